@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: MIT
+
+PACKAGES += cpio
+
+.PHONY: rig
+rig: qemu $(B)/rig/initramfs ## Build what tests/rig/vm needs besides a kernel
+
+$(B)/rig/init: $(wildcard tests/rig/init/*.[ch])
+	@mkdir -p $(@D)
+	@$(CC) -O2 $(WARNINGS) -D_GNU_SOURCE -static -s -o $@ $(filter %.c,$^)
+
+$(B)/rig/initramfs: $(B)/rig/init
+	@cd $(@D) && echo init | cpio --quiet --create --format=newc --owner=0:0 >$@.new
+	@mv $@.new $@
