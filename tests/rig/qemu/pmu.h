@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An x86 core PMU for TCG: what the rest of QEMU sees of it.
+ *
+ * A step is one retired instruction or one round of a REP loop, and takes one cycle. As a step
+ * completes, generated code decrements env->pmu_countdown and increments the env->pmu_tally[]
+ * entries that describe it. A step that faults has thus counted nothing.
+ *
+ * No event occurs twice in a step, so no counter can wrap in fewer steps than it has counts left.
+ * The countdown starts from the least such distance, and no block runs that is longer than the
+ * countdown: an overflow always falls between two blocks, and its interrupt has no skid.
+ */
+#ifndef I386_TCG_PMU_H
+#define I386_TCG_PMU_H
+
+#include "cpu.h"
+
+enum pmu_tally {
+	TALLY_REP_ROUND, /* a step that retires nothing */
+	/* At most one of these four per step... */
+	TALLY_COND_TAKEN,
+	TALLY_COND_NOT_TAKEN,
+	TALLY_NEAR_JUMP, /* JMP, CALL and RET */
+	TALLY_FAR_JUMP, /* also system calls, INT and the returns from them */
+	/* ...and of these three. */
+	TALLY_LOAD_ONLY,
+	TALLY_STORE_ONLY,
+	TALLY_LOAD_AND_STORE,
+	NR_GENERATED_TALLIES,
+	TALLY_RETIRED = NR_GENERATED_TALLIES, /* derived: the steps that are not REP rounds */
+	NR_TALLIES
+};
+
+/* Call before the reset clears @env. */
+void x86_pmu_reset(CPUX86State *env);
+
+/* Between instructions: raises the interrupt if one is due, and says whether it did. */
+bool x86_pmu_poll(CPUX86State *env);
+
+void x86_pmu_cpuid(const CPUX86State *env, uint32_t leaf, uint32_t *eax, uint32_t *ebx,
+		   uint32_t *ecx, uint32_t *edx);
+
+/* These execute the instruction and return true, unless ECX names something of no concern here. */
+bool x86_pmu_rdmsr(CPUX86State *env);
+bool x86_pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t retaddr);
+bool x86_pmu_read_total(CPUX86State *env);
+
+void x86_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr);
+
+#endif
