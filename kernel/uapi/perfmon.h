@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * perfmon2: hardware performance counters behind a file descriptor.
+ *
+ * A context holds configuration registers (PMCs) and 64-bit data registers
+ * (PMDs), in one or more sets.  A program creates one, writes the registers,
+ * loads it on a thread or a CPU, starts it and reads.  A PMD overflows when it
+ * passes from 2^64 - 1 to 0, so writing -P asks for an overflow after P events.
+ *
+ * Every structure has the same layout in 32-bit and 64-bit programs.
+ * Documentation/userspace-api/perfmon.rst has the full contract.
+ */
+#ifndef _UAPI_LINUX_PERFMON_H
+#define _UAPI_LINUX_PERFMON_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/* Add these to the number in /sys/kernel/perfmon/syscall. */
+enum pfm_call {
+	PFM_CALL_CREATE_CONTEXT,
+	PFM_CALL_WRITE_PMCS,
+	PFM_CALL_WRITE_PMDS,
+	PFM_CALL_READ_PMDS,
+	PFM_CALL_LOAD_CONTEXT,
+	PFM_CALL_START,
+	PFM_CALL_STOP,
+	PFM_CALL_RESTART,
+	PFM_CALL_CREATE_EVTSETS,
+	PFM_CALL_GETINFO_EVTSETS,
+	PFM_CALL_DELETE_EVTSETS,
+	PFM_CALL_UNLOAD_CONTEXT,
+};
+
+/* In a register vector, register r is bit r % 64 of word r / 64. */
+#define PFM_MAX_PMCS 320
+#define PFM_MAX_PMDS 320
+#define PFM_PMC_BV 5
+#define PFM_PMD_BV 5
+
+/* ctx_flags.  Other bits are ignored. */
+#define PFM_FL_NOTIFY_BLOCK 0x01 /* the target sleeps from notification to restart */
+#define PFM_FL_SYSTEM_WIDE 0x02 /* monitor a CPU, not a thread */
+#define PFM_FL_OVFL_NO_MSG 0x80 /* signal overflows, but queue no message */
+
+/* Extensions: /sys/kernel/perfmon/features names those that the kernel has. */
+#define PFM_FL_OVFL_INDEX 0x0100 /* msg_ovfl_pmds bit i: i-th PMD of the round */
+#define PFM_FL_OVFL_PMD 0x0200 /* msg_ovfl_pmds bit n: PMDn */
+#define PFM_FL_INHERIT 0x0400 /* add up new threads and children too; counting only */
+#define PFM_FL_USER_READ 0x0800 /* keep pfm_view.pmds up to date */
+#define PFM_FL_REARM 0x1000 /* never mask: short reset, message in pfm_view.msgs */
+#define PFM_FL_TOTALS 0x2000 /* PMDs read as if no overflow had reset them */
+#define PFM_FL_CLOEXEC 0x4000 /* create the descriptor close-on-exec */
+
+/* reg_flags */
+#define PFM_REGFL_OVFL_NOTIFY 0x1 /* PMD: notify on overflow */
+#define PFM_REGFL_RANDOM 0x2 /* PMD: lengthen periods by random & reg_random_mask */
+#define PFM_REGFL_NO_EMUL64 0x4 /* PMC: its counter never overflows */
+
+/* set_flags */
+#define PFM_SETFL_OVFL_SWITCH 0x1
+#define PFM_SETFL_TIME_SWITCH 0x2
+
+/* msg_type */
+#define PFM_MSG_OVFL 1
+#define PFM_MSG_END 2
+
+struct pfarg_ctx {
+	__u32 ctx_flags;
+	__u32 ctx_reserved[15];
+};
+
+struct pfarg_pmc {
+	__u16 reg_num;
+	__u16 reg_set;
+	__u32 reg_flags;
+	__u64 reg_value;
+	__u64 reg_reserved[4];
+};
+
+/* A read takes reg_num and reg_set, fills the fields marked "out" and keeps the rest. */
+struct pfarg_pmd {
+	__u16 reg_num;
+	__u16 reg_set;
+	__u32 reg_flags;
+	__u64 reg_value; /* in, out */
+	__u64 reg_long_reset; /* loaded by a restart */
+	__u64 reg_short_reset; /* loaded when the kernel handles an overflow alone */
+	__u64 reg_last_reset_val; /* out: what the last write or reset loaded */
+	__u64 reg_ovfl_switch_cnt; /* in, out: overflows until a set switch; 0 is never */
+	__u64 reg_reset_pmds[PFM_PMD_BV]; /* also reset when this one overflows */
+	__u64 reg_smpl_pmds[PFM_PMD_BV]; /* recorded when this one overflows */
+	__u64 reg_smpl_eventid; /* copied to ring entries */
+	__u64 reg_random_mask;
+	__u32 reg_random_seed; /* ignored */
+	__u32 reg_reserved[7];
+};
+
+struct pfarg_start {
+	__u16 start_set;
+	__u16 start_reserved[15];
+};
+
+struct pfarg_load {
+	__u32 load_pid; /* a thread id, or a CPU number */
+	__u16 load_set;
+	__u16 load_reserved[13];
+};
+
+struct pfarg_setdesc {
+	__u16 set_id;
+	__u16 set_reserved1;
+	__u32 set_flags;
+	__u64 set_timeout; /* ns */
+	__u64 set_reserved2[6];
+};
+
+struct pfarg_setinfo {
+	__u16 set_id;
+	__u16 set_reserved1;
+	__u32 set_flags;
+	__u64 set_ovfl_pmds[PFM_PMD_BV]; /* the latest overflow, by register number */
+	__u64 set_runs;
+	__u64 set_timeout; /* ns left of the time slice */
+	__u64 set_act_duration; /* ns spent counting */
+	__u64 set_avail_pmcs[PFM_PMC_BV];
+	__u64 set_avail_pmds[PFM_PMD_BV];
+	__u64 set_reserved2[6];
+};
+
+/* What read(2) returns, one at a time.  PFM_MSG_END has only its type. */
+struct pfarg_msg {
+	__u32 msg_type;
+	__u32 msg_ovfl_pid;
+	__u16 msg_active_set;
+	__u16 msg_ovfl_cpu;
+	__u32 msg_ovfl_tid;
+	__u64 msg_ovfl_ip;
+	__u64 msg_ovfl_pmds[PFM_PMD_BV];
+};
+
+/*
+ * The "default" sampling format: a header, then entries packed until one more
+ * might not fit.  The context is then masked, and a restart empties the buffer.
+ */
+#define PFM_DFL_SMPL_NAME "default"
+#define PFM_DFL_SMPL_VERSION 0x00010000
+
+struct pfm_dfl_smpl_arg {
+	__u64 buf_size; /* bytes, with the header */
+	__u32 buf_flags; /* only echoed */
+	__u32 reserved[13];
+};
+
+struct pfm_dfl_smpl_hdr {
+	__u64 hdr_count;
+	__u64 hdr_cur_offs;
+	__u64 hdr_overflows; /* times that the buffer was found full */
+	__u64 hdr_buf_size;
+	__u64 hdr_min_buf_space; /* the largest entry possible */
+	__u32 hdr_version;
+	__u32 hdr_buf_flags;
+	__u64 hdr_reserved[10];
+};
+
+/* Followed by a __u64 for each of the PMD's reg_smpl_pmds, lowest first. */
+struct pfm_dfl_smpl_entry {
+	__u32 pid; /* the thread */
+	__u16 ovfl_pmd;
+	__u16 reserved;
+	__u64 last_reset_val;
+	__u64 ip;
+	__u64 tstamp; /* scheduler clock, ns */
+	__u16 cpu;
+	__u16 set;
+	__u32 tgid;
+};
+
+/*
+ * The "ring" sampling format: one ring for each possible CPU, which any number
+ * of contexts can share.  A full ring loses samples and counts them; it masks
+ * nothing.  With PFM_FL_NOTIFY_BLOCK, a notifying PMD that leaves its ring
+ * three quarters full blocks the target instead, until a restart.
+ *
+ * Map the rings MAP_SHARED, readable and writable, through any of the contexts.
+ * poll(2) on the one that created them gives POLLPRI while a ring is half full.
+ *
+ * head and tail count bytes and never wrap.  The reader loads head with acquire
+ * semantics, consumes entries from tail % ring_size, and stores tail with
+ * release semantics; the kernel does the reverse.
+ */
+#define PFM_RING_NAME "ring"
+#define PFM_RING_VERSION 0x00010000
+#define PFM_RING_MAX_FRAMES 127
+
+/* pfm_ring_arg.flags */
+#define PFM_RING_FL_SHARE 0x1 /* use the rings of share_fd; ring_size must be 0 */
+
+struct pfm_ring_arg {
+	__u64 ring_size; /* bytes for each CPU: a power of two, from 8192 */
+	__u32 flags;
+	__s32 share_fd;
+	__u32 max_frames; /* depth of this context's call chains; 0 is none */
+	__u32 reserved[11]; /* zero */
+};
+
+struct pfm_ring_control {
+	__u64 head;
+	__u64 lost; /* samples */
+	__u64 reserved1[6];
+	__u64 tail; /* the reader's to write */
+	__u64 reserved2[7];
+};
+
+/* Ring i starts at data_offset + i * ring_size. */
+struct pfm_ring_hdr {
+	__u32 version;
+	__u32 nr_rings;
+	__u64 ring_size;
+	__u64 data_offset;
+	__u64 map_size; /* of the whole; map one page first to learn it */
+	__u64 reserved[12];
+	struct pfm_ring_control rings[];
+};
+
+/* pfm_ring_entry.flags */
+#define PFM_RING_ENTRY_PAD 0x1 /* fills the ring's end; only size and flags exist */
+#define PFM_RING_ENTRY_CUT 0x2 /* the call chain reached max_frames, or could not be had */
+
+/*
+ * Followed by nr_values __u64 for reg_smpl_pmds, lowest first, then nr_frames
+ * __u64 code addresses, innermost first and starting with ip.  Kernel frames
+ * precede user frames, and appear only for a PMD that counts the kernel.
+ */
+struct pfm_ring_entry {
+	__u16 size; /* bytes, a multiple of 8 */
+	__u16 flags;
+	__u16 set;
+	__u16 ovfl_pmd;
+	__u32 pid; /* the process */
+	__u32 tid;
+	__u64 time; /* CLOCK_MONOTONIC, ns */
+	__u64 ip;
+	__u64 period; /* the one that just ended */
+	__u64 eventid; /* reg_smpl_eventid */
+	__u16 nr_values;
+	__u16 nr_frames;
+	__u32 cpu;
+};
+
+/*
+ * The view: one read-only page at PFM_VIEW_OFFSET, in contexts created with
+ * PFM_FL_USER_READ or PFM_FL_REARM.  It is for the monitored thread alone, and
+ * the kernel changes it only while that thread is interrupted.
+ *
+ * To read PMDn: load seq, then pmds[n].  PFM_VIEW_SYSCALL means ask the kernel,
+ * and PFM_VIEW_STOPPED that offset is the value.  Otherwise it is offset plus
+ * RDPMC(index - 1), sign-extended from pmc_width bits.  Repeat if seq changed.
+ *
+ * Message number i is msgs[i % PFM_VIEW_MSGS], and is overwritten once msg_head
+ * exceeds i + PFM_VIEW_MSGS.  So that a slow handler cannot starve the program,
+ * only one overflow of each PMD is reported while the signal is blocked or
+ * pending.  The others have no message and no signal, and add to missed.
+ */
+#define PFM_VIEW_OFFSET 0x40000000
+#define PFM_VIEW_PMDS 32
+#define PFM_VIEW_MSGS 32
+
+#define PFM_VIEW_SYSCALL 0U
+#define PFM_VIEW_STOPPED 0xffffffffU
+
+struct pfm_view_pmd {
+	__u64 offset;
+	__u32 index;
+	__u32 reserved;
+};
+
+struct pfm_view {
+	__u32 seq;
+	__u32 pmc_width;
+	__u64 msg_head; /* messages written so far */
+	__u64 missed; /* as pfm_status.missed_overflows */
+	__u64 throttles; /* as pfm_status.throttles */
+	__u64 reserved[4];
+	struct pfm_view_pmd pmds[PFM_VIEW_PMDS];
+	struct pfarg_msg msgs[PFM_VIEW_MSGS];
+};
+
+/* pfm_status.state */
+#define PFM_STATE_UNLOADED 0
+#define PFM_STATE_LOADED 1
+#define PFM_STATE_MASKED 2
+
+/* pfm_status.flags */
+#define PFM_STATUS_STARTED 0x001
+#define PFM_STATUS_EVER_STARTED 0x002
+#define PFM_STATUS_RESTART_OWED 0x004 /* masked without this: only a new load resumes */
+#define PFM_STATUS_COUNTERS_LOST 0x008 /* reads fail with EBUSY until the next load */
+#define PFM_STATUS_TARGET_GONE 0x010 /* it exited, gained privilege or went offline */
+#define PFM_STATUS_SIGNALS_ON 0x020 /* O_ASYNC is set and the descriptor has an owner */
+#define PFM_STATUS_SIGNALS_ENDED 0x040 /* by the owner's exec or close */
+#define PFM_STATUS_VECTOR_INDEX 0x080 /* the form in use; otherwise register numbers */
+#define PFM_STATUS_VECTOR_IN_DOUBT 0x100 /* not chosen, and PAPI 3.7+ would misread it */
+
+#define PFM_REFUSAL_LEN 192
+
+/* Counts and times run from the context's creation; times are ns on the CPU. */
+struct pfm_status {
+	__u32 state;
+	__u32 flags;
+	__u32 ctx_flags;
+	__s32 target; /* thread id or CPU number of the last load; -1 before it */
+	__u16 active_set;
+	__u16 reserved1;
+	__u32 unread_messages;
+	__u64 overflows; /* one for each PMD that overflowed and was acted on */
+	__u64 missed_overflows; /* whole periods that passed with no overflow reported */
+	__u64 lost_samples; /* no room in the buffer */
+	__u64 lost_messages; /* no room in the queue; the signal was still sent */
+	__u64 ignored_wraps; /* of PMDs not written in this programming round */
+	__u64 throttles; /* times perf paused a counter: if not 0, counts are short */
+	__u64 time_masked;
+	__u64 time_without_counters;
+	__u64 reserved2[12];
+	__s32 refusal_errno; /* of the last call that failed; 0 if none has */
+	__s32 refusal_element; /* index into its array, or -1 */
+	char refusal[PFM_REFUSAL_LEN]; /* the cause, as NUL-terminated text */
+};
+
+#define PFM_IOC_MAGIC 0x98
+#define PFM_IOC_STATUS _IOR(PFM_IOC_MAGIC, 0x10, struct pfm_status)
+
+#endif /* _UAPI_LINUX_PERFMON_H */
