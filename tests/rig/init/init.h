@@ -27,7 +27,12 @@ void mount_host(const struct job *job);
 int run_command(const struct job *job);
 
 /* The virtio serial ports, as tests/rig/vm numbers them. */
-enum port { PORT_STDIN = 1, PORT_STDOUT, PORT_STDERR, PORT_VERDICT };
+enum port {
+	PORT_STDIN = 1,
+	PORT_STDOUT,
+	PORT_STDERR,
+	PORT_VERDICT
+};
 
 int open_port(enum port port);
 bool copy_stream(int from, int to);
