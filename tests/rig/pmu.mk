@@ -1,1 +1,18 @@
 # SPDX-License-Identifier: MIT
+# The proof that the emulated PMU counts exactly.
+
+PMU_PROOFS := $(B)/tests/pmu_count $(B)/tests/pmu_sample
+PMU_PROGRAM32 := $(B)/tests/pmu_program32
+TEST_TARGETS += $(PMU_PROOFS) $(PMU_PROGRAM32)
+
+# The harness does not pass the stricter warnings.
+$(PMU_PROOFS): $(B)/tests/%: tests/rig/%.c tests/rig/pmu_loops.S tests/rig/pmu_test.h \
+		tests/rig/totals.h $(KSELFTEST_HEADERS) | packages
+	@mkdir -p $(@D)
+	@$(CC) $(CPPFLAGS) $(CFLAGS) -Wall -Werror \
+		-D_GNU_SOURCE -DPROGRAM32='"$(PMU_PROGRAM32)"' -I$(KSELFTEST_INCLUDE)/perfmon \
+		$(LDFLAGS) -o $@ $< tests/rig/pmu_loops.S
+
+$(PMU_PROGRAM32): tests/rig/pmu_program32.S | packages
+	@mkdir -p $(@D)
+	@$(CC) -m32 -static -nostdlib -o $@ $<

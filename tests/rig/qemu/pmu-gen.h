@@ -3,7 +3,10 @@
 #include "tcg/tcg-internal.h"
 #include "pmu.h"
 
-enum { ACCESS_LOAD = 1, ACCESS_STORE = 2 };
+enum {
+	ACCESS_LOAD = 1,
+	ACCESS_STORE = 2
+};
 
 /* Helpers that reach memory on an instruction's behalf, by the start of their names. */
 static const struct {

@@ -53,7 +53,11 @@ struct pmu_active {
 	bool interrupts;
 };
 
-enum pmu_ring { RING_KERNEL, RING_USER, NR_RINGS };
+enum pmu_ring {
+	RING_KERNEL,
+	RING_USER,
+	NR_RINGS
+};
 
 struct X86PMU {
 	const struct pmu_model *model;
