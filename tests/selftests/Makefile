@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0
+# For tools/testing/selftests/perfmon in a kernel tree.
+
+ifeq ($(shell $(CC) -dumpmachine | cut -d- -f1),x86_64)
+TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
+endif
+
+SUPPORT := $(filter-out %_test.c,$(wildcard *.c *.S))
+LOCAL_HDRS += $(wildcard *.h)
+CFLAGS += -O1 -g -Wall -D_GNU_SOURCE= $(KHDR_INCLUDES)
+LDLIBS += -pthread
+
+include ../lib.mk
+
+$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): $(SUPPORT)

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What this processor's PMU has, how to program it, and how far to trust it. */
+#include <cpuid.h>
+#include <linux/perf_event.h>
+
+#include "support.h"
+
+/* The emulator of the project's test rig answers this CPUID leaf. */
+#define EMULATOR_LEAF 0x40000001u
+#define EMULATOR_SIGNATURE 0x554d5052u
+
+#define MAX_RIVALS 64
+
+static int rivals[MAX_RIVALS], nr_rivals;
+
+const struct pmu *pmu(void)
+{
+	static struct pmu found;
+
+	if (!found.nr_general) {
+		const int fd = MUST(create_context(0));
+		const uint64_t pmds = set_info(fd, 0).set_avail_pmds[0];
+
+		close(fd);
+		found.intel = __builtin_cpu_is("intel");
+		found.nr_general = __builtin_popcountll(pmds & (BIT(PMD_FIXED) - 1));
+		found.nr_fixed = __builtin_popcountll(pmds >> PMD_FIXED);
+	}
+	return &found;
+}
+
+static uint64_t event_code(enum event event)
+{
+	static const uint8_t intel[] = {
+		[INSTRUCTIONS] = 0xc0, [CYCLES] = 0x3c, [BRANCHES] = 0xc4
+	};
+	static const uint8_t amd[] = { [INSTRUCTIONS] = 0xc0, [CYCLES] = 0x76, [BRANCHES] = 0xc2 };
+
+	return __builtin_cpu_is("intel") ? intel[event] : amd[event];
+}
+
+uint64_t selector(enum event event, enum level level)
+{
+	return event_code(event) | SEL_ENABLE | SEL_INTERRUPT | (level & USER ? SEL_USER : 0) |
+	       (level & KERNEL ? SEL_KERNEL : 0);
+}
+
+uint64_t fixed_control(int pmd, enum level level)
+{
+	return (uint64_t)level << 4 * (pmd - PMD_FIXED);
+}
+
+void count_on(int fd, int set, int reg, enum event event, enum level level)
+{
+	MUST(write_pmc(fd, set, reg, selector(event, level)));
+	MUST(write_pmd(fd, set, reg, 0));
+}
+
+int counting_context(uint32_t flags)
+{
+	const int fd = MUST(create_context(flags));
+
+	count_on(fd, 0, 0, INSTRUCTIONS, USER);
+	return fd;
+}
+
+int notifying_context(uint32_t flags, uint64_t period)
+{
+	const int fd = counting_context(flags);
+
+	MUST(arm_pmd(fd, 0, 0, period, PFM_REGFL_OVFL_NOTIFY));
+	return fd;
+}
+
+static int perf_open(enum event event, pid_t thread, int cpu)
+{
+	const struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_RAW,
+		.config = event_code(event),
+		.pinned = thread == -1,
+		.exclude_kernel = 1,
+	};
+
+	return or_errno(syscall(SYS_perf_event_open, &attr, thread, cpu, -1, 0));
+}
+
+int perf_open_instructions(pid_t thread, int cpu)
+{
+	return perf_open(INSTRUCTIONS, thread, cpu);
+}
+
+void perf_take_counters(int cpu)
+{
+	for (int i = 0; i < pmu()->nr_general; i++) {
+		if (nr_rivals == MAX_RIVALS)
+			fail("more than %d rival events", MAX_RIVALS);
+		rivals[nr_rivals++] = MUST(perf_open(BRANCHES, -1, cpu));
+	}
+}
+
+void perf_release_counters(void)
+{
+	while (nr_rivals)
+		close(rivals[--nr_rivals]);
+}
+
+bool pmu_is_exact(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	__cpuid_count(EMULATOR_LEAF, 0, eax, ebx, ecx, edx);
+	return ebx == EMULATOR_SIGNATURE;
+}
+
+uint64_t measured(uint64_t expected, uint64_t seen, uint64_t slack)
+{
+	const uint64_t distance = llabs((int64_t)(seen - expected));
+
+	/* Counts may be off by a further 1%.  Addresses and values near a wrap may not. */
+	if (slack != NOPS_BYTES && expected < BIT(32))
+		slack += expected / 100;
+	return !pmu_is_exact() && distance <= slack ? expected : seen;
+}
+
+uint64_t nops_address(uint64_t instructions)
+{
+	const uint64_t index = (instructions - RUN_INSTRUCTIONS_BEFORE_LOOP) % NOPS_LENGTH;
+
+	/* A NOP has one byte, and the decrement before the jump has three. */
+	return (uintptr_t)loop_nops + index + (index == NOPS_LENGTH - 1 ? 2 : 0);
+}

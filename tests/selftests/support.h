@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the perfmon selftests share.  A helper that returns int gives -errno on failure, so that
+ * a test can assert on it.  Any other helper fails the test by itself.
+ */
+#ifndef PERFMON_SUPPORT_H
+#define PERFMON_SUPPORT_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perfmon.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "loops.h"
+
+#define BIT(n) (1ULL << (n))
+#define SYSFS "/sys/kernel/perfmon/"
+#define SYSCTL "/proc/sys/kernel/"
+
+/* system.c */
+
+#define MUST(call) must_succeed(call, #call, __FILE__, __LINE__)
+long must_succeed(long result, const char *call, const char *file, int line);
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Turns the C library's -1 into -errno. */
+long or_errno(long result);
+
+/* Without the last newline, in a buffer that the next call reuses. */
+const char *read_text(const char *path);
+long long read_number(const char *path);
+int write_text(const char *path, const char *text);
+
+/* Changes a file of sysfs or procfs until the test ends.  Needs a RESTORING_FIXTURE. */
+void change_setting(const char *path, const char *text);
+void restore_settings(void);
+
+/* clang-format off */
+#define RESTORING_FIXTURE(name)			\
+	FIXTURE(name) {};			\
+	FIXTURE_SETUP(name) {}			\
+	FIXTURE_TEARDOWN_PARENT(name)		\
+	{					\
+		restore_settings();		\
+	}
+/* clang-format on */
+
+/* The kernel log from now on. */
+int kmsg_open(void);
+/* The text of the next record that contains the needle, or NULL.  The buffer is reused. */
+const char *kmsg_find(int kmsg, const char *needle);
+/* Consumes the log. */
+int kmsg_count(int kmsg, const char *needle);
+
+void pin_to_cpu(int cpu);
+void sleep_ms(unsigned int ms);
+/* Gives up root and every capability, but stays dumpable.  Does nothing for other users. */
+void become_ordinary_user(void);
+/* The exit status, or 128 plus the signal. */
+int wait_for(pid_t child);
+/* A seeded generator, so that a failure repeats. */
+uint64_t next_random(uint64_t *state);
+
+/* calls.c: the twelve calls, then short forms */
+
+long pfm_number(enum pfm_call call);
+int pfm_create_context(const struct pfarg_ctx *ctx, const char *format, const void *arg,
+		       size_t size);
+int pfm_write_pmcs(int fd, const struct pfarg_pmc *pmcs, int n);
+int pfm_write_pmds(int fd, const struct pfarg_pmd *pmds, int n);
+int pfm_read_pmds(int fd, struct pfarg_pmd *pmds, int n);
+int pfm_load_context(int fd, const struct pfarg_load *load);
+int pfm_start(int fd, const struct pfarg_start *start);
+int pfm_stop(int fd);
+int pfm_restart(int fd);
+int pfm_create_evtsets(int fd, const struct pfarg_setdesc *sets, int n);
+int pfm_getinfo_evtsets(int fd, struct pfarg_setinfo *sets, int n);
+int pfm_delete_evtsets(int fd, const struct pfarg_setdesc *sets, int n);
+int pfm_unload_context(int fd);
+
+int create_context(uint32_t flags);
+int load_on(int fd, pid_t thread_or_cpu);
+int load_self(int fd);
+int write_pmc(int fd, int set, int reg, uint64_t value);
+int write_pmd(int fd, int set, int reg, uint64_t value);
+/* The value and both reset values become -period. */
+int arm_pmd(int fd, int set, int reg, uint64_t period, uint32_t flags);
+uint64_t read_pmd(int fd, int set, int reg);
+struct pfarg_setinfo set_info(int fd, int set);
+struct pfm_status status_of(int fd);
+/* Never sleeps: -EAGAIN if the queue is empty. */
+int take_message(int fd, struct pfarg_msg *msg);
+/* With plain F_SETOWN on the calling thread, as PAPI does it. */
+void request_signal(int fd, int signo);
+
+/* pmu.c */
+
+#define PMC_FIXED 16
+#define PMD_FIXED 16 /* instructions; cycles and reference cycles follow */
+
+#define SEL_USER BIT(16)
+#define SEL_KERNEL BIT(17)
+#define SEL_INTERRUPT BIT(20)
+#define SEL_ANY_THREAD BIT(21)
+#define SEL_ENABLE BIT(22)
+
+enum event {
+	INSTRUCTIONS,
+	CYCLES,
+	BRANCHES
+};
+
+/* As in a fixed counter's control bits. */
+enum level {
+	KERNEL = 1,
+	USER = 2,
+	USER_AND_KERNEL = 3
+};
+
+struct pmu {
+	bool intel;
+	int nr_general; /* that a new context may use */
+	int nr_fixed;
+};
+
+/* The first call creates and closes a context. */
+const struct pmu *pmu(void);
+uint64_t selector(enum event event, enum level level);
+/* This PMD's share of PMC_FIXED. */
+uint64_t fixed_control(int pmd, enum level level);
+/* Programs a general counter and zeroes its PMD. */
+void count_on(int fd, int set, int reg, enum event event, enum level level);
+/* Unloaded.  PMD0 counts user instructions from 0, or notifies after each period. */
+int counting_context(uint32_t flags);
+int notifying_context(uint32_t flags, uint64_t period);
+
+/* A perf event on user instructions; pinned if it is for a CPU. */
+int perf_open_instructions(pid_t thread, int cpu);
+/* Pins perf events to every general counter of a CPU that can count branches. */
+void perf_take_counters(int cpu);
+void perf_release_counters(void);
+
+/* True under the emulator, whose counters have no noise and no skid. */
+bool pmu_is_exact(void);
+/* Returns expected if the PMU is not exact and seen is near enough; otherwise seen. */
+uint64_t measured(uint64_t expected, uint64_t seen, uint64_t slack);
+
+/* Real counters add an event for each interrupt, and their overflows come late. */
+#define COUNT_SLACK 2000
+#define EXPECT_COUNT(expected, seen) EXPECT_NEAR(expected, seen, COUNT_SLACK)
+#define EXPECT_SAMPLES(expected, seen) EXPECT_NEAR(expected, seen, 1)
+#define EXPECT_ADDRESS(expected, seen) EXPECT_NEAR(expected, seen, NOPS_BYTES)
+#define EXPECT_NEAR(expected, seen, slack)                                      \
+	do {                                                                    \
+		const uint64_t predicted = (expected);                          \
+		const uint64_t observed = measured(predicted, (seen), (slack)); \
+		EXPECT_EQ(predicted, observed);                                 \
+	} while (0)
+
+/* loops.S */
+
+typedef void loop_fn(uint64_t rounds, void *arg);
+loop_fn loop_nops, loop_short, loop_syscall, loop_script;
+
+/* A system call, then that many rounds of a loop like loop_short: at least one. */
+struct step {
+	long number;
+	long args[3];
+	uint64_t spin;
+	long result;
+};
+
+/* Starts the context, runs the loop and stops.  The result is the first error of the two. */
+int run_counted(int fd, loop_fn *loop, uint64_t rounds, void *arg);
+
+/* Totals for run_counted(). */
+#define NOPS_INSTRUCTIONS(rounds) ((uint64_t)(rounds)*NOPS_LENGTH + RUN_INSTRUCTIONS)
+#define SHORT_INSTRUCTIONS(rounds) ((uint64_t)(rounds)*SHORT_LENGTH + RUN_INSTRUCTIONS)
+#define LOOP_BRANCHES(rounds) ((uint64_t)(rounds) + RUN_BRANCHES)
+
+/* Where loop_nops stands once run_counted() has retired so many instructions. */
+uint64_t nops_address(uint64_t instructions);
+
+/*
+ * A SA_SIGINFO handler that calls the hook while the context is masked, then restarts the
+ * descriptor that the hook returns.  Only RESTART_INSTRUCTIONS of it are counted.
+ */
+void restarting_handler(int signo, siginfo_t *info, void *ucontext);
+extern int (*restart_hook)(int signo, siginfo_t *info, void *ucontext);
+
+/* A handler of TALLY_INSTRUCTIONS that adds 1 to signal_tally. */
+void tallying_handler(int signo, siginfo_t *info, void *ucontext);
+extern uint64_t signal_tally;
+
+void handle_signal(int signo, void (*handler)(int, siginfo_t *, void *));
+void block_signal(int signo, bool blocked);
+
+#endif
