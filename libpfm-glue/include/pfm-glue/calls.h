@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* The kernel's twelve calls, and the reason when one is refused. */
+#ifndef PFM_GLUE_CALLS_H
+#define PFM_GLUE_CALLS_H
+
+#include <linux/perfmon.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Written only on failure. */
+struct pfg_error {
+	int code; /* a positive errno value */
+	char text[508]; /* the cause, and the remedy if there is one; no final newline */
+};
+
+/*
+ * All are signal-safe and need no initialisation.  On a kernel without perfmon they fail with
+ * ENOSYS and enter none of its call numbers.  Long arrays go down in pieces that the kernel takes.
+ */
+int pfm_create_context(const struct pfarg_ctx *ctx, const char *format, const void *format_arg,
+		       size_t format_arg_size);
+int pfm_write_pmcs(int fd, const struct pfarg_pmc *pmcs, int count);
+int pfm_write_pmds(int fd, const struct pfarg_pmd *pmds, int count);
+int pfm_read_pmds(int fd, struct pfarg_pmd *pmds, int count);
+int pfm_load_context(int fd, const struct pfarg_load *load);
+int pfm_start(int fd, const struct pfarg_start *start);
+int pfm_stop(int fd);
+int pfm_restart(int fd);
+int pfm_create_evtsets(int fd, const struct pfarg_setdesc *sets, int count);
+int pfm_getinfo_evtsets(int fd, struct pfarg_setinfo *sets, int count);
+int pfm_delete_evtsets(int fd, const struct pfarg_setdesc *sets, int count);
+int pfm_unload_context(int fd);
+
+/* The context's state, and its counts of everything lost.  Signal-safe. */
+int pfg_status(int fd, struct pfm_status *status, struct pfg_error *error);
+
+/*
+ * Call this straight after a pfm_*() call on fd failed; fd is -1 for pfm_create_context().
+ * The text becomes "ACTION: the kernel's reason".  Returns -errno.  Signal-safe.
+ */
+int pfg_explain(int fd, const char *action, struct pfg_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

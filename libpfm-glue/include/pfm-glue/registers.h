@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * From encoded events to registers, and from registers to values.  A tool does this:
+ *
+ *	pfg_pmu(), pfg_event_find(), pfg_assign()	once
+ *	pfm_create_context(), pfg_program()		for each thread or CPU
+ *	pfm_write_pmds()				reg_set and reg_num from each slot
+ *	pfm_load_context(), pfm_start(), pfg_read_values()
+ *
+ * With the PMDs written in the order of the events, PFM_FL_OVFL_INDEX makes bit i event i.
+ */
+#ifndef PFM_GLUE_REGISTERS_H
+#define PFM_GLUE_REGISTERS_H
+
+#include <pfm-glue/events.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* pfg_pmu.vendor */
+#define PFG_INTEL 1
+#define PFG_AMD 2
+
+/* pfg_pmu.features: the words of /sys/kernel/perfmon/features */
+#define PFG_HAS_OVFL_VECTOR 0x01
+#define PFG_HAS_STATUS 0x02
+#define PFG_HAS_INHERIT 0x04
+#define PFG_HAS_USER_READ 0x08
+#define PFG_HAS_REARM 0x10
+#define PFG_HAS_TOTALS 0x20
+#define PFG_HAS_CLOEXEC 0x40
+
+/* A program may fill one in itself, to plan for another machine. */
+struct pfg_pmu {
+	uint32_t vendor;
+	uint32_t features;
+	uint64_t pmcs; /* bit n: PMCn is available */
+	uint64_t pmds; /* bit n: PMDn is; 0-15 are general counters, 16 and up fixed ones */
+	uint64_t selector_reserved; /* bits that PMC0 does not let a program choose */
+	uint32_t table_id; /* libpfm4's pfm_pmu_t for the CPU; 0 if it has no table */
+	uint32_t reserved[7];
+	char table[32]; /* its name, such as "skl"; "ix86arch" or "generic" on an unknown CPU */
+	char table_description[64];
+	char model[64]; /* the kernel's name for the PMU */
+	char version[16]; /* of the kernel's interface */
+};
+
+/* This machine's PMU, as it was at the first call that succeeded. */
+const struct pfg_pmu *pfg_pmu(struct pfg_error *error);
+
+/* Where an event is counted. */
+struct pfg_slot {
+	uint16_t set;
+	uint16_t pmd;
+};
+
+/* Flags of pfg_assign().  With neither, all events go into set 0. */
+#define PFG_ASSIGN_SPLIT 0x1 /* use as many sets as it takes, numbered from 0 */
+#define PFG_ASSIGN_GIVEN_SETS 0x2 /* the caller has filled in each slot's set, from 0, no gaps */
+
+/*
+ * Fills slots[i] for events[i], and returns the number of sets.  It allocates nothing and makes
+ * no system call, so with a NULL error it is also the cheap way to ask whether events fit.
+ *
+ * ENOSPC: they do not fit together; the text names those that clash.  EOPNOTSUPP: one cannot be
+ * counted on this PMU even alone.
+ */
+int pfg_assign(const struct pfg_pmu *pmu, const struct pfg_event *events, size_t count,
+	       unsigned int flags, struct pfg_slot *slots, struct pfg_error *error);
+
+/* The counters that could hold the event: bit n is PMDn.  0 if none can. */
+uint64_t pfg_event_counters(const struct pfg_pmu *pmu, const struct pfg_event *event,
+			    struct pfg_error *error);
+
+#define PFG_SET_PMCS 20
+
+/*
+ * The PMC values of one set, from what pfg_assign() gave; returns their number.  Counters that
+ * the set does not use are switched off, so the values can replace an earlier choice of events.
+ */
+int pfg_set_pmcs(const struct pfg_pmu *pmu, const struct pfg_event *events,
+		 const struct pfg_slot *slots, size_t count, unsigned int set,
+		 struct pfarg_pmc pmcs[PFG_SET_PMCS]);
+
+/*
+ * Writes the PMCs of every set to an unloaded context.  If there are several sets it first
+ * creates them, to take turns of switch_ns each (0: 2 ms).  It deletes no set and writes no PMD.
+ */
+int pfg_program(int fd, const struct pfg_pmu *pmu, const struct pfg_event *events,
+		const struct pfg_slot *slots, size_t count, uint64_t switch_ns,
+		struct pfg_error *error);
+
+/* pfg_value.state */
+#define PFG_EXACT 0
+#define PFG_SCALED 1 /* an estimate: the event ran for only part of the time */
+#define PFG_NEVER_RAN 2 /* count is 0 and means nothing */
+#define PFG_THROTTLED 3 /* the kernel paused a counter that overflowed too often: count is low */
+
+struct pfg_value {
+	uint64_t count; /* raw / coverage */
+	uint64_t raw; /* what the counter saw */
+	double coverage; /* the share of the time that it ran, from 0 to 1 */
+	uint32_t state;
+	uint32_t reserved;
+	uint64_t active_ns; /* the time that it ran */
+	uint64_t total_ns; /* the time that any set ran */
+};
+
+/* The value for raw events seen in active_ns out of total_ns.  Signal-safe. */
+void pfg_scale(uint64_t raw, uint64_t active_ns, uint64_t total_ns, struct pfg_value *value);
+
+/*
+ * Reads the PMDs that were written as written[], and subtracts each one's reg_value.  Contexts
+ * whose PMDs overflow need PFM_FL_TOTALS.  Sets must be numbered from 0 without gaps.  Signal-safe.
+ */
+int pfg_read_values(int fd, const struct pfarg_pmd *written, size_t count,
+		    struct pfg_value *values, struct pfg_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
