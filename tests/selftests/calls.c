@@ -85,7 +85,7 @@ int pfm_unload_context(int fd)
 	return call_on(PFM_CALL_UNLOAD_CONTEXT, fd, NULL, 0);
 }
 
-int create_context(uint32_t flags)
+int create_context(__u32 flags)
 {
 	const struct pfarg_ctx ctx = { .ctx_flags = flags };
 
@@ -104,21 +104,21 @@ int load_self(int fd)
 	return load_on(fd, gettid());
 }
 
-int write_pmc(int fd, int set, int reg, uint64_t value)
+int write_pmc(int fd, int set, int reg, __u64 value)
 {
 	const struct pfarg_pmc pmc = { .reg_num = reg, .reg_set = set, .reg_value = value };
 
 	return pfm_write_pmcs(fd, &pmc, 1);
 }
 
-int write_pmd(int fd, int set, int reg, uint64_t value)
+int write_pmd(int fd, int set, int reg, __u64 value)
 {
 	const struct pfarg_pmd pmd = { .reg_num = reg, .reg_set = set, .reg_value = value };
 
 	return pfm_write_pmds(fd, &pmd, 1);
 }
 
-int arm_pmd(int fd, int set, int reg, uint64_t period, uint32_t flags)
+int arm_pmd(int fd, int set, int reg, __u64 period, __u32 flags)
 {
 	const struct pfarg_pmd pmd = {
 		.reg_num = reg,
@@ -132,7 +132,7 @@ int arm_pmd(int fd, int set, int reg, uint64_t period, uint32_t flags)
 	return pfm_write_pmds(fd, &pmd, 1);
 }
 
-uint64_t read_pmd(int fd, int set, int reg)
+__u64 read_pmd(int fd, int set, int reg)
 {
 	struct pfarg_pmd pmd = { .reg_num = reg, .reg_set = set };
 

@@ -3,121 +3,173 @@
 #include "support.h"
 #include "../kselftest_harness.h"
 
-#define FIELD(type, field, offset, size)                            \
-	do {                                                        \
-		EXPECT_EQ(offset, offsetof(struct type, field));    \
-		EXPECT_EQ(size, sizeof(((struct type *)0)->field)); \
-	} while (0)
+#define SIZE_OF(type, field) sizeof(((struct type *)0)->field)
 
 TEST(pfarg_ctx)
 {
 	EXPECT_EQ(64, sizeof(struct pfarg_ctx));
-	FIELD(pfarg_ctx, ctx_flags, 0, 4);
+	EXPECT_EQ(0, offsetof(struct pfarg_ctx, ctx_flags));
+	EXPECT_EQ(4, SIZE_OF(pfarg_ctx, ctx_flags));
 }
 
 TEST(pfarg_pmc)
 {
 	EXPECT_EQ(48, sizeof(struct pfarg_pmc));
-	FIELD(pfarg_pmc, reg_num, 0, 2);
-	FIELD(pfarg_pmc, reg_set, 2, 2);
-	FIELD(pfarg_pmc, reg_flags, 4, 4);
-	FIELD(pfarg_pmc, reg_value, 8, 8);
+	EXPECT_EQ(0, offsetof(struct pfarg_pmc, reg_num));
+	EXPECT_EQ(2, SIZE_OF(pfarg_pmc, reg_num));
+	EXPECT_EQ(2, offsetof(struct pfarg_pmc, reg_set));
+	EXPECT_EQ(2, SIZE_OF(pfarg_pmc, reg_set));
+	EXPECT_EQ(4, offsetof(struct pfarg_pmc, reg_flags));
+	EXPECT_EQ(4, SIZE_OF(pfarg_pmc, reg_flags));
+	EXPECT_EQ(8, offsetof(struct pfarg_pmc, reg_value));
+	EXPECT_EQ(8, SIZE_OF(pfarg_pmc, reg_value));
 }
 
 TEST(pfarg_pmd)
 {
 	EXPECT_EQ(176, sizeof(struct pfarg_pmd));
-	FIELD(pfarg_pmd, reg_num, 0, 2);
-	FIELD(pfarg_pmd, reg_set, 2, 2);
-	FIELD(pfarg_pmd, reg_flags, 4, 4);
-	FIELD(pfarg_pmd, reg_value, 8, 8);
-	FIELD(pfarg_pmd, reg_long_reset, 16, 8);
-	FIELD(pfarg_pmd, reg_short_reset, 24, 8);
-	FIELD(pfarg_pmd, reg_last_reset_val, 32, 8);
-	FIELD(pfarg_pmd, reg_ovfl_switch_cnt, 40, 8);
-	FIELD(pfarg_pmd, reg_reset_pmds, 48, 40);
-	FIELD(pfarg_pmd, reg_smpl_pmds, 88, 40);
-	FIELD(pfarg_pmd, reg_smpl_eventid, 128, 8);
-	FIELD(pfarg_pmd, reg_random_mask, 136, 8);
-	FIELD(pfarg_pmd, reg_random_seed, 144, 4);
+	EXPECT_EQ(0, offsetof(struct pfarg_pmd, reg_num));
+	EXPECT_EQ(2, SIZE_OF(pfarg_pmd, reg_num));
+	EXPECT_EQ(2, offsetof(struct pfarg_pmd, reg_set));
+	EXPECT_EQ(2, SIZE_OF(pfarg_pmd, reg_set));
+	EXPECT_EQ(4, offsetof(struct pfarg_pmd, reg_flags));
+	EXPECT_EQ(4, SIZE_OF(pfarg_pmd, reg_flags));
+	EXPECT_EQ(8, offsetof(struct pfarg_pmd, reg_value));
+	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_value));
+	EXPECT_EQ(16, offsetof(struct pfarg_pmd, reg_long_reset));
+	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_long_reset));
+	EXPECT_EQ(24, offsetof(struct pfarg_pmd, reg_short_reset));
+	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_short_reset));
+	EXPECT_EQ(32, offsetof(struct pfarg_pmd, reg_last_reset_val));
+	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_last_reset_val));
+	EXPECT_EQ(40, offsetof(struct pfarg_pmd, reg_ovfl_switch_cnt));
+	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_ovfl_switch_cnt));
+	EXPECT_EQ(48, offsetof(struct pfarg_pmd, reg_reset_pmds));
+	EXPECT_EQ(40, SIZE_OF(pfarg_pmd, reg_reset_pmds));
+	EXPECT_EQ(88, offsetof(struct pfarg_pmd, reg_smpl_pmds));
+	EXPECT_EQ(40, SIZE_OF(pfarg_pmd, reg_smpl_pmds));
+	EXPECT_EQ(128, offsetof(struct pfarg_pmd, reg_smpl_eventid));
+	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_smpl_eventid));
+	EXPECT_EQ(136, offsetof(struct pfarg_pmd, reg_random_mask));
+	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_random_mask));
+	EXPECT_EQ(144, offsetof(struct pfarg_pmd, reg_random_seed));
+	EXPECT_EQ(4, SIZE_OF(pfarg_pmd, reg_random_seed));
 }
 
 TEST(pfarg_start)
 {
 	EXPECT_EQ(32, sizeof(struct pfarg_start));
-	FIELD(pfarg_start, start_set, 0, 2);
+	EXPECT_EQ(0, offsetof(struct pfarg_start, start_set));
+	EXPECT_EQ(2, SIZE_OF(pfarg_start, start_set));
 }
 
 TEST(pfarg_load)
 {
 	EXPECT_EQ(32, sizeof(struct pfarg_load));
-	FIELD(pfarg_load, load_pid, 0, 4);
-	FIELD(pfarg_load, load_set, 4, 2);
+	EXPECT_EQ(0, offsetof(struct pfarg_load, load_pid));
+	EXPECT_EQ(4, SIZE_OF(pfarg_load, load_pid));
+	EXPECT_EQ(4, offsetof(struct pfarg_load, load_set));
+	EXPECT_EQ(2, SIZE_OF(pfarg_load, load_set));
 }
 
 TEST(pfarg_setdesc)
 {
 	EXPECT_EQ(64, sizeof(struct pfarg_setdesc));
-	FIELD(pfarg_setdesc, set_id, 0, 2);
-	FIELD(pfarg_setdesc, set_flags, 4, 4);
-	FIELD(pfarg_setdesc, set_timeout, 8, 8);
+	EXPECT_EQ(0, offsetof(struct pfarg_setdesc, set_id));
+	EXPECT_EQ(2, SIZE_OF(pfarg_setdesc, set_id));
+	EXPECT_EQ(4, offsetof(struct pfarg_setdesc, set_flags));
+	EXPECT_EQ(4, SIZE_OF(pfarg_setdesc, set_flags));
+	EXPECT_EQ(8, offsetof(struct pfarg_setdesc, set_timeout));
+	EXPECT_EQ(8, SIZE_OF(pfarg_setdesc, set_timeout));
 }
 
 TEST(pfarg_setinfo)
 {
 	EXPECT_EQ(200, sizeof(struct pfarg_setinfo));
-	FIELD(pfarg_setinfo, set_id, 0, 2);
-	FIELD(pfarg_setinfo, set_flags, 4, 4);
-	FIELD(pfarg_setinfo, set_ovfl_pmds, 8, 40);
-	FIELD(pfarg_setinfo, set_runs, 48, 8);
-	FIELD(pfarg_setinfo, set_timeout, 56, 8);
-	FIELD(pfarg_setinfo, set_act_duration, 64, 8);
-	FIELD(pfarg_setinfo, set_avail_pmcs, 72, 40);
-	FIELD(pfarg_setinfo, set_avail_pmds, 112, 40);
+	EXPECT_EQ(0, offsetof(struct pfarg_setinfo, set_id));
+	EXPECT_EQ(2, SIZE_OF(pfarg_setinfo, set_id));
+	EXPECT_EQ(4, offsetof(struct pfarg_setinfo, set_flags));
+	EXPECT_EQ(4, SIZE_OF(pfarg_setinfo, set_flags));
+	EXPECT_EQ(8, offsetof(struct pfarg_setinfo, set_ovfl_pmds));
+	EXPECT_EQ(40, SIZE_OF(pfarg_setinfo, set_ovfl_pmds));
+	EXPECT_EQ(48, offsetof(struct pfarg_setinfo, set_runs));
+	EXPECT_EQ(8, SIZE_OF(pfarg_setinfo, set_runs));
+	EXPECT_EQ(56, offsetof(struct pfarg_setinfo, set_timeout));
+	EXPECT_EQ(8, SIZE_OF(pfarg_setinfo, set_timeout));
+	EXPECT_EQ(64, offsetof(struct pfarg_setinfo, set_act_duration));
+	EXPECT_EQ(8, SIZE_OF(pfarg_setinfo, set_act_duration));
+	EXPECT_EQ(72, offsetof(struct pfarg_setinfo, set_avail_pmcs));
+	EXPECT_EQ(40, SIZE_OF(pfarg_setinfo, set_avail_pmcs));
+	EXPECT_EQ(112, offsetof(struct pfarg_setinfo, set_avail_pmds));
+	EXPECT_EQ(40, SIZE_OF(pfarg_setinfo, set_avail_pmds));
 }
 
 TEST(pfarg_msg)
 {
 	EXPECT_EQ(64, sizeof(struct pfarg_msg));
-	FIELD(pfarg_msg, msg_type, 0, 4);
-	FIELD(pfarg_msg, msg_ovfl_pid, 4, 4);
-	FIELD(pfarg_msg, msg_active_set, 8, 2);
-	FIELD(pfarg_msg, msg_ovfl_cpu, 10, 2);
-	FIELD(pfarg_msg, msg_ovfl_tid, 12, 4);
-	FIELD(pfarg_msg, msg_ovfl_ip, 16, 8);
-	FIELD(pfarg_msg, msg_ovfl_pmds, 24, 40);
+	EXPECT_EQ(0, offsetof(struct pfarg_msg, msg_type));
+	EXPECT_EQ(4, SIZE_OF(pfarg_msg, msg_type));
+	EXPECT_EQ(4, offsetof(struct pfarg_msg, msg_ovfl_pid));
+	EXPECT_EQ(4, SIZE_OF(pfarg_msg, msg_ovfl_pid));
+	EXPECT_EQ(8, offsetof(struct pfarg_msg, msg_active_set));
+	EXPECT_EQ(2, SIZE_OF(pfarg_msg, msg_active_set));
+	EXPECT_EQ(10, offsetof(struct pfarg_msg, msg_ovfl_cpu));
+	EXPECT_EQ(2, SIZE_OF(pfarg_msg, msg_ovfl_cpu));
+	EXPECT_EQ(12, offsetof(struct pfarg_msg, msg_ovfl_tid));
+	EXPECT_EQ(4, SIZE_OF(pfarg_msg, msg_ovfl_tid));
+	EXPECT_EQ(16, offsetof(struct pfarg_msg, msg_ovfl_ip));
+	EXPECT_EQ(8, SIZE_OF(pfarg_msg, msg_ovfl_ip));
+	EXPECT_EQ(24, offsetof(struct pfarg_msg, msg_ovfl_pmds));
+	EXPECT_EQ(40, SIZE_OF(pfarg_msg, msg_ovfl_pmds));
 }
 
 TEST(pfm_dfl_smpl_arg)
 {
 	EXPECT_EQ(64, sizeof(struct pfm_dfl_smpl_arg));
-	FIELD(pfm_dfl_smpl_arg, buf_size, 0, 8);
-	FIELD(pfm_dfl_smpl_arg, buf_flags, 8, 4);
+	EXPECT_EQ(0, offsetof(struct pfm_dfl_smpl_arg, buf_size));
+	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_arg, buf_size));
+	EXPECT_EQ(8, offsetof(struct pfm_dfl_smpl_arg, buf_flags));
+	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_arg, buf_flags));
 }
 
 TEST(pfm_dfl_smpl_hdr)
 {
 	EXPECT_EQ(128, sizeof(struct pfm_dfl_smpl_hdr));
-	FIELD(pfm_dfl_smpl_hdr, hdr_count, 0, 8);
-	FIELD(pfm_dfl_smpl_hdr, hdr_cur_offs, 8, 8);
-	FIELD(pfm_dfl_smpl_hdr, hdr_overflows, 16, 8);
-	FIELD(pfm_dfl_smpl_hdr, hdr_buf_size, 24, 8);
-	FIELD(pfm_dfl_smpl_hdr, hdr_min_buf_space, 32, 8);
-	FIELD(pfm_dfl_smpl_hdr, hdr_version, 40, 4);
-	FIELD(pfm_dfl_smpl_hdr, hdr_buf_flags, 44, 4);
+	EXPECT_EQ(0, offsetof(struct pfm_dfl_smpl_hdr, hdr_count));
+	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_count));
+	EXPECT_EQ(8, offsetof(struct pfm_dfl_smpl_hdr, hdr_cur_offs));
+	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_cur_offs));
+	EXPECT_EQ(16, offsetof(struct pfm_dfl_smpl_hdr, hdr_overflows));
+	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_overflows));
+	EXPECT_EQ(24, offsetof(struct pfm_dfl_smpl_hdr, hdr_buf_size));
+	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_buf_size));
+	EXPECT_EQ(32, offsetof(struct pfm_dfl_smpl_hdr, hdr_min_buf_space));
+	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_min_buf_space));
+	EXPECT_EQ(40, offsetof(struct pfm_dfl_smpl_hdr, hdr_version));
+	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_hdr, hdr_version));
+	EXPECT_EQ(44, offsetof(struct pfm_dfl_smpl_hdr, hdr_buf_flags));
+	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_hdr, hdr_buf_flags));
 }
 
 TEST(pfm_dfl_smpl_entry)
 {
 	EXPECT_EQ(40, sizeof(struct pfm_dfl_smpl_entry));
-	FIELD(pfm_dfl_smpl_entry, pid, 0, 4);
-	FIELD(pfm_dfl_smpl_entry, ovfl_pmd, 4, 2);
-	FIELD(pfm_dfl_smpl_entry, last_reset_val, 8, 8);
-	FIELD(pfm_dfl_smpl_entry, ip, 16, 8);
-	FIELD(pfm_dfl_smpl_entry, tstamp, 24, 8);
-	FIELD(pfm_dfl_smpl_entry, cpu, 32, 2);
-	FIELD(pfm_dfl_smpl_entry, set, 34, 2);
-	FIELD(pfm_dfl_smpl_entry, tgid, 36, 4);
+	EXPECT_EQ(0, offsetof(struct pfm_dfl_smpl_entry, pid));
+	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_entry, pid));
+	EXPECT_EQ(4, offsetof(struct pfm_dfl_smpl_entry, ovfl_pmd));
+	EXPECT_EQ(2, SIZE_OF(pfm_dfl_smpl_entry, ovfl_pmd));
+	EXPECT_EQ(8, offsetof(struct pfm_dfl_smpl_entry, last_reset_val));
+	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_entry, last_reset_val));
+	EXPECT_EQ(16, offsetof(struct pfm_dfl_smpl_entry, ip));
+	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_entry, ip));
+	EXPECT_EQ(24, offsetof(struct pfm_dfl_smpl_entry, tstamp));
+	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_entry, tstamp));
+	EXPECT_EQ(32, offsetof(struct pfm_dfl_smpl_entry, cpu));
+	EXPECT_EQ(2, SIZE_OF(pfm_dfl_smpl_entry, cpu));
+	EXPECT_EQ(34, offsetof(struct pfm_dfl_smpl_entry, set));
+	EXPECT_EQ(2, SIZE_OF(pfm_dfl_smpl_entry, set));
+	EXPECT_EQ(36, offsetof(struct pfm_dfl_smpl_entry, tgid));
+	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_entry, tgid));
 }
 
 TEST(call_order)

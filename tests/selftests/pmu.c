@@ -19,7 +19,7 @@ const struct pmu *pmu(void)
 
 	if (!found.nr_general) {
 		const int fd = MUST(create_context(0));
-		const uint64_t pmds = set_info(fd, 0).set_avail_pmds[0];
+		const __u64 pmds = set_info(fd, 0).set_avail_pmds[0];
 
 		close(fd);
 		found.intel = __builtin_cpu_is("intel");
@@ -29,25 +29,23 @@ const struct pmu *pmu(void)
 	return &found;
 }
 
-static uint64_t event_code(enum event event)
+static __u64 event_code(enum event event)
 {
-	static const uint8_t intel[] = {
-		[INSTRUCTIONS] = 0xc0, [CYCLES] = 0x3c, [BRANCHES] = 0xc4
-	};
-	static const uint8_t amd[] = { [INSTRUCTIONS] = 0xc0, [CYCLES] = 0x76, [BRANCHES] = 0xc2 };
+	static const __u8 intel[] = { [INSTRUCTIONS] = 0xc0, [CYCLES] = 0x3c, [BRANCHES] = 0xc4 };
+	static const __u8 amd[] = { [INSTRUCTIONS] = 0xc0, [CYCLES] = 0x76, [BRANCHES] = 0xc2 };
 
 	return __builtin_cpu_is("intel") ? intel[event] : amd[event];
 }
 
-uint64_t selector(enum event event, enum level level)
+__u64 selector(enum event event, enum level level)
 {
 	return event_code(event) | SEL_ENABLE | SEL_INTERRUPT | (level & USER ? SEL_USER : 0) |
 	       (level & KERNEL ? SEL_KERNEL : 0);
 }
 
-uint64_t fixed_control(int pmd, enum level level)
+__u64 fixed_control(int pmd, enum level level)
 {
-	return (uint64_t)level << 4 * (pmd - PMD_FIXED);
+	return (__u64)level << 4 * (pmd - PMD_FIXED);
 }
 
 void count_on(int fd, int set, int reg, enum event event, enum level level)
@@ -56,7 +54,7 @@ void count_on(int fd, int set, int reg, enum event event, enum level level)
 	MUST(write_pmd(fd, set, reg, 0));
 }
 
-int counting_context(uint32_t flags)
+int counting_context(__u32 flags)
 {
 	const int fd = MUST(create_context(flags));
 
@@ -64,7 +62,7 @@ int counting_context(uint32_t flags)
 	return fd;
 }
 
-int notifying_context(uint32_t flags, uint64_t period)
+int notifying_context(__u32 flags, __u64 period)
 {
 	const int fd = counting_context(flags);
 
@@ -113,9 +111,9 @@ bool pmu_is_exact(void)
 	return ebx == EMULATOR_SIGNATURE;
 }
 
-uint64_t measured(uint64_t expected, uint64_t seen, uint64_t slack)
+__u64 measured(__u64 expected, __u64 seen, __u64 slack)
 {
-	const uint64_t distance = llabs((int64_t)(seen - expected));
+	const __u64 distance = llabs((__s64)(seen - expected));
 
 	/* Counts may be off by a further 1%.  Addresses and values near a wrap may not. */
 	if (slack != NOPS_BYTES && expected < BIT(32))
@@ -123,9 +121,9 @@ uint64_t measured(uint64_t expected, uint64_t seen, uint64_t slack)
 	return !pmu_is_exact() && distance <= slack ? expected : seen;
 }
 
-uint64_t nops_address(uint64_t instructions)
+__u64 nops_address(__u64 instructions)
 {
-	const uint64_t index = (instructions - RUN_INSTRUCTIONS_BEFORE_LOOP) % NOPS_LENGTH;
+	const __u64 index = (instructions - RUN_INSTRUCTIONS_BEFORE_LOOP) % NOPS_LENGTH;
 
 	/* A NOP has one byte, and the decrement before the jump has three. */
 	return (uintptr_t)loop_nops + index + (index == NOPS_LENGTH - 1 ? 2 : 0);

@@ -19,6 +19,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../kselftest.h"
 #include "loops.h"
 
 #define BIT(n) (1ULL << (n))
@@ -29,7 +30,7 @@
 
 #define MUST(call) must_succeed(call, #call, __FILE__, __LINE__)
 long must_succeed(long result, const char *call, const char *file, int line);
-_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void __noreturn __printf(1, 2) fail(const char *format, ...);
 /* Turns the C library's -1 into -errno. */
 long or_errno(long result);
 
@@ -38,19 +39,8 @@ const char *read_text(const char *path);
 long long read_number(const char *path);
 int write_text(const char *path, const char *text);
 
-/* Changes a file of sysfs or procfs until the test ends.  Needs a RESTORING_FIXTURE. */
+/* Changes a file of sysfs or procfs until the test ends. */
 void change_setting(const char *path, const char *text);
-void restore_settings(void);
-
-/* clang-format off */
-#define RESTORING_FIXTURE(name)			\
-	FIXTURE(name) {};			\
-	FIXTURE_SETUP(name) {}			\
-	FIXTURE_TEARDOWN_PARENT(name)		\
-	{					\
-		restore_settings();		\
-	}
-/* clang-format on */
 
 /* The kernel log from now on. */
 int kmsg_open(void);
@@ -66,7 +56,7 @@ void become_ordinary_user(void);
 /* The exit status, or 128 plus the signal. */
 int wait_for(pid_t child);
 /* A seeded generator, so that a failure repeats. */
-uint64_t next_random(uint64_t *state);
+__u64 next_random(__u64 *state);
 
 /* calls.c: the twelve calls, then short forms */
 
@@ -85,14 +75,14 @@ int pfm_getinfo_evtsets(int fd, struct pfarg_setinfo *sets, int n);
 int pfm_delete_evtsets(int fd, const struct pfarg_setdesc *sets, int n);
 int pfm_unload_context(int fd);
 
-int create_context(uint32_t flags);
+int create_context(__u32 flags);
 int load_on(int fd, pid_t thread_or_cpu);
 int load_self(int fd);
-int write_pmc(int fd, int set, int reg, uint64_t value);
-int write_pmd(int fd, int set, int reg, uint64_t value);
+int write_pmc(int fd, int set, int reg, __u64 value);
+int write_pmd(int fd, int set, int reg, __u64 value);
 /* The value and both reset values become -period. */
-int arm_pmd(int fd, int set, int reg, uint64_t period, uint32_t flags);
-uint64_t read_pmd(int fd, int set, int reg);
+int arm_pmd(int fd, int set, int reg, __u64 period, __u32 flags);
+__u64 read_pmd(int fd, int set, int reg);
 struct pfarg_setinfo set_info(int fd, int set);
 struct pfm_status status_of(int fd);
 /* Never sleeps: -EAGAIN if the queue is empty. */
@@ -132,14 +122,14 @@ struct pmu {
 
 /* The first call creates and closes a context. */
 const struct pmu *pmu(void);
-uint64_t selector(enum event event, enum level level);
+__u64 selector(enum event event, enum level level);
 /* This PMD's share of PMC_FIXED. */
-uint64_t fixed_control(int pmd, enum level level);
+__u64 fixed_control(int pmd, enum level level);
 /* Programs a general counter and zeroes its PMD. */
 void count_on(int fd, int set, int reg, enum event event, enum level level);
 /* Unloaded.  PMD0 counts user instructions from 0, or notifies after each period. */
-int counting_context(uint32_t flags);
-int notifying_context(uint32_t flags, uint64_t period);
+int counting_context(__u32 flags);
+int notifying_context(__u32 flags, __u64 period);
 
 /* A perf event on user instructions; pinned if it is for a CPU. */
 int perf_open_instructions(pid_t thread, int cpu);
@@ -150,43 +140,43 @@ void perf_release_counters(void);
 /* True under the emulator, whose counters have no noise and no skid. */
 bool pmu_is_exact(void);
 /* Returns expected if the PMU is not exact and seen is near enough; otherwise seen. */
-uint64_t measured(uint64_t expected, uint64_t seen, uint64_t slack);
+__u64 measured(__u64 expected, __u64 seen, __u64 slack);
 
 /* Real counters add an event for each interrupt, and their overflows come late. */
 #define COUNT_SLACK 2000
 #define EXPECT_COUNT(expected, seen) EXPECT_NEAR(expected, seen, COUNT_SLACK)
 #define EXPECT_SAMPLES(expected, seen) EXPECT_NEAR(expected, seen, 1)
 #define EXPECT_ADDRESS(expected, seen) EXPECT_NEAR(expected, seen, NOPS_BYTES)
-#define EXPECT_NEAR(expected, seen, slack)                                      \
-	do {                                                                    \
-		const uint64_t predicted = (expected);                          \
-		const uint64_t observed = measured(predicted, (seen), (slack)); \
-		EXPECT_EQ(predicted, observed);                                 \
+#define EXPECT_NEAR(expected, seen, slack)                                   \
+	do {                                                                 \
+		const __u64 predicted = (expected);                          \
+		const __u64 observed = measured(predicted, (seen), (slack)); \
+		EXPECT_EQ(predicted, observed);                              \
 	} while (0)
 
 /* loops.S */
 
-typedef void loop_fn(uint64_t rounds, void *arg);
+typedef void loop_fn(__u64 rounds, void *arg);
 loop_fn loop_nops, loop_short, loop_syscall, loop_script;
 
 /* A system call, then that many rounds of a loop like loop_short: at least one. */
 struct step {
 	long number;
 	long args[3];
-	uint64_t spin;
+	__u64 spin;
 	long result;
 };
 
 /* Starts the context, runs the loop and stops.  The result is the first error of the two. */
-int run_counted(int fd, loop_fn *loop, uint64_t rounds, void *arg);
+int run_counted(int fd, loop_fn *loop, __u64 rounds, void *arg);
 
 /* Totals for run_counted(). */
-#define NOPS_INSTRUCTIONS(rounds) ((uint64_t)(rounds)*NOPS_LENGTH + RUN_INSTRUCTIONS)
-#define SHORT_INSTRUCTIONS(rounds) ((uint64_t)(rounds)*SHORT_LENGTH + RUN_INSTRUCTIONS)
-#define LOOP_BRANCHES(rounds) ((uint64_t)(rounds) + RUN_BRANCHES)
+#define NOPS_INSTRUCTIONS(rounds) (RUN_INSTRUCTIONS + NOPS_LENGTH * (__u64)(rounds))
+#define SHORT_INSTRUCTIONS(rounds) (RUN_INSTRUCTIONS + SHORT_LENGTH * (__u64)(rounds))
+#define LOOP_BRANCHES(rounds) ((__u64)(rounds) + RUN_BRANCHES)
 
 /* Where loop_nops stands once run_counted() has retired so many instructions. */
-uint64_t nops_address(uint64_t instructions);
+__u64 nops_address(__u64 instructions);
 
 /*
  * A SA_SIGINFO handler that calls the hook while the context is masked, then restarts the
@@ -197,7 +187,7 @@ extern int (*restart_hook)(int signo, siginfo_t *info, void *ucontext);
 
 /* A handler of TALLY_INSTRUCTIONS that adds 1 to signal_tally. */
 void tallying_handler(int signo, siginfo_t *info, void *ucontext);
-extern uint64_t signal_tally;
+extern __u64 signal_tally;
 
 void handle_signal(int signo, void (*handler)(int, siginfo_t *, void *));
 void block_signal(int signo, bool blocked);

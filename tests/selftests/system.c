@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Files, the kernel log, processes and signals: nothing here knows about counters. */
 #include <grp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -14,7 +15,8 @@
 #define MAX_SETTINGS 16
 
 /* Shared, so that the harness can put the settings back after a test has crashed. */
-static struct {
+struct settings {
+	pid_t harness;
 	int count;
 	struct {
 		char path[128];
@@ -23,7 +25,7 @@ static struct {
 } * settings;
 
 int (*restart_hook)(int signo, siginfo_t *info, void *ucontext);
-uint64_t signal_tally;
+__u64 signal_tally;
 
 void fail(const char *format, ...)
 {
@@ -85,13 +87,6 @@ int write_text(const char *path, const char *text)
 	return written < 0 ? written : 0;
 }
 
-static void __attribute__((constructor)) share_settings(void)
-{
-	settings = mmap(NULL, sizeof(*settings), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-			-1, 0);
-	MUST(or_errno((long)settings));
-}
-
 static void write_setting(const char *path, const char *text)
 {
 	const int err = write_text(path, text);
@@ -113,13 +108,26 @@ void change_setting(const char *path, const char *text)
 	settings->count++;
 }
 
-void restore_settings(void)
+static void restore_settings(void)
 {
+	if (getpid() != settings->harness)
+		return;
 	while (settings->count) {
 		const int slot = --settings->count;
 
 		write_setting(settings->old[slot].path, settings->old[slot].text);
 	}
+}
+
+/* The harness forks for each test. */
+static void __attribute__((constructor)) share_settings(void)
+{
+	settings = mmap(NULL, sizeof(*settings), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			-1, 0);
+	MUST(or_errno((long)settings));
+	settings->harness = getpid();
+	pthread_atfork(restore_settings, NULL, NULL);
+	atexit(restore_settings);
 }
 
 int kmsg_open(void)
@@ -194,9 +202,9 @@ int wait_for(pid_t child)
 }
 
 /* SplitMix64 */
-uint64_t next_random(uint64_t *state)
+__u64 next_random(__u64 *state)
 {
-	uint64_t mixed = *state += 0x9e3779b97f4a7c15;
+	__u64 mixed = *state += 0x9e3779b97f4a7c15;
 
 	mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
 	mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
