@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+/* Properties of pfdbg's fdinfo parser, on seeded random input and under the sanitizers. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "context.h"
+
+#define ROUNDS 2000
+
+static char text[4096];
+static struct context expected;
+
+static void write_random_context(void)
+{
+	const __u64 overflows = (__u64)mrand48() << 32 ^ lrand48();
+	FILE *file = fmemopen(text, sizeof(text), "w");
+
+	expected = (struct context){ .status = { .overflows = overflows } };
+	expected.status.flags = lrand48();
+	expected.status.target = lrand48() % 3 - 1;
+	fprintf(file, "pos:\t0\npfm-state:\tmasked\npfm-status:\t%#x\npfm-target:\t%d\n",
+		expected.status.flags, expected.status.target);
+	fprintf(file, "pfm-overflows:\t%llu\npfm-refusal:\terrno=22 element=-1 a: reg=3\n",
+		overflows);
+	for (int reg = lrand48() % 20; reg < 20; reg++) {
+		const bool in_round = lrand48() & 1, enabled = lrand48() & 1, armed = lrand48() & 1;
+
+		fprintf(file,
+			"pfm-pmd:\tset=7 reg=%d position=%s enabled=%d armed=%d notify=%d long_reset=0x5\n",
+			reg, in_round ? "1" : "none", enabled, armed, armed);
+		if (armed && enabled && in_round && !expected.notifying.count++)
+			expected.notifying = (struct pmd_group){ 1, 7, reg };
+		expected.disabled.count += armed && in_round && !enabled;
+		expected.left_out.count += armed && !in_round && enabled;
+	}
+	fclose(file);
+}
+
+static bool parse(struct context *context, size_t length)
+{
+	FILE *file = fmemopen(text, length, "r");
+	const bool is_context = context_parse(context, file);
+
+	fclose(file);
+	return is_context;
+}
+
+static bool reads_what_was_written(void)
+{
+	struct context got;
+
+	write_random_context();
+	return parse(&got, strlen(text)) && got.status.state == PFM_STATE_MASKED &&
+	       got.status.flags == expected.status.flags &&
+	       got.status.target == expected.status.target &&
+	       got.status.overflows == expected.status.overflows &&
+	       got.status.refusal_errno == 22 && got.status.refusal_element == -1 &&
+	       strcmp(got.status.refusal, "a: reg=3") == 0 &&
+	       memcmp(&got.notifying, &expected.notifying, sizeof(got.notifying)) == 0 &&
+	       got.disabled.count == expected.disabled.count &&
+	       got.left_out.count == expected.left_out.count;
+}
+
+static bool damage_leaves_printable_text(void)
+{
+	struct context got;
+	size_t length;
+
+	write_random_context();
+	length = 1 + lrand48() % strlen(text);
+	for (int i = 0; i < 10; i++)
+		text[lrand48() % length] = (char)lrand48();
+	parse(&got, length);
+	for (const char *c = got.status.refusal; *c; c++)
+		if (iscntrl((unsigned char)*c))
+			return false;
+	return true;
+}
+
+static bool check(int number, const char *name, bool (*property)(void))
+{
+	int round = 0;
+
+	srand48(number);
+	while (round < ROUNDS && property())
+		round++;
+	printf("%sok %d - %s\n", round < ROUNDS ? "not " : "", number, name);
+	return round == ROUNDS;
+}
+
+int main(void)
+{
+	bool passed = true;
+
+	printf("1..2\n");
+	passed &= check(1, "reads what was written", reads_what_was_written);
+	passed &= check(2, "damaged input leaves printable text", damage_leaves_printable_text);
+	return !passed;
+}

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: MIT
+
+PFDBG_SOURCES := $(wildcard tools/pfdbg/*.c)
+USER_TARGETS += $(B)/bin/pfdbg
+TIDY_SOURCES += $(PFDBG_SOURCES)
+TIDY_FLAGS += -D_GNU_SOURCE
+
+$(B)/bin/pfdbg: $(PFDBG_SOURCES) $(wildcard tools/pfdbg/*.h) $(UAPI) | packages
+	@mkdir -p $(@D)
+	@$(CC) -D_GNU_SOURCE -I$(B)/include $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(LDFLAGS) \
+		-o $@ $(PFDBG_SOURCES)

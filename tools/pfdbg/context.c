@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "context.h"
+#include "setting.h"
+
+#define CONTEXT_LINK "anon_inode:[pfmfd]"
+
+/* The number after the first occurrence of a label such as "reg=", or 0. */
+static long field(const char *text, const char *label)
+{
+	const char *found = strstr(text, label);
+
+	return found ? strtol(found + strlen(label), NULL, 0) : 0;
+}
+
+static void add_pmd(struct pmd_group *group, const char *text)
+{
+	if (group->count++)
+		return;
+	group->set = field(text, "set=");
+	group->reg = field(text, "reg=");
+}
+
+static void parse_pmd(struct context *context, const char *text)
+{
+	const bool enabled = field(text, "enabled="), notifies = field(text, "notify=");
+
+	if (strstr(text, "position=none")) {
+		if (enabled && (notifies || field(text, "armed=")))
+			add_pmd(&context->left_out, text);
+	} else if (field(text, "armed=")) {
+		add_pmd(enabled ? &context->armed : &context->disabled, text);
+		if (enabled && notifies)
+			add_pmd(&context->notifying, text);
+	}
+}
+
+/* "errno=22 element=1 the reason" */
+static void parse_refusal(struct pfm_status *status, const char *text)
+{
+	const char *element = strstr(text, "element=");
+	const char *reason = element ? strchr(element, ' ') : NULL;
+
+	status->refusal_errno = field(text, "errno=");
+	status->refusal_element = field(text, "element=");
+	snprintf(status->refusal, sizeof(status->refusal), "%s", reason ? reason + 1 : text);
+	make_printable(status->refusal);
+}
+
+static __u32 parse_state(const char *text)
+{
+	if (strcmp(text, "masked") == 0)
+		return PFM_STATE_MASKED;
+	return strcmp(text, "loaded") == 0 ? PFM_STATE_LOADED : PFM_STATE_UNLOADED;
+}
+
+static void parse_entry(struct context *context, const char *key, const char *text)
+{
+	struct pfm_status *status = &context->status;
+	const __u64 number = strtoull(text, NULL, 0);
+
+	if (strcmp(key, "pfm-state") == 0)
+		status->state = parse_state(text);
+	else if (strcmp(key, "pfm-status") == 0)
+		status->flags = number;
+	else if (strcmp(key, "pfm-ctx-flags") == 0)
+		status->ctx_flags = number;
+	else if (strcmp(key, "pfm-format") == 0)
+		context->has_format = strcmp(text, "none") != 0;
+	else if (strcmp(key, "pfm-target") == 0)
+		status->target = (__s32)number;
+	else if (strcmp(key, "pfm-unread-messages") == 0)
+		status->unread_messages = number;
+	else if (strcmp(key, "pfm-overflows") == 0)
+		status->overflows = number;
+	else if (strcmp(key, "pfm-missed-overflows") == 0)
+		status->missed_overflows = number;
+	else if (strcmp(key, "pfm-lost-samples") == 0)
+		status->lost_samples = number;
+	else if (strcmp(key, "pfm-lost-messages") == 0)
+		status->lost_messages = number;
+	else if (strcmp(key, "pfm-ignored-wraps") == 0)
+		status->ignored_wraps = number;
+	else if (strcmp(key, "pfm-throttles") == 0)
+		status->throttles = number;
+	else if (strcmp(key, "pfm-time-without-counters") == 0)
+		status->time_without_counters = number;
+	else if (strcmp(key, "pfm-refusal") == 0)
+		parse_refusal(status, text);
+	else if (strcmp(key, "pfm-pmd") == 0)
+		parse_pmd(context, text);
+}
+
+bool context_parse(struct context *context, FILE *fdinfo)
+{
+	bool is_context = false;
+	char *line = NULL;
+	size_t size = 0;
+
+	*context = (struct context){ 0 };
+	while (getline(&line, &size, fdinfo) > 0) {
+		char *text = strchr(line, ':');
+
+		if (!text)
+			continue;
+		*text++ = '\0';
+		text += strspn(text, " \t");
+		text[strcspn(text, "\n")] = '\0';
+		is_context |= strcmp(line, "pfm-state") == 0;
+		parse_entry(context, line, text);
+	}
+	free(line);
+	return is_context;
+}
+
+bool context_read(struct context *context, pid_t holder, int fd)
+{
+	char path[64], link[sizeof(CONTEXT_LINK) + 1] = "";
+	bool is_context;
+	FILE *fdinfo;
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", holder, fd);
+	if (readlink(path, link, sizeof(link) - 1) < 0 || strcmp(link, CONTEXT_LINK) != 0)
+		return false;
+	snprintf(path, sizeof(path), "/proc/%d/fdinfo/%d", holder, fd);
+	fdinfo = fopen(path, "re");
+	if (!fdinfo)
+		return false;
+	is_context = context_parse(context, fdinfo);
+	fclose(fdinfo);
+	context->holder = holder;
+	context->fd = fd;
+	return is_context;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Another process's context, as /proc/PID/fdinfo shows it. */
+#ifndef PFDBG_CONTEXT_H
+#define PFDBG_CONTEXT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+#include <linux/perfmon.h>
+
+/* The PMDs that have some property: how many, and the first. */
+struct pmd_group {
+	unsigned int count;
+	unsigned int set;
+	unsigned int reg;
+};
+
+struct context {
+	pid_t holder;
+	int fd;
+	struct pfm_status status;
+	bool has_format;
+	struct pmd_group armed; /* able to overflow, and counting */
+	struct pmd_group notifying; /* those of them that notify */
+	struct pmd_group disabled; /* armed, but its PMC does not make it count */
+	struct pmd_group left_out; /* would notify, but was not written in this round */
+};
+
+/* Fill in all but holder and fd.  False if the text is not a context's. */
+bool context_parse(struct context *context, FILE *fdinfo);
+
+/* False if the descriptor is not a context, or is gone. */
+bool context_read(struct context *context, pid_t holder, int fd);
+
+#endif

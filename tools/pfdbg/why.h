@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Answers to "why do I get no samples?", one line each on standard output. */
+#ifndef PFDBG_WHY_H
+#define PFDBG_WHY_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "context.h"
+
+/* These are exit statuses too. */
+enum verdict {
+	NO_CAUSE_FOUND,
+	CAUSE_FOUND,
+	CANNOT_TELL,
+};
+
+/* Examine the machine, then the contexts of one process, or with 0 those of all. */
+enum verdict why(pid_t pid);
+
+/* Each of these returns true if it printed a cause. */
+bool why_no_interface(void);
+bool why_forbidden(pid_t pid);
+bool why_context(const struct context *earlier, const struct context *now, const char *subject);
+
+/* Mention the permissions that the process lacks for some kinds of context. */
+void why_restricted(pid_t pid);
+
+#endif

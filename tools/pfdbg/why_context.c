@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+/* Causes that lie in one context. */
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "setting.h"
+#include "why.h"
+
+struct inquiry {
+	const char *subject;
+	const struct context *context;
+	const struct pfm_status *status;
+	/* A working sampler is often masked, with a message waiting, but not for long. */
+	bool stuck_masked;
+	bool stuck_unread;
+	bool answered;
+};
+
+__attribute__((format(printf, 2, 3))) static void answer(struct inquiry *inquiry,
+							 const char *format, ...)
+{
+	va_list arguments;
+
+	printf("%s: ", inquiry->subject);
+	va_start(arguments, format);
+	vprintf(format, arguments);
+	va_end(arguments);
+	printf(".\n");
+	inquiry->answered = true;
+}
+
+/* EBUSY has other causes too, such as a restart that is not owed. */
+static bool was_refused_counters(const struct pfm_status *status)
+{
+	return status->refusal_errno == EBUSY && strstr(status->refusal, "counters") &&
+	       !(status->flags & PFM_STATUS_STARTED);
+}
+
+static void check_start(struct inquiry *inquiry)
+{
+	const struct pfm_status *status = inquiry->status;
+
+	if (status->refusal_errno == EACCES && !(status->flags & PFM_STATUS_STARTED))
+		answer(inquiry,
+		       "paranoia level: the kernel said \"%s\"; count user level only, grant CAP_PERFMON, or lower kernel.perf_event_paranoid (a security module can refuse too)",
+		       status->refusal);
+	else if ((status->flags & PFM_STATUS_COUNTERS_LOST) || was_refused_counters(status))
+		answer(inquiry,
+		       "counters taken: another user of the PMU holds counters that this context needs; end it (a pinned perf event, a system-wide context, the NMI watchdog) or use fewer events, then load the context again");
+	else if (status->flags & PFM_STATUS_TARGET_GONE)
+		answer(inquiry,
+		       "target gone: %d exited, gained privilege or went offline; load the context on a live target",
+		       status->target);
+	else if (!(status->flags & PFM_STATUS_EVER_STARTED))
+		answer(inquiry, "never started: %s (in PAPI, PAPI_start)",
+		       status->state == PFM_STATE_UNLOADED ?
+			       "the context is not even loaded; call pfm_load_context, then pfm_start" :
+			       "the context is loaded, but loading does not start it; call pfm_start");
+	else if (!(status->flags & PFM_STATUS_STARTED))
+		answer(inquiry, "stopped: the context ran, and is now %s",
+		       status->state == PFM_STATE_UNLOADED ?
+			       "unloaded; call pfm_load_context, then pfm_start" :
+			       "stopped; call pfm_start");
+}
+
+static void check_registers(struct inquiry *inquiry)
+{
+	const struct context *context = inquiry->context;
+
+	if (context->disabled.count)
+		answer(inquiry,
+		       "nothing armed on a counting register: PMD%u of set %u has a period, but its PMC does not make it count; write the PMC with its enable bit and a privilege level",
+		       context->disabled.reg, context->disabled.set);
+	else if (!(context->has_format ? context->armed.count : context->notifying.count))
+		answer(inquiry,
+		       "nothing armed: no PMD will report an overflow, so the context only counts; write -PERIOD to one with PFM_REGFL_OVFL_NOTIFY (in PAPI, call PAPI_overflow before PAPI_start)");
+
+	if (context->left_out.count)
+		answer(inquiry,
+		       "register left out of the round: PMD%u of set %u was not written again after the last unload, so its overflows are ignored (%llu so far); write every PMD that should sample before each load",
+		       context->left_out.reg, context->left_out.set,
+		       inquiry->status->ignored_wraps);
+
+	if (inquiry->status->flags & PFM_STATUS_VECTOR_IN_DOUBT)
+		answer(inquiry,
+		       "vector form in doubt: the program chose no form and gets positions, which unpatched PAPI 3.7 or later charges to the wrong event; for such a PAPI, write pmd to %s/ovfl_vector and run it again",
+		       PERFMON_SYSFS);
+}
+
+static void check_delivery(struct inquiry *inquiry)
+{
+	const struct pfm_status *status = inquiry->status;
+	/* Other programs may wait in read(2) or poll(2), and need no signal. */
+	const bool needs_signal = inquiry->stuck_unread ||
+				  (status->ctx_flags & (PFM_FL_OVFL_NO_MSG | PFM_FL_REARM));
+
+	if (status->flags & PFM_STATUS_SIGNALS_ENDED)
+		answer(inquiry,
+		       "no signal owner: signals ended when the owner called exec or closed its descriptor; set O_ASYNC again");
+	else if (inquiry->context->notifying.count && needs_signal &&
+		 !(status->flags & PFM_STATUS_SIGNALS_ON))
+		answer(inquiry,
+		       "no signal owner: overflows signal nobody; set O_ASYNC and F_SETOWN on the descriptor with fcntl");
+
+	if (inquiry->stuck_unread || status->lost_messages)
+		answer(inquiry,
+		       "messages unread: %u waiting, and %llu lost to a full queue; read one from the descriptor for each overflow, and do not leave the signal blocked",
+		       status->unread_messages, status->lost_messages);
+
+	if (inquiry->stuck_masked && (status->flags & PFM_STATUS_RESTART_OWED))
+		answer(inquiry,
+		       "masked and never restarted: an overflow froze the counters; call pfm_restart after each notification");
+	else if (inquiry->stuck_masked)
+		answer(inquiry,
+		       "masked and never restarted: a PMD that does not notify overflowed or filled the buffer, which freezes the counters until the next load; give it PFM_REGFL_OVFL_NOTIFY and call pfm_restart");
+}
+
+static void check_losses(struct inquiry *inquiry)
+{
+	const struct pfm_status *status = inquiry->status;
+
+	if (status->throttles)
+		answer(inquiry,
+		       "throttled: perf paused a counter that interrupted too often (pauses: %llu); use a longer period, or raise kernel.perf_event_max_sample_rate",
+		       status->throttles);
+	if (status->lost_samples)
+		answer(inquiry,
+		       "samples lost: the buffer had no room for %llu; use a larger buffer or a longer period",
+		       status->lost_samples);
+	if (status->missed_overflows)
+		answer(inquiry,
+		       "overflows missed: %llu came too fast to report, or while the signal was blocked; use a longer period or a quicker handler",
+		       status->missed_overflows);
+}
+
+bool why_context(const struct context *earlier, const struct context *now, const char *subject)
+{
+	const struct pfm_status *before = &earlier->status, *status = &now->status;
+	const bool idle = before->overflows == status->overflows;
+	struct inquiry inquiry = {
+		.subject = subject,
+		.context = now,
+		.status = status,
+		.stuck_masked = idle && before->state == PFM_STATE_MASKED &&
+				status->state == PFM_STATE_MASKED,
+		.stuck_unread = idle && before->unread_messages && status->unread_messages,
+	};
+
+	check_start(&inquiry);
+	check_registers(&inquiry);
+	check_delivery(&inquiry);
+	check_losses(&inquiry);
+
+	if (!inquiry.answered)
+		printf("%s: no cause found: it is armed and running, with %llu overflows so far%s.\n",
+		       subject, status->overflows,
+		       status->overflows ? "" : "; the event may be rare, so try a shorter period");
+	else if (status->refusal_errno)
+		printf("%s: note: the last call to fail got %s, \"%s\".\n", subject,
+		       strerror(status->refusal_errno), status->refusal);
+	return inquiry.answered;
+}
