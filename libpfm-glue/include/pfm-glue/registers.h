@@ -112,10 +112,11 @@ void pfg_scale(uint64_t raw, uint64_t active_ns, uint64_t total_ns, struct pfg_v
 
 /*
  * Reads the PMDs that were written as written[], and subtracts each one's reg_value.  Contexts
- * whose PMDs overflow need PFM_FL_TOTALS.  Sets must be numbered from 0 without gaps.  Signal-safe.
+ * whose PMDs overflow need PFM_FL_TOTALS.  Sets must be numbered from 0 without gaps, and
+ * written[] must have a PMD of the last one.  Signal-safe.
  */
-int pfg_read_values(int fd, const struct pfarg_pmd *written, size_t count,
-		    struct pfg_value *values, struct pfg_error *error);
+int pfg_read_values(int fd, const struct pfarg_pmd *written, size_t count, struct pfg_value *values,
+		    struct pfg_error *error);
 
 #ifdef __cplusplus
 }

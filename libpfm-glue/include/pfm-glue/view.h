@@ -74,7 +74,8 @@ static inline bool pfg_view_rdpmc(const struct pfg_view *view, unsigned int pmd,
 		if (__builtin_expect((int32_t)index > 0, 1)) {
 			__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1));
 			shift = -page->pmc_width & 63;
-			sum += (uint64_t)((int64_t)(((uint64_t)high << 32 | low) << shift) >> shift);
+			sum += (uint64_t)((int64_t)(((uint64_t)high << 32 | low) << shift) >>
+					  shift);
 		} else if (index != PFM_VIEW_STOPPED) {
 			return false;
 		}

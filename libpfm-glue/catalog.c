@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+/* Finds libpfm4's tables for this CPU, once, and numbers their events. */
+#include "catalog.h"
+
+#include <cpuid.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define CPUID_ARCH_PERFMON 0xa
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static struct catalog the_catalog;
+static struct pfg_error catalog_error;
+
+static enum cpu_kind kind_of_table(const pfm_pmu_info_t *table)
+{
+	if (strncmp(table->name, "amd64", strlen("amd64")))
+		return CPU_INTEL;
+	switch (table->pmu) {
+	case PFM_PMU_AMD64_FAM17H:
+	case PFM_PMU_AMD64_FAM17H_ZEN1:
+		return CPU_ZEN1;
+	case PFM_PMU_AMD64_FAM17H_ZEN2:
+	case PFM_PMU_AMD64_FAM19H_ZEN3:
+		return CPU_ZEN2;
+	default:
+		return strstr(table->name, "zen") ? CPU_ZEN4 : CPU_AMD_K7;
+	}
+}
+
+static enum cpu_kind kind_from_cpuid(void)
+{
+	unsigned int eax, ebx, ecx, edx, family;
+
+	__cpuid(0, eax, ebx, ecx, edx);
+	if (ebx != signature_AMD_ebx && memcmp(&ebx, "Hygo", sizeof(ebx)))
+		return CPU_INTEL;
+	__cpuid(1, eax, ebx, ecx, edx);
+	family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
+	if (family < 0x17)
+		return CPU_AMD_K7;
+	return family < 0x19 ? CPU_ZEN1 : family == 0x19 ? CPU_ZEN2 : CPU_ZEN4;
+}
+
+/* A forced table describes some other CPU, and one without the leaf has no PMU to ask. */
+static uint32_t find_absent_events(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	if (getenv("LIBPFM_FORCE_PMU") ||
+	    !__get_cpuid_count(CPUID_ARCH_PERFMON, 0, &eax, &ebx, &ecx, &edx) || !(eax & 0xff))
+		return 0;
+	return ebx;
+}
+
+static void find_tables(struct catalog *catalog)
+{
+	pfm_pmu_info_t architectural = { 0 };
+	int pmu;
+
+	pfm_for_all_pmus(pmu) {
+		pfm_pmu_info_t table = { .size = sizeof(table) };
+
+		if (pfm_get_pmu_info(pmu, &table) != PFM_SUCCESS || !table.is_present ||
+		    table.type != PFM_PMU_TYPE_CORE)
+			continue;
+		if (pmu == PFM_PMU_INTEL_X86_ARCH)
+			architectural = table;
+		else if (!catalog->nr_tables)
+			catalog->tables[catalog->nr_tables++] = table;
+	}
+	if (architectural.name)
+		catalog->tables[catalog->nr_tables++] = architectural;
+}
+
+static void build_catalog(void)
+{
+	struct catalog *const catalog = &the_catalog;
+	const int result = pfm_initialize();
+	int most = 0;
+
+	/* With no table at all, the generic names and raw codes remain. */
+	if (result != PFM_SUCCESS && result != PFM_ERR_NOTSUPP) {
+		pfg_describe(&catalog_error, EIO, "cannot start libpfm4: %s", pfm_strerror(result));
+		return;
+	}
+	find_tables(catalog);
+	catalog->kind = catalog->nr_tables ? kind_of_table(catalog->tables) : kind_from_cpuid();
+	if (catalog->kind == CPU_INTEL)
+		catalog->absent_events = find_absent_events();
+
+	for (int i = 0; i < catalog->nr_tables; i++)
+		most += catalog->tables[i].nevents;
+	catalog->ids = calloc(most + 1, sizeof(*catalog->ids));
+	if (!catalog->ids) {
+		pfg_fail_errno(&catalog_error, "cannot list the events");
+		return;
+	}
+	for (int i = 0; i < catalog->nr_tables; i++) {
+		for (int id = catalog->tables[i].first_event; id != -1 && catalog->nr_ids < most;
+		     id = pfm_get_event_next(id))
+			catalog->ids[catalog->nr_ids++] = id;
+	}
+}
+
+const struct catalog *pfg_catalog(struct pfg_error *error)
+{
+	pthread_once(&once, build_catalog);
+	if (!catalog_error.code)
+		return &the_catalog;
+	if (error)
+		*error = catalog_error;
+	errno = catalog_error.code;
+	return NULL;
+}
+
+bool pfg_entry_attribute(const struct entry *entry, int number, pfm_event_attr_info_t *attribute)
+{
+	*attribute = (pfm_event_attr_info_t){ .size = sizeof(*attribute) };
+	return number < entry->nr_attributes &&
+	       pfm_get_event_attr_info(entry->id, number, PFM_OS_NONE, attribute) == PFM_SUCCESS;
+}
+
+/* Each look at an attribute makes libpfm4 build them all, so start from the few modifiers. */
+static int count_masks(const struct entry *entry)
+{
+	pfm_event_attr_info_t attribute;
+	int count = entry->nr_attributes;
+
+	while (count && pfg_entry_attribute(entry, count - 1, &attribute) &&
+	       attribute.type != PFM_ATTR_UMASK)
+		count--;
+	return count;
+}
+
+bool pfg_catalog_entry(const struct catalog *catalog, int index, struct entry *entry)
+{
+	pfm_event_info_t info = { .size = sizeof(info) };
+
+	if (index >= catalog->nr_ids)
+		return pfg_generic_entry(catalog, index - catalog->nr_ids, entry);
+	if (index < 0 || pfm_get_event_info(catalog->ids[index], PFM_OS_NONE, &info) != PFM_SUCCESS)
+		return false;
+	*entry = (struct entry){
+		.index = index,
+		.id = catalog->ids[index],
+		.table = catalog->tables[info.pmu != catalog->tables[0].pmu].name,
+		.name = info.name,
+		.description = info.desc,
+		.code = info.code,
+		.nr_attributes = info.nattrs,
+	};
+	entry->nr_masks = count_masks(entry);
+	return true;
+}
+
+/* The event's index, or -1. */
+static int find_in_table(const struct catalog *catalog, const char *table, const char *name)
+{
+	char qualified[2 * PFG_NAME_MAX];
+	int id;
+
+	snprintf(qualified, sizeof(qualified), "%s::%s", table, name);
+	id = pfm_find_event(qualified);
+	for (int index = 0; id >= 0 && index < catalog->nr_ids; index++) {
+		if (catalog->ids[index] == id)
+			return index;
+	}
+	return -1;
+}
+
+/* A NULL table means the first that has the name. */
+bool pfg_catalog_find(const struct catalog *catalog, const char *table, const char *name,
+		      struct entry *entry)
+{
+	for (int i = 0; i < catalog->nr_tables; i++) {
+		if ((!table || !strcasecmp(table, catalog->tables[i].name)) &&
+		    pfg_catalog_entry(catalog,
+				      find_in_table(catalog, catalog->tables[i].name, name), entry))
+			return true;
+	}
+	return (!table || !strcasecmp(table, GENERIC_TABLE)) &&
+	       pfg_generic_find(catalog, name, entry);
+}
+
+/* The table's name if the event's own would find another event, else NULL. */
+const char *pfg_catalog_prefix(const struct catalog *catalog, const struct entry *entry)
+{
+	for (int i = 0; i < catalog->nr_tables && catalog->tables[i].name != entry->table; i++) {
+		if (find_in_table(catalog, catalog->tables[i].name, entry->name) >= 0)
+			return entry->table;
+	}
+	return NULL;
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+/* The text of errors.  It is put together without stdio, so that a signal handler may fail too. */
+#include "internal.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+/* A name that a user typed must not carry control characters into a log or a terminal. */
+static void put_char(struct pfg_error *error, size_t *length, char c)
+{
+	if (*length == sizeof(error->text) - 1) {
+		memset(error->text + *length - 3, '.', 3);
+		return;
+	}
+	error->text[(*length)++] = (unsigned char)c < ' ' || c == 0x7f ? '?' : c;
+}
+
+static void put_number(struct pfg_error *error, size_t *length, uint64_t value, unsigned int base)
+{
+	char digits[20];
+	size_t count = 0;
+
+	do {
+		digits[count++] = "0123456789abcdef"[value % base];
+		value /= base;
+	} while (value);
+	while (count)
+		put_char(error, length, digits[--count]);
+}
+
+static void append(struct pfg_error *error, const char *format, va_list args)
+{
+	size_t length = strlen(error->text);
+	int64_t number;
+
+	for (; *format; format++) {
+		if (*format != '%') {
+			put_char(error, &length, *format);
+			continue;
+		}
+		switch (*++format) {
+		case 's':
+			for (const char *text = va_arg(args, const char *); *text; text++)
+				put_char(error, &length, *text);
+			break;
+		case 'd':
+			number = va_arg(args, int);
+			if (number < 0)
+				put_char(error, &length, '-');
+			put_number(error, &length, number < 0 ? -number : number, 10);
+			break;
+		case 'u':
+			put_number(error, &length, va_arg(args, unsigned int), 10);
+			break;
+		case 'z':
+			put_number(error, &length, va_arg(args, size_t), 10);
+			format += strlen("u");
+			break;
+		case 'l':
+			put_number(error, &length, va_arg(args, unsigned long long), 16);
+			format += strlen("lx");
+			break;
+		}
+	}
+	error->text[length] = '\0';
+}
+
+void pfg_describe(struct pfg_error *error, int code, const char *format, ...)
+{
+	va_list args;
+
+	if (!error)
+		return;
+	error->code = code;
+	error->text[0] = '\0';
+	va_start(args, format);
+	append(error, format, args);
+	va_end(args);
+}
+
+void pfg_append(struct pfg_error *error, const char *format, ...)
+{
+	va_list args;
+
+	if (!error)
+		return;
+	va_start(args, format);
+	append(error, format, args);
+	va_end(args);
+}
+
+int pfg_fail_errno(struct pfg_error *error, const char *action)
+{
+	const int code = errno > 0 ? errno : EIO;
+	const char *const text = strerrordesc_np(code);
+
+	return pfg_fail(error, code, "%s: %s", action, text ? text : "unknown error");
+}
+
+static void append_paranoid_remedy(struct pfg_error *error)
+{
+	char level[16];
+
+	if (pfg_read_text("/proc/sys/kernel/perf_event_paranoid", level, sizeof(level)))
+		return;
+	pfg_append(error, " (kernel.perf_event_paranoid is %s; without privilege, ", level);
+	pfg_append(error, "user-level counting needs 2 or less, the kernel 1 and a whole CPU 0)");
+}
+
+/* There is no context yet on which the kernel could have left its reason. */
+static void explain_creation(int code, const char *action, struct pfg_error *error)
+{
+	char state[PFM_REFUSAL_LEN];
+
+	if (code == ENOSYS && !pfg_kernel_has_perfmon())
+		pfg_describe(error, code, "%s: this kernel has no perfmon (%s); %s", action,
+			     "there is no " SYSFS "syscall", "boot one built with CONFIG_PERFMON");
+	else if (code == ENOSYS && !pfg_read_text(SYSFS "state", state, sizeof(state)) &&
+		 strcmp(state, "ready"))
+		pfg_describe(error, code, "%s: perfmon is %s", action, state);
+	else if (code == ENOSYS)
+		pfg_append(error, " (valgrind or a seccomp filter may be in the way)");
+	else if (code == EPERM)
+		pfg_append(error, " (see task_group and sys_group in " SYSFS ")");
+	else if (code == ENOMEM)
+		pfg_append(error, " (sample buffers count against %s)",
+			   "kernel.perf_event_mlock_kb, then ulimit -l");
+	else if (code == EMFILE)
+		pfg_append(error, " (each context is a descriptor; raise ulimit -n)");
+	else if (code == EINVAL)
+		pfg_append(error, " (with 1 in " SYSFS "debug, the kernel logs why)");
+}
+
+int pfg_explain(int fd, const char *action, struct pfg_error *error)
+{
+	const int result = pfg_fail_errno(error, action);
+	const int code = -result;
+	struct pfm_status status;
+
+	if (!error)
+		return result;
+	if (fd < 0 || code == ENOSYS) {
+		explain_creation(code, action, error);
+	} else if (!pfg_status(fd, &status, NULL) && status.refusal_errno == code) {
+		status.refusal[sizeof(status.refusal) - 1] = '\0';
+		if (status.refusal[0])
+			pfg_describe(error, code, "%s: %s", action, status.refusal);
+	}
+	if (code == EACCES)
+		append_paranoid_remedy(error);
+	errno = code;
+	return result;
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+/* What the library must know about the process that it runs in. */
+#include "internal.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#define PAGE_BYTES 4096
+
+static _Atomic uint64_t *map_word(void)
+{
+	static _Atomic uint64_t *_Atomic shared;
+	_Atomic uint64_t *word = atomic_load(&shared);
+	void *page;
+
+	if (word)
+		return word;
+	page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (page == MAP_FAILED)
+		return NULL;
+	if (!madvise(page, PAGE_BYTES, MADV_WIPEONFORK) &&
+	    atomic_compare_exchange_strong(&shared, &word, page))
+		return page;
+	munmap(page, PAGE_BYTES);
+	return word;
+}
+
+/*
+ * A word that never changes in this process, and has another value in every descendant.  The
+ * kernel wipes it in a child, which also covers _Fork() and clone(), where no atfork handler runs.
+ */
+const volatile uint64_t *pfg_process_word(struct pfg_error *error)
+{
+	/* A child inherits this, so it never picks the value of an ancestor. */
+	static _Atomic uint64_t last_value;
+	_Atomic uint64_t *const word = map_word();
+	uint64_t wiped = 0;
+
+	if (!word) {
+		pfg_fail_errno(error, "cannot map the page that detects fork");
+		return NULL;
+	}
+	if (!atomic_load(word))
+		atomic_compare_exchange_strong(word, &wiped, atomic_fetch_add(&last_value, 1) + 1);
+	return (const volatile uint64_t *)word;
+}
+
+/*
+ * Valgrind cannot execute RDPMC.  It takes these rotations, which leave a real CPU's registers as
+ * they were, for a request; asking directly spares every build the need for its header.
+ */
+bool pfg_under_valgrind(void)
+{
+	const unsigned long running_on_valgrind[6] = { 0x1001 };
+	unsigned long answer = 0;
+
+#ifdef __x86_64__
+	__asm__ volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi\n"
+			 "xchg %%rbx, %%rbx"
+			 : "+d"(answer)
+			 : "a"(running_on_valgrind)
+			 : "cc", "memory");
+#else
+	__asm__ volatile("rol $3, %%edi; rol $13, %%edi; rol $29, %%edi; rol $19, %%edi\n"
+			 "xchg %%ebx, %%ebx"
+			 : "+d"(answer)
+			 : "a"(running_on_valgrind)
+			 : "cc", "memory");
+#endif
+	return answer;
+}

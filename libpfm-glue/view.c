@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+/* The view page, and the signal that announces its messages. */
+#include "internal.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int pfg_view_open(struct pfg_view *view, int fd, struct pfg_error *error)
+{
+	const volatile uint64_t *const process = pfg_process_word(error);
+	void *page;
+	int result;
+
+	*view = (struct pfg_view){ .fd = fd };
+	if (!process)
+		return -errno;
+	page = mmap(NULL, sizeof(*view->page), PROT_READ, MAP_SHARED, fd, PFM_VIEW_OFFSET);
+	if (page == MAP_FAILED)
+		return pfg_explain(fd, "cannot map the context's view", error);
+	/* A child that held the mapping would keep the context alive, and could not use it. */
+	if (madvise(page, sizeof(*view->page), MADV_DONTFORK)) {
+		result = pfg_fail_errno(error, "cannot keep the context's view from children");
+		munmap(page, sizeof(*view->page));
+		return result;
+	}
+	view->page = page;
+	view->process = process;
+	view->opened_in = *process;
+	view->next_message = view->page->msg_head;
+	view->reader = pfg_under_valgrind() ? NULL : __builtin_thread_pointer();
+	return 0;
+}
+
+static bool is_mapped(const struct pfg_view *view)
+{
+	return view->page && *view->process == view->opened_in;
+}
+
+void pfg_view_close(struct pfg_view *view)
+{
+	void *const page = is_mapped(view) ? (void *)view->page : NULL;
+
+	/* In this order, a signal handler sees either an open view or a closed one. */
+	view->reader = NULL;
+	view->page = NULL;
+	view->fd = -1;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (page)
+		munmap(page, sizeof(*view->page));
+}
+
+int pfg_view_read_syscall(const struct pfg_view *view, unsigned int pmd, uint64_t *value)
+{
+	struct pfarg_pmd reading = { .reg_num = pmd };
+
+	if (pmd >= PFM_MAX_PMDS)
+		return -EINVAL;
+	if (pfm_read_pmds(view->fd, &reading, 1))
+		return -errno;
+	*value = reading.reg_value;
+	return 0;
+}
+
+bool pfg_view_next(struct pfg_view *view, struct pfarg_msg *message)
+{
+	const volatile struct pfm_view *const page = view->page;
+
+	if (!is_mapped(view))
+		return false;
+	while (view->next_message != page->msg_head) {
+		const uint64_t number = view->next_message;
+		uint64_t unread;
+
+		*message = page->msgs[number % PFM_VIEW_MSGS];
+		unread = page->msg_head - number;
+		if (unread <= PFM_VIEW_MSGS) {
+			view->next_message++;
+			return true;
+		}
+		view->overwritten += unread - PFM_VIEW_MSGS;
+		view->next_message += unread - PFM_VIEW_MSGS;
+	}
+	return false;
+}
+
+int pfg_signal_me(int fd, int signo, struct pfg_error *error)
+{
+	const struct f_owner_ex owner = { .type = F_OWNER_TID, .pid = gettid() };
+	const int flags = fcntl(fd, F_GETFL);
+
+	if (flags < 0 || fcntl(fd, F_SETOWN_EX, &owner) || fcntl(fd, F_SETSIG, signo) ||
+	    fcntl(fd, F_SETFL, flags | O_ASYNC))
+		return pfg_fail_errno(error, "cannot direct the overflow signal");
+	return 0;
+}
