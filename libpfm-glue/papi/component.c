@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+/* What PAPI sees of the component, and its start and end. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "component.h"
+
+#define NEEDED_FEATURES                                                               \
+	(PFG_HAS_OVFL_VECTOR | PFG_HAS_STATUS | PFG_HAS_INHERIT | PFG_HAS_USER_READ | \
+	 PFG_HAS_REARM | PFG_HAS_TOTALS | PFG_HAS_CLOEXEC)
+
+/* x86 has no level for PAPI_DOM_SUPERVISOR, but portable programs ask for it with the others. */
+#define UNPRIVILEGED_DOMAINS (PAPI_DOM_USER | PAPI_DOM_SUPERVISOR)
+
+const struct pfg_pmu *perfmon_pmu;
+
+static bool may_count_kernel(int fd)
+{
+	const struct pfg_slot first = { 0 };
+	struct pfg_event event;
+
+	if (pfg_event_find("r00c0:k", &event, NULL))
+		return false;
+	return pfg_program(fd, perfmon_pmu, &event, &first, 1, 0, NULL) == 0;
+}
+
+/* Only the kernel knows all that decides what this process may do, so ask it. */
+static int probe_permissions(PAPI_component_info_t *component, struct pfg_error *error)
+{
+	const struct pfarg_ctx context = { .ctx_flags = PFM_FL_CLOEXEC };
+	const int fd = pfm_create_context(&context, NULL, NULL, 0);
+
+	if (fd < 0)
+		return pfg_explain(-1, "cannot create a context", error);
+	component->available_domains = UNPRIVILEGED_DOMAINS;
+	if (may_count_kernel(fd))
+		component->available_domains |= PAPI_DOM_KERNEL;
+	close(fd);
+	return 0;
+}
+
+static int set_up(PAPI_component_info_t *component, struct pfg_error *error)
+{
+	perfmon_pmu = pfg_pmu(error);
+	if (!perfmon_pmu)
+		return -error->code;
+	if (component->CmpIdx != 0) {
+		*error = (struct pfg_error){
+			ENOSYS, "it must be component 0; configure PAPI without perf_event"
+		};
+		return -error->code;
+	}
+	if ((perfmon_pmu->features & NEEDED_FEATURES) != NEEDED_FEATURES) {
+		*error = (struct pfg_error){
+			ENOSYS, "this kernel's perfmon is too old; see /sys/kernel/perfmon/features"
+		};
+		return -error->code;
+	}
+	if (process_init(error) || probe_permissions(component, error))
+		return -error->code;
+
+	component->num_cntrs = __builtin_popcountll(perfmon_pmu->pmds);
+	component->hardware_intr_sig = OVERFLOW_SIGNAL;
+	snprintf(component->kernel_version, sizeof(component->kernel_version), "%s",
+		 perfmon_pmu->version);
+	natives_describe(component);
+	return presets_load(error);
+}
+
+static int init_component(int index)
+{
+	PAPI_component_info_t *component = &_perfmon_vector.cmp_info;
+	struct pfg_error error;
+
+	component->CmpIdx = index;
+	if (set_up(component, &error)) {
+		const bool forbidden = error.code == EACCES || error.code == EPERM;
+
+		snprintf(component->disabled_reason, sizeof(component->disabled_reason), "%s",
+			 error.text);
+		component->disabled = forbidden ? PAPI_EPERM : PAPI_ECMP;
+		return component->disabled;
+	}
+	component->initialized = 1;
+	return PAPI_OK;
+}
+
+static int shutdown_component(void)
+{
+	_perfmon_vector.cmp_info.initialized = 0;
+	context_close_all();
+	natives_forget();
+	return PAPI_OK;
+}
+
+papi_vector_t _perfmon_vector = {
+	.cmp_info = {
+		.name = "perfmon",
+		.short_name = "perfmon",
+		.description = "Linux perfmon2 CPU counters",
+		.version = "1.0",
+		.support_version = "libpfm-glue 1",
+		.num_mpx_cntrs = MAX_EVENTS,
+		.default_domain = PAPI_DOM_USER,
+		.available_domains = UNPRIVILEGED_DOMAINS,
+		.default_granularity = PAPI_GRN_THR,
+		.available_granularities = PAPI_GRN_THR | PAPI_GRN_SYS,
+		.hardware_intr = 1,
+		/*
+		 * Profiles do use the kernel's buffer.  But with kernel_profile set, PAPI would turn
+		 * PAPI_PROFIL_FORCE_SW into hardware overflows, and refuse it for derived events.
+		 */
+		.kernel_profile = 0,
+		.kernel_multiplex = 1,
+		.fast_counter_read = 1,
+		.fast_real_timer = 1,
+		.attach = 1,
+		.cntr_umasks = 1,
+		.cpu = 1,
+		.inherit = 1,
+	},
+	.size = {
+		.context = sizeof(struct thread_state),
+		.control_state = sizeof(struct eventset),
+		.reg_value = 1,
+		.reg_alloc = 1,
+	},
+
+	.init_component = init_component,
+	.shutdown_component = shutdown_component,
+	.shutdown_thread = context_leave_thread,
+
+	.ntv_enum_events = natives_enumerate,
+	.ntv_name_to_code = natives_name_to_code,
+	.ntv_code_to_name = natives_code_to_name,
+	.ntv_code_to_descr = natives_code_to_description,
+
+	.init_control_state = eventset_init,
+	.allocate_registers = eventset_bind,
+	.update_control_state = eventset_update,
+	.set_domain = eventset_set_domain,
+	.ctl = eventset_control,
+
+	.start = context_start,
+	.stop = context_stop,
+	.read = counts_read,
+	.write = counts_write,
+	.reset = counts_reset,
+
+	.set_overflow = sampling_set_overflow,
+	.dispatch_timer = sampling_handle_signal,
+};

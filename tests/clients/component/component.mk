@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: MIT
+
+COMPONENT_TESTS := $(addprefix $(B)/tests/component/,counting targets overflow profil hpcrun names)
+COMPONENT_EXAMPLE := $(B)/tests/component/papi_example
+TEST_TARGETS += $(COMPONENT_TESTS) $(COMPONENT_EXAMPLE)
+
+# Bound at load, or the first of two measurements would count the dynamic linker.
+$(COMPONENT_TESTS): $(B)/tests/component/%: tests/clients/component/%.c \
+		$(wildcard tests/clients/component/harness.[ch]) | $(COMPONENT_PAPI)
+	@mkdir -p $(@D)
+	@$(CC) -D_GNU_SOURCE -isystem $(B)/include $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(LDFLAGS) \
+		-o $@ $(filter %.c,$^) -L$(B)/lib -lpapi -pthread -Wl,-z,now
+
+$(COMPONENT_EXAMPLE): Documentation/examples/papi_example.c | $(COMPONENT_PAPI)
+	@mkdir -p $(@D)
+	@$(CC) -isystem $(B)/include $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(LDFLAGS) -o $@ $< \
+		-L$(B)/lib -lpapi

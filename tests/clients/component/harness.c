@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "harness.h"
+
+__asm__(".pushsection .text\n"
+	".globl spin, spin_begin, spin_end\n"
+	".balign 16\n"
+	"spin: spin_begin: dec %rdi; jnz spin; ret\n"
+	"spin_end:\n"
+	".popsection");
+
+void expect_between(long long value, long long low, long long high, const char *text, int line)
+{
+	if (value >= low && value <= high)
+		return;
+	dprintf(STDOUT_FILENO, "# line %d: %s is %lld, not %lld to %lld\n", line, text, value, low,
+		high);
+	_exit(EXIT_FAILURE);
+}
+
+void expect_equal(long long value, long long expected, const char *text, int line)
+{
+	expect_between(value, expected, expected, text, line);
+}
+
+int make_set(const char *first, ...)
+{
+	int set = PAPI_NULL;
+	va_list names;
+
+	OK(PAPI_create_eventset(&set));
+	OK(PAPI_assign_eventset_component(set, 0));
+	va_start(names, first);
+	for (const char *name = first; name; name = va_arg(names, const char *))
+		OK(PAPI_add_named_event(set, name));
+	va_end(names);
+	return set;
+}
+
+/* No cycle of the emulator has two branches. */
+void add_idle_events(int set, int count)
+{
+	for (int i = 0; i < count; i++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "branches:c=%d", 2 + i);
+		OK(PAPI_add_named_event(set, name));
+	}
+}
+
+int count_contexts(void)
+{
+	int count = 0;
+
+	for (int fd = 0; fd < 64; fd++) {
+		char path[32], link[32] = "";
+
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+		count += readlink(path, link, sizeof(link) - 1) > 0 && strstr(link, "pfmfd");
+	}
+	return count;
+}
+
+static const char *read_log(int fd)
+{
+	static char log[8192];
+	const ssize_t length = pread(fd, log, sizeof(log) - 1, 0);
+
+	log[length > 0 ? length : 0] = '\0';
+	return log;
+}
+
+bool stderr_has(const char *text)
+{
+	return strstr(read_log(STDERR_FILENO), text);
+}
+
+void forbid_system_calls(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_rt_sigreturn, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_exit_group, 1, 0),
+		BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+	};
+
+	OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ COUNT(rules), rules }));
+}
+
+void pin_to(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	OK(sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
+void expect_clean_exit(pid_t child)
+{
+	int status;
+
+	EQUAL(waitpid(child, &status, 0), child);
+	EQUAL(status, 0);
+}
+
+static bool run_test(const struct test *test, int number)
+{
+	const int log = memfd_create("stderr", 0);
+	const pid_t child = fork();
+	int status = -1;
+
+	if (!child) {
+		dup2(log, STDERR_FILENO);
+		setenv("PAPI_VERBOSE", "1", 1);
+		EQUAL(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
+		test->run();
+		_exit(EXIT_SUCCESS);
+	}
+	waitpid(child, &status, 0);
+	if (status) {
+		dprintf(STDOUT_FILENO, "# wait status %#x\n", status);
+		fputs(read_log(log), stderr);
+	}
+	dprintf(STDOUT_FILENO, "%sok %d - %s\n", status ? "not " : "", number, test->name);
+	close(log);
+	return status == 0;
+}
+
+int run_tests(const struct test *tests, int count)
+{
+	bool passed = true;
+
+	dprintf(STDOUT_FILENO, "1..%d\n", count);
+	for (int i = 0; i < count; i++)
+		passed &= run_test(&tests[i], i + 1);
+	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+/* PAPI_overflow(), by hardware and by timer. */
+#include <signal.h>
+#include <string.h>
+
+#include "harness.h"
+
+#define PERIOD 100000LL
+
+static long long values[128];
+static volatile long long samples[128], strays;
+
+static void count_sample(int set, void *address, long long vector, void *context)
+{
+	int indices[8], count = COUNT(indices);
+
+	(void)context;
+	OK(PAPI_get_overflow_event_index(set, vector, indices, &count));
+	for (int i = 0; i < count; i++)
+		samples[indices[i]]++;
+	strays += (char *)address < spin_begin || (char *)address >= spin_end;
+}
+
+static int arm_with(int set, const char *name, int period, int flags,
+		    PAPI_overflow_handler_t handler)
+{
+	int code;
+
+	OK(PAPI_event_name_to_code(name, &code));
+	return PAPI_overflow(set, code, period, flags, handler);
+}
+
+static int arm(int set, const char *name, int period)
+{
+	return arm_with(set, name, period, 0, count_sample);
+}
+
+/* Spins for so many periods of branches, and a quarter. */
+static void run(int set, int periods)
+{
+	memset((void *)samples, 0, sizeof(samples));
+	OK(PAPI_start(set));
+	spin(periods * PERIOD + PERIOD / 4);
+	OK(PAPI_stop(set, values));
+}
+
+static void each_event_gets_its_samples_and_a_true_total(void)
+{
+	const int set = SET("cycles", "branches", "instructions");
+
+	OK(arm(set, "instructions", PERIOD));
+	OK(arm(set, "branches", PERIOD));
+	for (int again = 0; again < 2; again++) {
+		run(set, 20);
+		EQUAL(samples[0], 0);
+		EQUAL(samples[1], 20);
+		EQUAL(samples[2], 40);
+		EQUAL(strays, 0);
+		BETWEEN(values[1] - 20 * PERIOD, PERIOD / 4, PERIOD / 4 + 60 * 100);
+		BETWEEN(values[2] - 40 * PERIOD, PERIOD / 2, PERIOD / 2 + 60 * 500);
+	}
+	EQUAL(stderr_has("Warning"), false);
+}
+
+static void events_that_wrap_together_both_count(void)
+{
+	const int set = SET("instructions", "instructions:u");
+
+	OK(arm(set, "instructions", PERIOD));
+	OK(arm(set, "instructions:u", PERIOD));
+	run(set, 10);
+	EQUAL(samples[0], 20);
+	EQUAL(samples[1], 20);
+}
+
+static void the_handler_makes_no_system_call(void)
+{
+	const int set = SET("branches");
+
+	OK(arm(set, "branches", PERIOD));
+	OK(PAPI_start(set));
+	forbid_system_calls();
+	spin(10 * PERIOD + PERIOD / 2);
+	EQUAL(samples[0], 10);
+}
+
+static void thresholds_change_between_runs(void)
+{
+	const int set = SET("cycles", "instructions", "branches"), other = SET("cycles");
+
+	run(set, 1);
+	OK(arm(set, "instructions", PERIOD));
+	OK(arm(set, "branches", 2 * PERIOD));
+	run(set, 4);
+	EQUAL(samples[1] * 100 + samples[2], 802);
+	run(other, 4);
+	EQUAL(samples[0] + samples[1] + samples[2], 0);
+	OK(arm(set, "instructions", 0));
+	OK(arm(set, "branches", PERIOD));
+	run(set, 4);
+	EQUAL(samples[1] * 100 + samples[2], 4);
+	OK(PAPI_remove_named_event(set, "cycles"));
+	run(set, 4);
+	EQUAL(samples[0] * 100 + samples[1], 4);
+	OK(arm(set, "branches", 0));
+	run(set, 4);
+	EQUAL(samples[0] + samples[1], 0);
+	BETWEEN(values[1] - 4 * PERIOD, PERIOD / 4, PERIOD / 4 + SLACK);
+}
+
+static void reset_leaves_the_period_alone(void)
+{
+	const int set = SET("branches");
+
+	OK(arm(set, "branches", PERIOD));
+	OK(PAPI_start(set));
+	for (int i = 0; i < 21; i++) {
+		OK(PAPI_reset(set));
+		spin(PERIOD / 2);
+	}
+	OK(PAPI_stop(set, values));
+	EQUAL(samples[0], 10);
+	BETWEEN(values[0], PERIOD / 2, PERIOD / 2 + SLACK);
+}
+
+static void stop_and_clean_up(int set, void *address, long long vector, void *context)
+{
+	count_sample(set, address, vector, context);
+	OK(PAPI_stop(set, values));
+	OK(PAPI_cleanup_eventset(set));
+}
+
+static void the_handler_may_end_its_event_set(void)
+{
+	const int set = SET("branches");
+
+	OK(arm_with(set, "branches", PERIOD, 0, stop_and_clean_up));
+	OK(PAPI_start(set));
+	spin(3 * PERIOD);
+	EQUAL(samples[0], 1);
+	BETWEEN(values[0], PERIOD, PERIOD + SLACK);
+}
+
+static void a_blocked_signal_is_reported_and_leaves_nothing_stale(void)
+{
+	const int set = SET("branches");
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGRTMIN + 2);
+	OK(arm(set, "branches", PERIOD));
+	OK(sigprocmask(SIG_BLOCK, &signals, NULL));
+	run(set, 5);
+	BETWEEN(values[0] - 5 * PERIOD, PERIOD / 4, PERIOD / 4 + SLACK);
+	EQUAL(stderr_has("overflows were missed"), true);
+	EQUAL(sigtimedwait(&signals, NULL, &(struct timespec){ 0 }), SIGRTMIN + 2);
+	OK(sigprocmask(SIG_UNBLOCK, &signals, NULL));
+	run(set, 5);
+	EQUAL(samples[0], 5);
+}
+
+static void position_63_overflows_and_64_is_refused(void)
+{
+	const int set = SET(NULL);
+
+	OK(PAPI_multiplex_init());
+	OK(PAPI_set_opt(PAPI_MULTIPLEX,
+			&(PAPI_option_t){ .multiplex = { .eventset = set, .ns = 200000 } }));
+	add_idle_events(set, 63);
+	OK(PAPI_add_named_event(set, "branches"));
+	OK(PAPI_add_named_event(set, "instructions"));
+	OK(arm(set, "branches", PERIOD / 10));
+	EQUAL(arm(set, "instructions", PERIOD), PAPI_ECNFLCT);
+	EQUAL(stderr_has("64 bits"), true);
+	run(set, 100);
+	BETWEEN(samples[63], 1, 1000);
+	EQUAL(samples[0] + samples[64], 0);
+
+	OK(arm(set, "branches", 0));
+	OK(arm_with(set, "instructions", PERIOD, PAPI_OVERFLOW_FORCE_SW, count_sample));
+	EQUAL(PAPI_start(set), PAPI_ECNFLCT);
+}
+
+static void an_inherited_set_cannot_overflow(void)
+{
+	const int set = SET("branches");
+
+	OK(PAPI_set_opt(PAPI_INHERIT, &(PAPI_option_t){ .inherit = { set, PAPI_INHERIT_ALL } }));
+	OK(arm(set, "branches", PERIOD));
+	EQUAL(PAPI_start(set), PAPI_ECNFLCT);
+}
+
+/* The timer notices a period late, and the next one begins there: 2.75 periods give 2 samples. */
+static void software_overflow_works_in_every_run(void)
+{
+	const int set = SET("instructions", "branches");
+
+	OK(arm_with(set, "branches", 400 * PERIOD, PAPI_OVERFLOW_FORCE_SW, count_sample));
+	for (int again = 0; again < 2; again++) {
+		run(set, 1100);
+		EQUAL(samples[0], 0);
+		EQUAL(samples[1], 2);
+		EQUAL(strays, 0);
+	}
+}
+
+int main(void)
+{
+	static const struct test tests[] = {
+		TEST(each_event_gets_its_samples_and_a_true_total),
+		TEST(events_that_wrap_together_both_count),
+		TEST(the_handler_makes_no_system_call),
+		TEST(thresholds_change_between_runs),
+		TEST(reset_leaves_the_period_alone),
+		TEST(the_handler_may_end_its_event_set),
+		TEST(a_blocked_signal_is_reported_and_leaves_nothing_stale),
+		TEST(position_63_overflows_and_64_is_refused),
+		TEST(an_inherited_set_cannot_overflow),
+		TEST(software_overflow_works_in_every_run),
+	};
+
+	return run_tests(tests, COUNT(tests));
+}

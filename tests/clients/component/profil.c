@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+/* PAPI_profil(), through the kernel's buffer and by timer. */
+#include <signal.h>
+
+#include "harness.h"
+
+#define PERIOD 10000LL
+#define ONE_BUCKET_PER_ADDRESS 131072
+
+/* More samples than fill the kernel's buffer twice. */
+#define MANY 2000
+
+struct histogram {
+	unsigned int buckets[16];
+};
+
+static long long values[2];
+
+static int profile(int set, const char *name, struct histogram *histogram, int period, int flags)
+{
+	int code;
+
+	OK(PAPI_event_name_to_code(name, &code));
+	return PAPI_profil(histogram->buckets, sizeof(histogram->buckets), (vptr_t)spin_begin,
+			   ONE_BUCKET_PER_ADDRESS, set, code, period,
+			   PAPI_PROFIL_BUCKET_32 | flags);
+}
+
+static long long samples_in_spin(const struct histogram *histogram)
+{
+	long long sum = 0;
+
+	for (int i = 0; i < spin_end - spin_begin; i++)
+		sum += histogram->buckets[i];
+	return sum;
+}
+
+static void run(int set, long long periods)
+{
+	OK(PAPI_start(set));
+	spin(periods * PERIOD + PERIOD / 4);
+	OK(PAPI_stop(set, values));
+}
+
+static void stop_drains_a_partial_buffer_once(void)
+{
+	const int set = SET("branches");
+	struct histogram histogram = { 0 };
+
+	OK(profile(set, "branches", &histogram, PERIOD, 0));
+	OK(PAPI_start(set));
+	spin(10 * PERIOD + PERIOD / 4);
+	EQUAL(samples_in_spin(&histogram), 0);
+	OK(PAPI_stop(set, values));
+	EQUAL(samples_in_spin(&histogram), 10);
+	run(set, 7);
+	EQUAL(samples_in_spin(&histogram), 17);
+}
+
+static void full_buffers_lose_nothing(void)
+{
+	const int set = SET("branches");
+	struct histogram histogram = { 0 };
+
+	OK(profile(set, "branches", &histogram, PERIOD, 0));
+	run(set, MANY);
+	EQUAL(samples_in_spin(&histogram), MANY);
+	BETWEEN(values[0] - MANY * PERIOD, PERIOD / 4, PERIOD / 4 + SLACK);
+	EQUAL(stderr_has("Warning"), false);
+}
+
+static void two_events_have_their_own_histograms(void)
+{
+	const int set = SET("instructions", "branches");
+	struct histogram instructions = { 0 }, branches = { 0 };
+
+	OK(profile(set, "branches", &branches, PERIOD, 0));
+	OK(profile(set, "instructions", &instructions, PERIOD, 0));
+	run(set, 400);
+	EQUAL(samples_in_spin(&branches), 400);
+	EQUAL(samples_in_spin(&instructions), 800);
+
+	OK(profile(set, "branches", &branches, 0, 0));
+	run(set, 10);
+	EQUAL(samples_in_spin(&branches), 400);
+	EQUAL(samples_in_spin(&instructions), 820);
+	OK(profile(set, "instructions", &instructions, 0, 0));
+	run(set, 10);
+	EQUAL(samples_in_spin(&instructions), 820);
+	EQUAL(count_contexts(), 1);
+}
+
+static void a_blocked_signal_is_reported(void)
+{
+	const int set = SET("branches");
+	struct histogram histogram = { 0 };
+	sigset_t signals;
+	long long kept;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGRTMIN + 2);
+	OK(profile(set, "branches", &histogram, PERIOD, 0));
+	OK(sigprocmask(SIG_BLOCK, &signals, NULL));
+	run(set, MANY);
+	EQUAL(stderr_has("counting paused"), true);
+	kept = samples_in_spin(&histogram);
+	EQUAL(kept, values[0] / PERIOD);
+	OK(sigprocmask(SIG_UNBLOCK, &signals, NULL));
+	run(set, 10);
+	EQUAL(samples_in_spin(&histogram), kept + 10);
+}
+
+static void ignore(int set, void *address, long long vector, void *context)
+{
+	(void)set, (void)address, (void)vector, (void)context;
+}
+
+static void a_handler_beside_a_profile_is_refused(void)
+{
+	const int set = SET("PAPI_TOT_INS", "branches");
+	struct histogram histogram;
+
+	OK(PAPI_overflow(set, PAPI_TOT_INS, PERIOD, 0, ignore));
+	OK(profile(set, "branches", &histogram, PERIOD, 0));
+	EQUAL(PAPI_start(set), PAPI_ECNFLCT);
+}
+
+/* The timer notices a period late, and the next one begins there: 2.75 periods give 2 samples. */
+static void forced_software_profiles_by_timer(void)
+{
+	const int set = SET("branches");
+	struct histogram histogram = { 0 };
+
+	OK(profile(set, "branches", &histogram, 4000 * PERIOD, PAPI_PROFIL_FORCE_SW));
+	run(set, 11000);
+	EQUAL(samples_in_spin(&histogram), 2);
+}
+
+int main(void)
+{
+	static const struct test tests[] = {
+		TEST(stop_drains_a_partial_buffer_once),
+		TEST(full_buffers_lose_nothing),
+		TEST(two_events_have_their_own_histograms),
+		TEST(a_blocked_signal_is_reported),
+		TEST(a_handler_beside_a_profile_is_refused),
+		TEST(forced_software_profiles_by_timer),
+	};
+
+	return run_tests(tests, COUNT(tests));
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+/* Other threads, processes and CPUs, and what fork does to an event set. */
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "harness.h"
+
+#define ROUNDS 1000000LL
+/* Covers the C library's work to start and end a thread or a process. */
+#define LIBC_SLACK 20000
+
+static long long value;
+static int orders[2], replies[2];
+
+/* On CPU 1, it spins once for each order, and exits when they end. */
+static pid_t start_worker(void)
+{
+	pid_t child;
+	char byte;
+
+	OK(pipe(orders) | pipe(replies));
+	child = fork();
+	if (child) {
+		pin_to(0);
+		return child;
+	}
+	close(orders[1]);
+	pin_to(1);
+	while (read(orders[0], &byte, 1) == 1) {
+		spin(ROUNDS);
+		EQUAL(write(replies[1], &byte, 1), 1);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+static void have_worker_spin(void)
+{
+	char byte = 0;
+
+	EQUAL(write(orders[1], &byte, 1), 1);
+	EQUAL(read(replies[0], &byte, 1), 1);
+}
+
+static void attach_needs_no_ptrace_and_outlives_the_target(void)
+{
+	const pid_t worker = start_worker();
+	const int set = SET("branches");
+
+	have_worker_spin();
+	OK(PAPI_attach(set, worker));
+	OK(PAPI_start(set));
+	have_worker_spin();
+	spin(ROUNDS);
+	OK(PAPI_read(set, &value));
+	BETWEEN(value, ROUNDS, ROUNDS + SLACK);
+	have_worker_spin();
+	close(orders[1]);
+	expect_clean_exit(worker);
+	OK(PAPI_stop(set, &value));
+	BETWEEN(value, 2 * ROUNDS, 2 * ROUNDS + LIBC_SLACK);
+
+	OK(PAPI_detach(set));
+	OK(PAPI_start(set));
+	spin(ROUNDS);
+	OK(PAPI_stop(set, &value));
+	BETWEEN(value, ROUNDS, ROUNDS + SLACK);
+}
+
+static void shutdown_frees_an_attached_target(void)
+{
+	const pid_t worker = start_worker();
+
+	for (int i = 0; i < 2; i++) {
+		const int set = SET("branches");
+
+		OK(PAPI_attach(set, worker));
+		OK(PAPI_start(set));
+		PAPI_shutdown();
+		EQUAL(count_contexts(), 0);
+		EQUAL(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
+	}
+}
+
+static int attach_cpu(int set, unsigned int cpu)
+{
+	return PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){ .cpu = { set, cpu } });
+}
+
+static void another_cpu_is_read_from_this_one(void)
+{
+	const int set = SET("branches");
+
+	start_worker();
+	have_worker_spin();
+	OK(attach_cpu(set, 1));
+	OK(PAPI_start(set));
+	have_worker_spin();
+	spin(3 * ROUNDS);
+	OK(PAPI_stop(set, &value));
+	BETWEEN(value, ROUNDS, ROUNDS + LIBC_SLACK);
+}
+
+static void absent_targets_are_refused(void)
+{
+	EQUAL(PAPI_attach(SET("cycles"), 4000000), PAPI_EINVAL);
+	EQUAL(attach_cpu(SET("cycles"), 999), PAPI_EINVAL);
+}
+
+static void *spin_in_thread(void *unused)
+{
+	spin(ROUNDS);
+	return unused;
+}
+
+static void inherit_adds_threads_and_children(void)
+{
+	const int set = SET("branches");
+	pthread_t thread;
+	pid_t child;
+
+	OK(PAPI_start(set));
+	OK(PAPI_stop(set, &value));
+	OK(PAPI_set_opt(PAPI_INHERIT, &(PAPI_option_t){ .inherit = { set, PAPI_INHERIT_ALL } }));
+	for (int run = 0; run < 2; run++) {
+		OK(PAPI_start(set));
+		OK(pthread_create(&thread, NULL, spin_in_thread, NULL));
+		child = fork();
+		spin(ROUNDS);
+		if (!child)
+			_exit(EXIT_SUCCESS);
+		OK(pthread_join(thread, NULL));
+		expect_clean_exit(child);
+		OK(PAPI_stop(set, &value));
+		BETWEEN(value, 3 * ROUNDS, 3 * ROUNDS + LIBC_SLACK);
+	}
+}
+
+static void *read_in_thread(void *set)
+{
+	spin(ROUNDS);
+	OK(PAPI_read(*(int *)set, &value));
+	return NULL;
+}
+
+static void another_thread_reads_the_owners_count(void)
+{
+	int set = SET("branches");
+	pthread_t thread;
+
+	OK(PAPI_start(set));
+	spin(2 * ROUNDS);
+	OK(pthread_create(&thread, NULL, read_in_thread, &set));
+	OK(pthread_join(thread, NULL));
+	BETWEEN(value, 2 * ROUNDS, 2 * ROUNDS + LIBC_SLACK);
+}
+
+static void a_child_restarts_a_set_without_disturbing_the_parent(void)
+{
+	const int set = SET("branches");
+	pid_t child;
+
+	OK(PAPI_start(set));
+	child = fork();
+	if (!child) {
+		OK(PAPI_stop(set, &value));
+		OK(PAPI_start(set));
+		spin(3 * ROUNDS);
+		OK(PAPI_stop(set, &value));
+		BETWEEN(value, 3 * ROUNDS, 3 * ROUNDS + SLACK);
+		PAPI_shutdown();
+		_exit(EXIT_SUCCESS);
+	}
+	expect_clean_exit(child);
+	spin(ROUNDS);
+	OK(PAPI_stop(set, &value));
+	BETWEEN(value, ROUNDS, ROUNDS + LIBC_SLACK);
+}
+
+static void a_childs_descriptor_does_not_hold_the_thread(void)
+{
+	const int set = SET("cycles");
+
+	OK(PAPI_start(set));
+	OK(PAPI_stop(set, &value));
+	start_worker();
+	OK(PAPI_cleanup_eventset(set));
+	OK(PAPI_start(SET("branches")));
+}
+
+int main(void)
+{
+	static const struct test tests[] = {
+		TEST(attach_needs_no_ptrace_and_outlives_the_target),
+		TEST(shutdown_frees_an_attached_target),
+		TEST(another_cpu_is_read_from_this_one),
+		TEST(absent_targets_are_refused),
+		TEST(inherit_adds_threads_and_children),
+		TEST(another_thread_reads_the_owners_count),
+		TEST(a_child_restarts_a_set_without_disturbing_the_parent),
+		TEST(a_childs_descriptor_does_not_hold_the_thread),
+	};
+
+	return run_tests(tests, COUNT(tests));
+}
