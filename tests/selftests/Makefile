@@ -2,7 +2,9 @@
 # For tools/testing/selftests/perfmon in a kernel tree.
 
 ifeq ($(shell $(CC) -dumpmachine | cut -d- -f1),x86_64)
-TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
+# These need a boot parameter, or a machine without a PMU.
+TEST_GEN_PROGS_EXTENDED := boot_parameter_test no_pmu_test
+TEST_GEN_PROGS := $(filter-out $(TEST_GEN_PROGS_EXTENDED),$(basename $(wildcard *_test.c)))
 endif
 
 SUPPORT := $(filter-out %_test.c,$(wildcard *.c *.S))

@@ -3,173 +3,193 @@
 #include "support.h"
 #include "../kselftest_harness.h"
 
-#define SIZE_OF(type, field) sizeof(((struct type *)0)->field)
-
 TEST(pfarg_ctx)
 {
-	EXPECT_EQ(64, sizeof(struct pfarg_ctx));
+	struct pfarg_ctx arg;
+
+	EXPECT_EQ(64, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfarg_ctx, ctx_flags));
-	EXPECT_EQ(4, SIZE_OF(pfarg_ctx, ctx_flags));
+	EXPECT_EQ(4, sizeof(arg.ctx_flags));
 }
 
 TEST(pfarg_pmc)
 {
-	EXPECT_EQ(48, sizeof(struct pfarg_pmc));
+	struct pfarg_pmc arg;
+
+	EXPECT_EQ(48, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfarg_pmc, reg_num));
-	EXPECT_EQ(2, SIZE_OF(pfarg_pmc, reg_num));
+	EXPECT_EQ(2, sizeof(arg.reg_num));
 	EXPECT_EQ(2, offsetof(struct pfarg_pmc, reg_set));
-	EXPECT_EQ(2, SIZE_OF(pfarg_pmc, reg_set));
+	EXPECT_EQ(2, sizeof(arg.reg_set));
 	EXPECT_EQ(4, offsetof(struct pfarg_pmc, reg_flags));
-	EXPECT_EQ(4, SIZE_OF(pfarg_pmc, reg_flags));
+	EXPECT_EQ(4, sizeof(arg.reg_flags));
 	EXPECT_EQ(8, offsetof(struct pfarg_pmc, reg_value));
-	EXPECT_EQ(8, SIZE_OF(pfarg_pmc, reg_value));
+	EXPECT_EQ(8, sizeof(arg.reg_value));
 }
 
 TEST(pfarg_pmd)
 {
-	EXPECT_EQ(176, sizeof(struct pfarg_pmd));
+	struct pfarg_pmd arg;
+
+	EXPECT_EQ(176, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfarg_pmd, reg_num));
-	EXPECT_EQ(2, SIZE_OF(pfarg_pmd, reg_num));
+	EXPECT_EQ(2, sizeof(arg.reg_num));
 	EXPECT_EQ(2, offsetof(struct pfarg_pmd, reg_set));
-	EXPECT_EQ(2, SIZE_OF(pfarg_pmd, reg_set));
+	EXPECT_EQ(2, sizeof(arg.reg_set));
 	EXPECT_EQ(4, offsetof(struct pfarg_pmd, reg_flags));
-	EXPECT_EQ(4, SIZE_OF(pfarg_pmd, reg_flags));
+	EXPECT_EQ(4, sizeof(arg.reg_flags));
 	EXPECT_EQ(8, offsetof(struct pfarg_pmd, reg_value));
-	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_value));
+	EXPECT_EQ(8, sizeof(arg.reg_value));
 	EXPECT_EQ(16, offsetof(struct pfarg_pmd, reg_long_reset));
-	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_long_reset));
+	EXPECT_EQ(8, sizeof(arg.reg_long_reset));
 	EXPECT_EQ(24, offsetof(struct pfarg_pmd, reg_short_reset));
-	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_short_reset));
+	EXPECT_EQ(8, sizeof(arg.reg_short_reset));
 	EXPECT_EQ(32, offsetof(struct pfarg_pmd, reg_last_reset_val));
-	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_last_reset_val));
+	EXPECT_EQ(8, sizeof(arg.reg_last_reset_val));
 	EXPECT_EQ(40, offsetof(struct pfarg_pmd, reg_ovfl_switch_cnt));
-	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_ovfl_switch_cnt));
+	EXPECT_EQ(8, sizeof(arg.reg_ovfl_switch_cnt));
 	EXPECT_EQ(48, offsetof(struct pfarg_pmd, reg_reset_pmds));
-	EXPECT_EQ(40, SIZE_OF(pfarg_pmd, reg_reset_pmds));
+	EXPECT_EQ(40, sizeof(arg.reg_reset_pmds));
 	EXPECT_EQ(88, offsetof(struct pfarg_pmd, reg_smpl_pmds));
-	EXPECT_EQ(40, SIZE_OF(pfarg_pmd, reg_smpl_pmds));
+	EXPECT_EQ(40, sizeof(arg.reg_smpl_pmds));
 	EXPECT_EQ(128, offsetof(struct pfarg_pmd, reg_smpl_eventid));
-	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_smpl_eventid));
+	EXPECT_EQ(8, sizeof(arg.reg_smpl_eventid));
 	EXPECT_EQ(136, offsetof(struct pfarg_pmd, reg_random_mask));
-	EXPECT_EQ(8, SIZE_OF(pfarg_pmd, reg_random_mask));
+	EXPECT_EQ(8, sizeof(arg.reg_random_mask));
 	EXPECT_EQ(144, offsetof(struct pfarg_pmd, reg_random_seed));
-	EXPECT_EQ(4, SIZE_OF(pfarg_pmd, reg_random_seed));
+	EXPECT_EQ(4, sizeof(arg.reg_random_seed));
 }
 
 TEST(pfarg_start)
 {
-	EXPECT_EQ(32, sizeof(struct pfarg_start));
+	struct pfarg_start arg;
+
+	EXPECT_EQ(32, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfarg_start, start_set));
-	EXPECT_EQ(2, SIZE_OF(pfarg_start, start_set));
+	EXPECT_EQ(2, sizeof(arg.start_set));
 }
 
 TEST(pfarg_load)
 {
-	EXPECT_EQ(32, sizeof(struct pfarg_load));
+	struct pfarg_load arg;
+
+	EXPECT_EQ(32, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfarg_load, load_pid));
-	EXPECT_EQ(4, SIZE_OF(pfarg_load, load_pid));
+	EXPECT_EQ(4, sizeof(arg.load_pid));
 	EXPECT_EQ(4, offsetof(struct pfarg_load, load_set));
-	EXPECT_EQ(2, SIZE_OF(pfarg_load, load_set));
+	EXPECT_EQ(2, sizeof(arg.load_set));
 }
 
 TEST(pfarg_setdesc)
 {
-	EXPECT_EQ(64, sizeof(struct pfarg_setdesc));
+	struct pfarg_setdesc arg;
+
+	EXPECT_EQ(64, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfarg_setdesc, set_id));
-	EXPECT_EQ(2, SIZE_OF(pfarg_setdesc, set_id));
+	EXPECT_EQ(2, sizeof(arg.set_id));
 	EXPECT_EQ(4, offsetof(struct pfarg_setdesc, set_flags));
-	EXPECT_EQ(4, SIZE_OF(pfarg_setdesc, set_flags));
+	EXPECT_EQ(4, sizeof(arg.set_flags));
 	EXPECT_EQ(8, offsetof(struct pfarg_setdesc, set_timeout));
-	EXPECT_EQ(8, SIZE_OF(pfarg_setdesc, set_timeout));
+	EXPECT_EQ(8, sizeof(arg.set_timeout));
 }
 
 TEST(pfarg_setinfo)
 {
-	EXPECT_EQ(200, sizeof(struct pfarg_setinfo));
+	struct pfarg_setinfo arg;
+
+	EXPECT_EQ(200, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfarg_setinfo, set_id));
-	EXPECT_EQ(2, SIZE_OF(pfarg_setinfo, set_id));
+	EXPECT_EQ(2, sizeof(arg.set_id));
 	EXPECT_EQ(4, offsetof(struct pfarg_setinfo, set_flags));
-	EXPECT_EQ(4, SIZE_OF(pfarg_setinfo, set_flags));
+	EXPECT_EQ(4, sizeof(arg.set_flags));
 	EXPECT_EQ(8, offsetof(struct pfarg_setinfo, set_ovfl_pmds));
-	EXPECT_EQ(40, SIZE_OF(pfarg_setinfo, set_ovfl_pmds));
+	EXPECT_EQ(40, sizeof(arg.set_ovfl_pmds));
 	EXPECT_EQ(48, offsetof(struct pfarg_setinfo, set_runs));
-	EXPECT_EQ(8, SIZE_OF(pfarg_setinfo, set_runs));
+	EXPECT_EQ(8, sizeof(arg.set_runs));
 	EXPECT_EQ(56, offsetof(struct pfarg_setinfo, set_timeout));
-	EXPECT_EQ(8, SIZE_OF(pfarg_setinfo, set_timeout));
+	EXPECT_EQ(8, sizeof(arg.set_timeout));
 	EXPECT_EQ(64, offsetof(struct pfarg_setinfo, set_act_duration));
-	EXPECT_EQ(8, SIZE_OF(pfarg_setinfo, set_act_duration));
+	EXPECT_EQ(8, sizeof(arg.set_act_duration));
 	EXPECT_EQ(72, offsetof(struct pfarg_setinfo, set_avail_pmcs));
-	EXPECT_EQ(40, SIZE_OF(pfarg_setinfo, set_avail_pmcs));
+	EXPECT_EQ(40, sizeof(arg.set_avail_pmcs));
 	EXPECT_EQ(112, offsetof(struct pfarg_setinfo, set_avail_pmds));
-	EXPECT_EQ(40, SIZE_OF(pfarg_setinfo, set_avail_pmds));
+	EXPECT_EQ(40, sizeof(arg.set_avail_pmds));
 }
 
 TEST(pfarg_msg)
 {
-	EXPECT_EQ(64, sizeof(struct pfarg_msg));
+	struct pfarg_msg arg;
+
+	EXPECT_EQ(64, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfarg_msg, msg_type));
-	EXPECT_EQ(4, SIZE_OF(pfarg_msg, msg_type));
+	EXPECT_EQ(4, sizeof(arg.msg_type));
 	EXPECT_EQ(4, offsetof(struct pfarg_msg, msg_ovfl_pid));
-	EXPECT_EQ(4, SIZE_OF(pfarg_msg, msg_ovfl_pid));
+	EXPECT_EQ(4, sizeof(arg.msg_ovfl_pid));
 	EXPECT_EQ(8, offsetof(struct pfarg_msg, msg_active_set));
-	EXPECT_EQ(2, SIZE_OF(pfarg_msg, msg_active_set));
+	EXPECT_EQ(2, sizeof(arg.msg_active_set));
 	EXPECT_EQ(10, offsetof(struct pfarg_msg, msg_ovfl_cpu));
-	EXPECT_EQ(2, SIZE_OF(pfarg_msg, msg_ovfl_cpu));
+	EXPECT_EQ(2, sizeof(arg.msg_ovfl_cpu));
 	EXPECT_EQ(12, offsetof(struct pfarg_msg, msg_ovfl_tid));
-	EXPECT_EQ(4, SIZE_OF(pfarg_msg, msg_ovfl_tid));
+	EXPECT_EQ(4, sizeof(arg.msg_ovfl_tid));
 	EXPECT_EQ(16, offsetof(struct pfarg_msg, msg_ovfl_ip));
-	EXPECT_EQ(8, SIZE_OF(pfarg_msg, msg_ovfl_ip));
+	EXPECT_EQ(8, sizeof(arg.msg_ovfl_ip));
 	EXPECT_EQ(24, offsetof(struct pfarg_msg, msg_ovfl_pmds));
-	EXPECT_EQ(40, SIZE_OF(pfarg_msg, msg_ovfl_pmds));
+	EXPECT_EQ(40, sizeof(arg.msg_ovfl_pmds));
 }
 
 TEST(pfm_dfl_smpl_arg)
 {
-	EXPECT_EQ(64, sizeof(struct pfm_dfl_smpl_arg));
+	struct pfm_dfl_smpl_arg arg;
+
+	EXPECT_EQ(64, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfm_dfl_smpl_arg, buf_size));
-	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_arg, buf_size));
+	EXPECT_EQ(8, sizeof(arg.buf_size));
 	EXPECT_EQ(8, offsetof(struct pfm_dfl_smpl_arg, buf_flags));
-	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_arg, buf_flags));
+	EXPECT_EQ(4, sizeof(arg.buf_flags));
 }
 
 TEST(pfm_dfl_smpl_hdr)
 {
-	EXPECT_EQ(128, sizeof(struct pfm_dfl_smpl_hdr));
+	struct pfm_dfl_smpl_hdr arg;
+
+	EXPECT_EQ(128, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfm_dfl_smpl_hdr, hdr_count));
-	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_count));
+	EXPECT_EQ(8, sizeof(arg.hdr_count));
 	EXPECT_EQ(8, offsetof(struct pfm_dfl_smpl_hdr, hdr_cur_offs));
-	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_cur_offs));
+	EXPECT_EQ(8, sizeof(arg.hdr_cur_offs));
 	EXPECT_EQ(16, offsetof(struct pfm_dfl_smpl_hdr, hdr_overflows));
-	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_overflows));
+	EXPECT_EQ(8, sizeof(arg.hdr_overflows));
 	EXPECT_EQ(24, offsetof(struct pfm_dfl_smpl_hdr, hdr_buf_size));
-	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_buf_size));
+	EXPECT_EQ(8, sizeof(arg.hdr_buf_size));
 	EXPECT_EQ(32, offsetof(struct pfm_dfl_smpl_hdr, hdr_min_buf_space));
-	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_hdr, hdr_min_buf_space));
+	EXPECT_EQ(8, sizeof(arg.hdr_min_buf_space));
 	EXPECT_EQ(40, offsetof(struct pfm_dfl_smpl_hdr, hdr_version));
-	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_hdr, hdr_version));
+	EXPECT_EQ(4, sizeof(arg.hdr_version));
 	EXPECT_EQ(44, offsetof(struct pfm_dfl_smpl_hdr, hdr_buf_flags));
-	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_hdr, hdr_buf_flags));
+	EXPECT_EQ(4, sizeof(arg.hdr_buf_flags));
 }
 
 TEST(pfm_dfl_smpl_entry)
 {
-	EXPECT_EQ(40, sizeof(struct pfm_dfl_smpl_entry));
+	struct pfm_dfl_smpl_entry arg;
+
+	EXPECT_EQ(40, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfm_dfl_smpl_entry, pid));
-	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_entry, pid));
+	EXPECT_EQ(4, sizeof(arg.pid));
 	EXPECT_EQ(4, offsetof(struct pfm_dfl_smpl_entry, ovfl_pmd));
-	EXPECT_EQ(2, SIZE_OF(pfm_dfl_smpl_entry, ovfl_pmd));
+	EXPECT_EQ(2, sizeof(arg.ovfl_pmd));
 	EXPECT_EQ(8, offsetof(struct pfm_dfl_smpl_entry, last_reset_val));
-	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_entry, last_reset_val));
+	EXPECT_EQ(8, sizeof(arg.last_reset_val));
 	EXPECT_EQ(16, offsetof(struct pfm_dfl_smpl_entry, ip));
-	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_entry, ip));
+	EXPECT_EQ(8, sizeof(arg.ip));
 	EXPECT_EQ(24, offsetof(struct pfm_dfl_smpl_entry, tstamp));
-	EXPECT_EQ(8, SIZE_OF(pfm_dfl_smpl_entry, tstamp));
+	EXPECT_EQ(8, sizeof(arg.tstamp));
 	EXPECT_EQ(32, offsetof(struct pfm_dfl_smpl_entry, cpu));
-	EXPECT_EQ(2, SIZE_OF(pfm_dfl_smpl_entry, cpu));
+	EXPECT_EQ(2, sizeof(arg.cpu));
 	EXPECT_EQ(34, offsetof(struct pfm_dfl_smpl_entry, set));
-	EXPECT_EQ(2, SIZE_OF(pfm_dfl_smpl_entry, set));
+	EXPECT_EQ(2, sizeof(arg.set));
 	EXPECT_EQ(36, offsetof(struct pfm_dfl_smpl_entry, tgid));
-	EXPECT_EQ(4, SIZE_OF(pfm_dfl_smpl_entry, tgid));
+	EXPECT_EQ(4, sizeof(arg.tgid));
 }
 
 TEST(call_order)

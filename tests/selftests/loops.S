@@ -27,14 +27,15 @@ function \name
 	mov	8(%r9), %rdi
 	mov	16(%r9), %rsi
 	mov	24(%r9), %rdx
+	xor	%r10d, %r10d
 	syscall
 	mov	%rax, 40(%r9)
 	mov	32(%r9), %rcx
 1:	dec	%rcx
 	jnz	1b
 	lea	\stride(%r9), %rsi
-	lea	-1(%r8), %rdi
-	test	%rdi, %rdi
+	mov	%r8, %rdi
+	dec	%rdi
 	jnz	\name
 	ret
 .endm

@@ -18,10 +18,10 @@
  * Instructions in a round of loop_syscall, which repeats one struct step, and of loop_script,
  * which walks an array.  Add SHORT_LENGTH and a branch for each spin.
  */
-#define STEP_LENGTH 13
+#define STEP_LENGTH 14
 #define STEP_BRANCHES 2
 /* Those up to and with the system call. */
-#define STEP_LENGTH_TO_CALL 7
+#define STEP_LENGTH_TO_CALL 8
 
 /* From the restart, or the handler's entry, back to the interrupted code. */
 #define RESTART_INSTRUCTIONS 3

@@ -15,7 +15,7 @@
 #define MAX_SETTINGS 16
 
 /* Shared, so that the harness can put the settings back after a test has crashed. */
-struct settings {
+struct saved_settings {
 	pid_t harness;
 	int count;
 	struct {

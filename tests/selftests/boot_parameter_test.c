@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each test needs the boot parameter that it names; pick them with -t. */
+#include "self.h"
+#include "../kselftest_harness.h"
+
+#define PERIOD 10000
+
+static __u64 vector_of_pmd1(void)
+{
+	const int fd = MUST(create_context(0));
+
+	count_on(fd, 0, 1, INSTRUCTIONS, USER);
+	MUST(arm_pmd(fd, 0, 1, PERIOD, PFM_REGFL_OVFL_NOTIFY));
+	MUST(load_self(fd));
+	return overflow_once(fd, PERIOD).msg_ovfl_pmds[0];
+}
+
+/* perfmon.ovfl_vector=pmd */
+TEST(ovfl_vector_pmd)
+{
+	EXPECT_STREQ("pmd", read_text(SYSFS "ovfl_vector"));
+	EXPECT_EQ(BIT(1), vector_of_pmd1());
+}
+
+/* perfmon.debug=2 */
+TEST(debug_2)
+{
+	const int kmsg = kmsg_open();
+
+	EXPECT_EQ(2, read_number(SYSFS "debug"));
+	vector_of_pmd1();
+	EXPECT_EQ(1, kmsg_count(kmsg, "perfmon: overflow:"));
+}
+
+/* perfmon_debug */
+TEST(perfmon_debug)
+{
+	const int kmsg = kmsg_open();
+
+	EXPECT_EQ(1, read_number(SYSFS "debug"));
+	create_context(0);
+	EXPECT_EQ(1, kmsg_count(kmsg, "perfmon: call: pfm_create_context()"));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A context that is not started leaves the counters to perf. */
+#include "self.h"
+#include "../kselftest_harness.h"
+
+#define ROUNDS 1000
+#define PERIOD 10000
+#define IDLE_MS 60 /* several times the kernel's limit */
+
+/* Takes every counter that can count instructions. */
+static int greedy_context(void)
+{
+	const int fd = MUST(create_context(0));
+
+	pin_to_cpu(0);
+	for (int reg = 0; reg < pmu()->nr_general; reg++)
+		count_on(fd, 0, reg, INSTRUCTIONS, USER);
+	if (pmu()->nr_fixed) {
+		MUST(write_pmc(fd, 0, PMC_FIXED, fixed_control(PMD_FIXED, USER)));
+		MUST(write_pmd(fd, 0, PMD_FIXED, 0));
+	}
+	MUST(load_self(fd));
+	return fd;
+}
+
+static bool perf_can_count(void)
+{
+	const int event = MUST(perf_open_instructions(0, -1));
+	__u64 count;
+
+	loop_nops(ROUNDS, NULL);
+	MUST(or_errno(read(event, &count, sizeof(count))));
+	close(event);
+	if (count && count < ROUNDS * NOPS_LENGTH)
+		fail("perf counted only %llu instructions", count);
+	return count;
+}
+
+TEST(a_started_context_keeps_its_counters)
+{
+	ASSERT_EQ(0, pfm_start(greedy_context(), NULL));
+	sleep_ms(IDLE_MS);
+	EXPECT_FALSE(perf_can_count());
+}
+
+TEST(a_context_never_started_gives_them_back)
+{
+	greedy_context();
+	sleep_ms(IDLE_MS);
+	EXPECT_TRUE(perf_can_count());
+}
+
+TEST(a_stopped_context_gives_them_back)
+{
+	ASSERT_EQ(0, run_counted(greedy_context(), loop_nops, ROUNDS, NULL));
+	sleep_ms(IDLE_MS);
+	EXPECT_TRUE(perf_can_count());
+}
+
+TEST(an_unloaded_context_gives_them_back)
+{
+	const int fd = greedy_context();
+
+	ASSERT_EQ(0, pfm_start(fd, NULL));
+	ASSERT_EQ(0, pfm_unload_context(fd));
+	sleep_ms(IDLE_MS);
+	EXPECT_TRUE(perf_can_count());
+}
+
+TEST(a_start_regains_them_from_perf)
+{
+	const int fd = greedy_context();
+
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	sleep_ms(IDLE_MS);
+	ASSERT_LE(0, perf_open_instructions(0, -1));
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	for (int reg = 0; reg < pmu()->nr_general; reg++)
+		EXPECT_COUNT(2 * NOPS_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, reg));
+}
+
+TEST(a_period_survives_idleness)
+{
+	const int fd = notifying_context(0, PERIOD);
+
+	ASSERT_EQ(0, load_self(fd));
+	ASSERT_EQ(0, run_counted(fd, loop_nops, 10, NULL));
+	sleep_ms(IDLE_MS);
+	EXPECT_ADDRESS(nops_address(PERIOD - NOPS_INSTRUCTIONS(10)),
+		       overflow_once(fd, PERIOD).msg_ovfl_ip);
+}
+
+TEST(a_start_that_cannot_regain_them_fails_and_can_be_retried)
+{
+	const int fd = greedy_context();
+
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	sleep_ms(IDLE_MS);
+	perf_take_counters(0);
+	EXPECT_EQ(-EBUSY, pfm_start(fd, NULL));
+	EXPECT_FALSE(status_of(fd).flags & PFM_STATUS_STARTED);
+	perf_release_counters();
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	EXPECT_COUNT(2 * NOPS_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, 0));
+}
+
+TEST(perf_passing_by_during_a_short_stop_loses_nothing)
+{
+	const int fd = greedy_context();
+
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	perf_take_counters(0);
+	perf_release_counters();
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	EXPECT_COUNT(2 * NOPS_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, 0));
+}
+
+TEST(a_reload_that_cannot_regain_them_fails)
+{
+	const int fd = greedy_context();
+
+	ASSERT_EQ(0, pfm_unload_context(fd));
+	perf_take_counters(0);
+	EXPECT_EQ(-EBUSY, load_self(fd));
+	perf_release_counters();
+	EXPECT_EQ(0, load_self(fd));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+/* For a machine without a PMU. */
+#include "support.h"
+#include "../kselftest_harness.h"
+
+#define UNAVAILABLE "unavailable: "
+
+TEST(creation_fails_with_enosys)
+{
+	EXPECT_STREQ("ENOSYS", strerrorname_np(-create_context(0)));
+}
+
+TEST(the_other_calls_are_there)
+{
+	EXPECT_EQ(-EBADF, pfm_stop(STDERR_FILENO));
+}
+
+/* Without these, libpfm would make other system calls than ours. */
+TEST(version_and_call_number_are_there)
+{
+	EXPECT_STREQ("2.9", read_text(SYSFS "version"));
+	EXPECT_EQ(1000, read_number(SYSFS "syscall"));
+}
+
+TEST(state_and_trace_name_the_cause)
+{
+	const int kmsg = kmsg_open();
+	const char *state;
+	char line[256];
+
+	change_setting(SYSFS "debug", "1");
+	state = read_text(SYSFS "state");
+	ASSERT_EQ(state, strstr(state, UNAVAILABLE));
+	ASSERT_LT(strlen(UNAVAILABLE), strlen(state));
+	snprintf(line, sizeof(line), "perfmon: call: pfm_create_context() = -38: %s",
+		 state + strlen(UNAVAILABLE));
+	create_context(0);
+	EXPECT_EQ(1, kmsg_count(kmsg, line));
+}
+
+TEST_HARNESS_MAIN
