@@ -3,7 +3,7 @@
 
 ifeq ($(shell $(CC) -dumpmachine | cut -d- -f1),x86_64)
 # These need a boot parameter, or a machine without a PMU.
-TEST_GEN_PROGS_EXTENDED := boot_parameter_test no_pmu_test
+TEST_GEN_PROGS_EXTENDED := boot_parameter_test no_pmu_test selinux_test throttle_test watchdog_test
 TEST_GEN_PROGS := $(filter-out $(TEST_GEN_PROGS_EXTENDED),$(basename $(wildcard *_test.c)))
 endif
 

@@ -22,3 +22,5 @@ $(SELFTESTS): %: %.c.o $(SELFTEST_SUPPORT)
 	@$(CC) $(LDFLAGS) -static -pthread -o $@ $^
 
 -include $(wildcard $(SELFTEST_OUT)/*.d)
+
+include tests/selftests/interface.mk

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sharing the PMU with perf.  A count that is short because of it never passes for whole. */
+#include "sampling.h"
+#include "worker.h"
+#include "../kselftest_harness.h"
+
+/* Branches, since no fixed counter can count them.  The worker and the rivals are on CPU 1. */
+FIXTURE(rivals)
+{
+	struct worker *worker;
+	int fd;
+};
+
+FIXTURE_SETUP(rivals)
+{
+	pin_to_cpu(0);
+	self->worker = worker_create(1);
+	self->fd = MUST(create_context(0));
+	count_on(self->fd, 0, 0, BRANCHES, USER);
+}
+
+FIXTURE_TEARDOWN(rivals)
+{
+}
+
+static int try_read(int fd)
+{
+	struct pfarg_pmd pmd = {};
+
+	return pfm_read_pmds(fd, &pmd, 1);
+}
+
+TEST_F(rivals, perf_and_perfmon_count_the_same_thread)
+{
+	const int event = MUST(perf_open_instructions(self->worker->pid, -1));
+	__u64 count;
+
+	monitor(self->fd, self->worker->pid);
+	worker_run(self->worker, 1000);
+	ASSERT_EQ(sizeof(count), read(event, &count, sizeof(count)));
+	EXPECT_COUNT(JOB_INSTRUCTIONS(1000), count);
+	EXPECT_COUNT(JOB_BRANCHES(1000), read_pmd(self->fd, 0, 0));
+}
+
+TEST_F(rivals, load_on_self_fails_and_leaves_no_trace)
+{
+	perf_take_counters(0);
+	EXPECT_EQ(-EBUSY, load_self(self->fd));
+	EXPECT_EQ(PFM_STATE_UNLOADED, status_of(self->fd).state);
+	perf_release_counters();
+	ASSERT_EQ(0, load_self(self->fd));
+	MUST(run_counted(self->fd, loop_short, 1000, NULL));
+	EXPECT_COUNT(LOOP_BRANCHES(1000), read_pmd(self->fd, 0, 0));
+}
+
+TEST_F(rivals, load_on_a_running_thread_fails)
+{
+	perf_take_counters(1);
+	worker_release(self->worker, FOREVER);
+	worker_await_progress(self->worker);
+	/* If the worker happened to be off its CPU, the next call after it has run must tell. */
+	if (load_on(self->fd, self->worker->pid) != -EBUSY) {
+		worker_await_progress(self->worker);
+		EXPECT_EQ(-EBUSY, try_read(self->fd));
+	}
+}
+
+TEST_F(rivals, load_on_a_cpu_fails)
+{
+	const int fd = MUST(create_context(PFM_FL_SYSTEM_WIDE));
+
+	count_on(fd, 0, 0, BRANCHES, USER);
+	perf_take_counters(1);
+	EXPECT_EQ(-EBUSY, load_on(fd, 1));
+	EXPECT_EQ(0, load_on(fd, 0));
+}
+
+TEST_F(rivals, sleeping_target_fails_every_call_once_it_has_run)
+{
+	perf_take_counters(1);
+	monitor(self->fd, self->worker->pid);
+	worker_run(self->worker, 1000);
+	EXPECT_EQ(-EBUSY, try_read(self->fd));
+	EXPECT_EQ(-EBUSY, pfm_start(self->fd, NULL));
+	EXPECT_EQ(-EBUSY, pfm_stop(self->fd));
+	EXPECT_EQ(0, pfm_unload_context(self->fd));
+}
+
+TEST_F(rivals, loss_is_reported_until_the_next_load)
+{
+	struct pfarg_pmd pmd = {};
+
+	monitor(self->fd, self->worker->pid);
+	worker_run(self->worker, 1000);
+	perf_take_counters(1);
+	worker_run(self->worker, 2000);
+	perf_release_counters();
+
+	EXPECT_EQ(-EBUSY, pfm_read_pmds(self->fd, &pmd, 1));
+	EXPECT_COUNT(JOB_BRANCHES(1000), pmd.reg_value);
+	EXPECT_TRUE(status_of(self->fd).flags & PFM_STATUS_COUNTERS_LOST);
+	EXPECT_LT(0, status_of(self->fd).time_without_counters);
+	EXPECT_EQ(0, pfm_stop(self->fd));
+	EXPECT_EQ(-EBUSY, pfm_start(self->fd, NULL));
+	EXPECT_EQ(0, pfm_unload_context(self->fd));
+	EXPECT_EQ(-EBUSY, try_read(self->fd));
+
+	monitor(self->fd, self->worker->pid);
+	worker_run(self->worker, 4000);
+	EXPECT_COUNT(JOB_BRANCHES(1000) + JOB_BRANCHES(4000), read_pmd(self->fd, 0, 0));
+	EXPECT_FALSE(status_of(self->fd).flags & PFM_STATUS_COUNTERS_LOST);
+}
+
+TEST_F(rivals, brief_loss_between_two_calls_is_reported)
+{
+	monitor(self->fd, gettid());
+	perf_take_counters(0);
+	perf_release_counters();
+	EXPECT_EQ(-EBUSY, try_read(self->fd));
+}
+
+TEST_F(rivals, loss_is_reported_after_the_targets_exit)
+{
+	monitor(self->fd, self->worker->pid);
+	worker_run(self->worker, 1000);
+	perf_take_counters(1);
+	worker_exit(self->worker);
+	EXPECT_EQ(-EBUSY, try_read(self->fd));
+}
+
+TEST_F(rivals, loss_on_a_cpu_is_reported)
+{
+	const int fd = MUST(create_context(PFM_FL_SYSTEM_WIDE));
+
+	count_on(fd, 0, 0, BRANCHES, USER);
+	monitor(fd, 1);
+	perf_take_counters(1);
+	EXPECT_EQ(-EBUSY, try_read(fd));
+}
+
+TEST_F(rivals, loss_while_masked_fails_the_restart)
+{
+	MUST(arm_pmd(self->fd, 0, 0, 100, PFM_REGFL_OVFL_NOTIFY));
+	monitor(self->fd, gettid());
+	loop_short(1000, NULL);
+	perf_take_counters(0);
+	EXPECT_EQ(-EBUSY, pfm_restart(self->fd));
+	EXPECT_TRUE(status_of(self->fd).flags & PFM_STATUS_COUNTERS_LOST);
+}
+
+TEST_F(rivals, set_that_finds_no_counters_at_its_turn_is_reported)
+{
+	MUST(create_set(self->fd, 1, PFM_SETFL_TIME_SWITCH, MILLISECOND));
+	perf_take_counters(0);
+	ASSERT_EQ(0, load_set_on(self->fd, 1, gettid()));
+	ASSERT_EQ(0, pfm_start(self->fd, NULL));
+	while (status_of(self->fd).active_set == 1)
+		loop_nops(1000, NULL);
+	EXPECT_EQ(-EBUSY, try_read(self->fd));
+}
+
+TEST_F(rivals, cpu_context_that_takes_every_counter_is_a_rival_too)
+{
+	const int fd = MUST(create_context(PFM_FL_SYSTEM_WIDE));
+
+	for (int reg = 0; reg < pmu()->nr_general; reg++)
+		count_on(fd, 0, reg, BRANCHES, USER);
+	monitor(self->fd, self->worker->pid);
+	monitor(fd, 1);
+	worker_run(self->worker, 1000);
+	EXPECT_EQ(-EBUSY, try_read(self->fd));
+	EXPECT_COUNT(JOB_BRANCHES(1000), read_pmd(fd, 0, 0));
+}
+
+TEST_HARNESS_MAIN
