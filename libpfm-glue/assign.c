@@ -104,8 +104,17 @@ static void describe_counter_clash(const struct set *set, const struct pfg_event
 
 	pfg_describe(error, ENOSPC, "%d counters are needed, and %d %s, for: ", need, have,
 		     have == 1 ? "is suitable" : "are suitable");
-	for (; rivals; rivals &= rivals - 1)
-		pfg_append(error, "%s, ", set->event[__builtin_ctzll(rivals)]->name);
+	/* In the caller's order, which moving events aside has lost. */
+	while (error && rivals) {
+		unsigned int first = __builtin_ctzll(rivals);
+
+		for (unsigned int pmd = first; pmd < NR_PMDS; pmd++) {
+			if (rivals & BIT(pmd) && set->event[pmd] < set->event[first])
+				first = pmd;
+		}
+		pfg_append(error, "%s, ", set->event[first]->name);
+		rivals &= ~BIT(first);
+	}
 	pfg_append(error, "%s", event->name);
 }
 

@@ -4,7 +4,6 @@
 
 #include <cpuid.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -76,6 +75,29 @@ static void find_tables(struct catalog *catalog)
 		catalog->tables[catalog->nr_tables++] = architectural;
 }
 
+/* pfm_find_event() cannot replace this list: it takes an alias for EVENT:MASK to mean EVENT. */
+static void add_events(struct catalog *catalog, const pfm_pmu_info_t *table)
+{
+	int id = table->first_event;
+
+	for (int left = table->nevents; left && id != -1; left--, id = pfm_get_event_next(id)) {
+		pfm_event_info_t info = { .size = sizeof(info) };
+
+		if (pfm_get_event_info(id, PFM_OS_NONE, &info) != PFM_SUCCESS)
+			continue;
+		catalog->entries[catalog->nr_entries] = (struct entry){
+			.index = catalog->nr_entries,
+			.id = id,
+			.table = table->name,
+			.name = info.name,
+			.description = info.desc,
+			.code = info.code,
+			.nr_attributes = info.nattrs,
+		};
+		catalog->nr_entries++;
+	}
+}
+
 static void build_catalog(void)
 {
 	struct catalog *const catalog = &the_catalog;
@@ -94,16 +116,13 @@ static void build_catalog(void)
 
 	for (int i = 0; i < catalog->nr_tables; i++)
 		most += catalog->tables[i].nevents;
-	catalog->ids = calloc(most + 1, sizeof(*catalog->ids));
-	if (!catalog->ids) {
+	catalog->entries = calloc(most + 1, sizeof(*catalog->entries));
+	if (!catalog->entries) {
 		pfg_fail_errno(&catalog_error, "cannot list the events");
 		return;
 	}
-	for (int i = 0; i < catalog->nr_tables; i++) {
-		for (int id = catalog->tables[i].first_event; id != -1 && catalog->nr_ids < most;
-		     id = pfm_get_event_next(id))
-			catalog->ids[catalog->nr_ids++] = id;
-	}
+	for (int i = 0; i < catalog->nr_tables; i++)
+		add_events(catalog, &catalog->tables[i]);
 }
 
 const struct catalog *pfg_catalog(struct pfg_error *error)
@@ -138,60 +157,41 @@ static int count_masks(const struct entry *entry)
 
 bool pfg_catalog_entry(const struct catalog *catalog, int index, struct entry *entry)
 {
-	pfm_event_info_t info = { .size = sizeof(info) };
-
-	if (index >= catalog->nr_ids)
-		return pfg_generic_entry(catalog, index - catalog->nr_ids, entry);
-	if (index < 0 || pfm_get_event_info(catalog->ids[index], PFM_OS_NONE, &info) != PFM_SUCCESS)
+	if (index < 0)
 		return false;
-	*entry = (struct entry){
-		.index = index,
-		.id = catalog->ids[index],
-		.table = catalog->tables[info.pmu != catalog->tables[0].pmu].name,
-		.name = info.name,
-		.description = info.desc,
-		.code = info.code,
-		.nr_attributes = info.nattrs,
-	};
+	if (index >= catalog->nr_entries)
+		return pfg_generic_entry(catalog, index - catalog->nr_entries, entry);
+	*entry = catalog->entries[index];
 	entry->nr_masks = count_masks(entry);
 	return true;
 }
 
-/* The event's index, or -1. */
-static int find_in_table(const struct catalog *catalog, const char *table, const char *name)
+/* The index of the first event of that name, or -1.  A NULL table stands for any. */
+static int find_in_tables(const struct catalog *catalog, const char *table, const char *name)
 {
-	char qualified[2 * PFG_NAME_MAX];
-	int id;
+	for (int index = 0; index < catalog->nr_entries; index++) {
+		const struct entry *const entry = &catalog->entries[index];
 
-	snprintf(qualified, sizeof(qualified), "%s::%s", table, name);
-	id = pfm_find_event(qualified);
-	for (int index = 0; id >= 0 && index < catalog->nr_ids; index++) {
-		if (catalog->ids[index] == id)
+		if (!strcasecmp(name, entry->name) && (!table || !strcasecmp(table, entry->table)))
 			return index;
 	}
 	return -1;
 }
 
-/* A NULL table means the first that has the name. */
 bool pfg_catalog_find(const struct catalog *catalog, const char *table, const char *name,
 		      struct entry *entry)
 {
-	for (int i = 0; i < catalog->nr_tables; i++) {
-		if ((!table || !strcasecmp(table, catalog->tables[i].name)) &&
-		    pfg_catalog_entry(catalog,
-				      find_in_table(catalog, catalog->tables[i].name, name), entry))
-			return true;
-	}
-	return (!table || !strcasecmp(table, GENERIC_TABLE)) &&
+	if (pfg_catalog_entry(catalog, find_in_tables(catalog, table, name), entry))
+		return true;
+	/* "perf" is libpfm4's name for the generic table. */
+	return (!table || !strcasecmp(table, GENERIC_TABLE) || !strcasecmp(table, "perf")) &&
 	       pfg_generic_find(catalog, name, entry);
 }
 
 /* The table's name if the event's own would find another event, else NULL. */
 const char *pfg_catalog_prefix(const struct catalog *catalog, const struct entry *entry)
 {
-	for (int i = 0; i < catalog->nr_tables && catalog->tables[i].name != entry->table; i++) {
-		if (find_in_table(catalog, catalog->tables[i].name, entry->name) >= 0)
-			return entry->table;
-	}
-	return NULL;
+	const int first = find_in_tables(catalog, NULL, entry->name);
+
+	return first >= 0 && first != entry->index ? entry->table : NULL;
 }

@@ -19,15 +19,6 @@ enum cpu_kind {
 	NR_CPU_KINDS
 };
 
-struct catalog {
-	enum cpu_kind kind;
-	uint32_t absent_events; /* CPUID's mask of the architectural events that are missing */
-	pfm_pmu_info_t tables[2]; /* the model's, then Intel's architectural one */
-	int nr_tables;
-	int *ids; /* libpfm4's for each event; the generic names have the indexes that follow */
-	int nr_ids;
-};
-
 /* An event in the catalog */
 struct entry {
 	int index;
@@ -37,7 +28,16 @@ struct entry {
 	const char *description;
 	uint64_t code;
 	int nr_attributes;
-	int nr_masks; /* the first attributes */
+	int nr_masks; /* the first attributes; counted only when an entry is handed out */
+};
+
+struct catalog {
+	enum cpu_kind kind;
+	uint32_t absent_events; /* CPUID's mask of the architectural events that are missing */
+	pfm_pmu_info_t tables[2]; /* the model's, then Intel's architectural one */
+	int nr_tables;
+	struct entry *entries; /* the tables'; the generic names have the indexes that follow */
+	int nr_entries;
 };
 
 /* catalog.c */

@@ -3,6 +3,8 @@
 #include "catalog.h"
 
 #include <ctype.h>
+#include <string.h>
+#include <strings.h>
 
 /* The bits of CPUID leaf 0xa that mark an architectural event as missing */
 enum {
@@ -51,7 +53,7 @@ static const struct generic {
 	{ "Cycles at the nominal frequency while not halted",
 	  0,
 	  { [CPU_INTEL] = 0x0300, [CPU_ZEN4] = 0x100000120 },
-	  { "ref-cycles", "unhalted-reference-cycles" } },
+	  { "ref-cycles", "ref-cpu-cycles", "unhalted-reference-cycles" } },
 	{ "Bus or crystal clock cycles while not halted",
 	  NO_BUS_CYCLES,
 	  { [CPU_INTEL] = 0x013c },
@@ -82,6 +84,10 @@ static bool same_name(const char *typed, const char *name)
 
 static const struct generic *find_generic(const char *typed)
 {
+	static const char constant[] = "PERF_COUNT_HW_";
+
+	if (!strncasecmp(typed, constant, strlen(constant)))
+		typed += strlen(constant);
 	for (size_t i = 0; i < ARRAY_SIZE(generics); i++) {
 		for (const char *const *name = generics[i].names; *name; name++) {
 			if (same_name(typed, *name))
@@ -100,7 +106,7 @@ bool pfg_generic_entry(const struct catalog *catalog, int number, struct entry *
 		if (!is_present(catalog, &generics[i]) || present++ != number)
 			continue;
 		*entry = (struct entry){
-			.index = catalog->nr_ids + number,
+			.index = catalog->nr_entries + number,
 			.id = -1,
 			.table = GENERIC_TABLE,
 			.name = generics[i].names[0],

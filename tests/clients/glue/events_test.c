@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+/* The library and the kernel agree on what this CPU can count. */
+#include "guest.h"
+
+static const struct pfg_pmu *pmu;
+
+/* Each event by its first usable name, and all of them together in as many sets as that takes */
+static void the_kernel_takes_what_the_library_assigns(void)
+{
+	static char list[16384];
+	struct pfg_event_info info;
+	struct pfg_session *session;
+	char *end = list;
+	int count = 0;
+
+	for (int index = 0; !pfg_event_info(index, -1, &info, NULL); index++) {
+		struct pfg_event event;
+
+		for (int mask = 0; !(info.flags & PFG_INFO_USABLE); mask++) {
+			if (pfg_event_info(index, mask, &info, NULL))
+				break;
+		}
+		if (pfg_event_find(info.name, &event, NULL) ||
+		    !pfg_event_counters(pmu, &event, NULL))
+			continue;
+		session = pfg_open(info.name, NULL, &error);
+		if (!session)
+			FAIL("%s: %s", info.name, error.text);
+		pfg_close(session);
+		end += sprintf(end, "%s%s", count++ ? "," : "", info.name);
+	}
+	CHECK(count > 40);
+	pfg_close(start_session(list, OPTIONS(.flags = PFG_MULTIPLEX)));
+}
+
+static void check_pmc(const struct pfg_session *session, const char *expected)
+{
+	char path[64], text[4096] = "";
+	FILE *file;
+
+	sprintf(path, "/proc/self/fdinfo/%d", pfg_session_fd(session));
+	file = fopen(path, "r");
+	CHECK(file && fread(text, 1, sizeof(text) - 1, file));
+	fclose(file);
+	CHECK_HAS(text, expected);
+}
+
+static void second_codes_reach_the_kernel(void)
+{
+	struct pfg_session *const session = start_session(
+		"OFFCORE_RESPONSE_0:ANY_REQUEST,offcore_response_0.dmnd_rfo,FRONTEND_RETIRED:DSB_MISS",
+		NULL);
+
+	check_pmc(session, "reg=1 value=0x5101bb\n");
+	check_pmc(session, "reg=19 value=0x185b7\n");
+	check_pmc(session, "reg=31 value=0x10002\n");
+	check_pmc(session, "reg=32 value=0x11\n");
+}
+
+/* Cut to 8 bits, this event would be retired instructions. */
+static void a_wide_selector_stays_wide(void)
+{
+	struct pfg_session *const session = open_session("r1000000c0,rc0", NULL);
+
+	check_pmc(session, "reg=0 value=0x1005100c0\n");
+	count_spin(session, 1000);
+	CHECK_EQ(exact_count(session, 0), 0);
+	CHECK_RANGE(exact_count(session, 1), 2000, 2150);
+}
+
+int main(void)
+{
+	pmu = pfg_pmu(&error);
+	OK(!pmu);
+	printf("# %s on %s\n", pmu->table, pmu->model);
+	RUN(the_kernel_takes_what_the_library_assigns);
+	if (!strncmp(pmu->table, "sk", 2))
+		RUN(second_codes_reach_the_kernel);
+	if (pmu->vendor == PFG_AMD)
+		RUN(a_wide_selector_stays_wide);
+	return finish_tests();
+}

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: MIT
+/* Sampling sessions, which rest on notification that re-arms itself. */
+#include "guest.h"
+
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <ucontext.h>
+
+#define ROUNDS 1000000
+#define PERIOD 20000
+
+struct tally {
+	struct pfg_session *session;
+	uint32_t tid;
+	uint64_t delay; /* rounds to spend in the handler */
+	atomic_ulong samples[2];
+	uint64_t in_spin, period, last_count;
+};
+
+static void take_sample(const struct pfg_sample *sample, void *arg)
+{
+	const ucontext_t *const context = sample->ucontext;
+	struct tally *const tally = arg;
+
+	CHECK_EQ(sample->tid, tally->tid);
+	CHECK_EQ(gettid(), tally->tid);
+	CHECK(sample->event < COUNT_OF(tally->samples));
+	tally->samples[sample->event]++;
+	tally->period = sample->period;
+	tally->in_spin += sample->ip - (uintptr_t)spin < SPIN_BYTES &&
+			  sample->ip == (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+	if (tally->delay)
+		spin(tally->delay);
+	errno = EDOM;
+}
+
+static void open_tally(struct tally *tally, const char *events)
+{
+	tally->tid = gettid();
+	tally->session = open_session(events, OPTIONS(.on_sample = take_sample, .arg = tally));
+}
+
+static uint64_t missed(const struct tally *tally)
+{
+	uint64_t count;
+
+	OK(pfg_missed_samples(tally->session, &count, &error));
+	return count;
+}
+
+static void every_period_gives_one_sample(void)
+{
+	struct tally tally = { 0 };
+
+	open_tally(&tally, "branches,instructions@20k");
+	errno = 0;
+	count_spin(tally.session, ROUNDS);
+	CHECK_EQ(errno, 0);
+	CHECK_RANGE(exact_count(tally.session, 1), 2 * ROUNDS, 2.02 * ROUNDS);
+	CHECK_EQ(tally.samples[1], exact_count(tally.session, 1) / PERIOD);
+	CHECK_EQ(tally.in_spin, tally.samples[1]);
+	CHECK_EQ(tally.period, PERIOD);
+	CHECK_EQ(tally.samples[0], 0);
+	CHECK_EQ(missed(&tally), 0);
+}
+
+static void *sample_two_events(void *unused)
+{
+	struct tally tally = { 0 };
+
+	open_tally(&tally, "cycles@3e4,branches@0x4000");
+	for (int i = 0; i < 4; i++)
+		count_spin(tally.session, ROUNDS / 8);
+	CHECK_EQ(tally.samples[0], exact_count(tally.session, 0) / 30000);
+	CHECK_EQ(tally.samples[1], exact_count(tally.session, 1) / 0x4000);
+	CHECK_EQ(missed(&tally), 0);
+	pfg_close(tally.session);
+	return unused;
+}
+
+static void threads_get_their_own_samples(void)
+{
+	pthread_t threads[4];
+
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		threads[i] = spawn(sample_two_events, NULL);
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void a_slow_handler_does_not_starve_the_program(void)
+{
+	struct tally tally = { .delay = 3 * PERIOD };
+
+	open_tally(&tally, "branches@20000");
+	count_spin(tally.session, ROUNDS / 4);
+	CHECK(missed(&tally) > 0);
+	CHECK_EQ(tally.samples[0] + missed(&tally), exact_count(tally.session, 0) / PERIOD);
+}
+
+static void samples_missed_while_blocked_are_counted(void)
+{
+	struct tally tally = { 0 };
+	sigset_t all, before;
+
+	open_tally(&tally, "branches@20000");
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	count_spin(tally.session, ROUNDS);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	CHECK_EQ(tally.samples[0], 1);
+	CHECK_EQ(missed(&tally), ROUNDS / PERIOD - 1);
+}
+
+static void read_and_stop(const struct pfg_sample *sample, void *arg)
+{
+	struct tally *const tally = arg;
+
+	tally->last_count = exact_count(tally->session, sample->event);
+	if (++tally->samples[0] == 3)
+		OK(pfg_stop(tally->session, &error));
+}
+
+static void a_handler_may_read_and_stop(void)
+{
+	struct tally tally = { 0 };
+
+	tally.session = open_session("branches@20000", OPTIONS(.on_sample = read_and_stop,
+							       .arg = &tally, .signal = SIGUSR1));
+	count_spin(tally.session, ROUNDS);
+	CHECK_EQ(tally.samples[0], 3);
+	CHECK_RANGE(tally.last_count, 3 * PERIOD, 3 * PERIOD + 100);
+	CHECK_RANGE(exact_count(tally.session, 0), tally.last_count, tally.last_count + 200);
+}
+
+static void a_child_samples_on_its_own(void)
+{
+	struct tally tally = { 0 };
+	pid_t child;
+
+	open_tally(&tally, "branches@20000");
+	OK(pfg_start(tally.session, &error));
+	child = fork();
+	if (!child) {
+		spin(ROUNDS);
+		raise(SIGRTMIN + 6);
+		CHECK_EQ(tally.samples[0], 0);
+		pfg_close(tally.session);
+		every_period_gives_one_sample();
+		_exit(0);
+	}
+	CHECK_EQ(wait_for(child), 0);
+	count_spin(tally.session, ROUNDS);
+	CHECK_EQ(tally.samples[0], ROUNDS / PERIOD);
+}
+
+static void exec_survives_an_open_session(void)
+{
+	struct tally tally = { 0 };
+
+	open_tally(&tally, "instructions:u:k@20000");
+	OK(pfg_start(tally.session, &error));
+	execlp("true", "true", NULL);
+	FAIL("exec: %s", strerror(errno));
+}
+
+static sem_t opened;
+static atomic_bool closed;
+
+static void *sample_until_closed(void *arg)
+{
+	struct tally *const tally = arg;
+	uint64_t at_close;
+
+	open_tally(tally, "branches@20000");
+	OK(pfg_start(tally->session, &error));
+	sem_post(&opened);
+	while (!closed)
+		spin(1000);
+	at_close = tally->samples[0];
+	spin(5 * PERIOD);
+	CHECK_EQ(tally->samples[0], at_close);
+	return NULL;
+}
+
+static void another_thread_may_close(void)
+{
+	sem_init(&opened, 0, 0);
+	for (int round = 0; round < 5; round++) {
+		struct tally tally = { .delay = PERIOD / 2 };
+		pthread_t thread;
+
+		closed = false;
+		thread = spawn(sample_until_closed, &tally);
+		sem_wait(&opened);
+		while (tally.samples[0] < 3)
+			usleep(100);
+		pfg_close(tally.session);
+		closed = true;
+		pthread_join(thread, NULL);
+	}
+}
+
+static void other_handler(int signo)
+{
+	(void)signo;
+}
+
+static void what_cannot_be_sampled_is_refused(void)
+{
+	signal(SIGUSR1, other_handler);
+	CHECK_REFUSED("cycles@1M", OPTIONS(.on_sample = take_sample, .signal = SIGUSR1), EBUSY,
+		      "has a handler already");
+	CHECK_REFUSED("cycles@1M", OPTIONS(.on_sample = take_sample, .signal = SIGKILL), EINVAL,
+		      "cannot be caught");
+	CHECK_REFUSED("branches@1M,branches,branches,branches,branches,branches,branches",
+		      OPTIONS(.on_sample = take_sample, .flags = PFG_MULTIPLEX), ENOSPC,
+		      "cannot take turns");
+	every_period_gives_one_sample();
+}
+
+int main(void)
+{
+	RUN(every_period_gives_one_sample);
+	RUN(threads_get_their_own_samples);
+	RUN(a_slow_handler_does_not_starve_the_program);
+	RUN(samples_missed_while_blocked_are_counted);
+	RUN(a_handler_may_read_and_stop);
+	RUN(a_child_samples_on_its_own);
+	RUN(exec_survives_an_open_session);
+	RUN(another_thread_may_close);
+	RUN(what_cannot_be_sampled_is_refused);
+	return finish_tests();
+}

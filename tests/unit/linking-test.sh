@@ -1,0 +1,47 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# The library as a program's build meets it: pkg-config, the headers and the exported symbols.
+set -u
+. tests/tap.sh
+
+library=build/lib/libpfm-glue.so.1
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export PKG_CONFIG_PATH="$PWD/build/lib/pkgconfig" LD_LIBRARY_PATH="$PWD/build/lib"
+
+declared=$(grep -hE '^[a-z]' build/include/pfm-glue/*.h | grep -v '^static' |
+	grep -oE 'pf[gm]_[a-z_]+\(' | sed 's/($/@@PFM_GLUE_1.0/' | sort)
+exported=$(nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort)
+tap_is "it exports what the headers declare, with a version" "$exported" "$declared"
+tap_like "its soname has the major version" "$(readelf -d "$library")" \
+	'SONAME.*\[libpfm-glue\.so\.1\]'
+tap_is "the archive defines no name outside pfg_ and pfm_" \
+	"$(nm -g --defined-only build/lib/libpfm-glue.a | awk 'NF == 3 && $3 !~ /^pf[gm]_/')" ""
+
+for header in build/include/pfm-glue/*.h; do
+	tap_ok "${header##*/} stands alone in C99" \
+		cc -std=c99 -pedantic -Wall -Wextra -Werror -Ibuild/include -fsyntax-only -xc "$header"
+done
+
+cat >"$work/program.c" <<'END'
+#include <perfmon/pfmlib.h>
+#include <pfm-glue.h>
+int main(void)
+{
+	struct pfg_event event;
+	return pfg_event_find("instructions", &event, NULL) || event.code != 0xc0;
+}
+END
+
+# builds_and_runs COMPILER-AND-FLAGS PKG-CONFIG-FLAGS
+builds_and_runs()
+{
+	# shellcheck disable=SC2046,SC2086
+	$1 -Wall -Wextra -Werror "$work/program.c" -o "$work/program" \
+		$(pkg-config $2 --cflags --libs libpfm-glue) && "$work/program"
+}
+
+tap_ok "a C program builds with pkg-config" builds_and_runs cc ""
+tap_ok "a C++ program does" builds_and_runs "c++ -std=c++11 -xc++" ""
+tap_ok "a static program does" builds_and_runs "cc -static" --static
+tap_done
