@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
+obj-y += core.o amd.o intel.o

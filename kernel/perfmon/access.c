@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Permissions and quotas, which are perf_event_open()'s.  Kernel counters skip
+ * that call's checks, so they are made here whenever an event is made or reused,
+ * against the caller and never from a worker.
+ */
+
+#include <linux/cred.h>
+#include <linux/memcontrol.h>
+#include <linux/perf_event_owner.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/user.h>
+#include <linux/slab.h>
+
+#include "access.h"
+
+static atomic_long_t buffer_bytes;
+
+int pfm_allow_open(struct pfm_context *ctx)
+{
+	const int paranoia = READ_ONCE(sysctl_perf_event_paranoid);
+	int err;
+
+	/* Several distributions close perf_event_open() at this level; do not reopen it. */
+	if (paranoia > 2 && !capable(CAP_SYS_ADMIN))
+		return pfm_refuse(
+			ctx, -EACCES,
+			"kernel.perf_event_paranoid is %d; monitoring needs 2 or less, or CAP_SYS_ADMIN",
+			paranoia);
+
+	err = security_perf_event_open(PERF_SECURITY_OPEN);
+	return err ? pfm_refuse(ctx, err, "a security module denies performance monitoring") : 0;
+}
+
+static int refuse_scope(struct pfm_context *ctx, int err, const char *what, int limit)
+{
+	const int paranoia = READ_ONCE(sysctl_perf_event_paranoid);
+
+	if (paranoia <= limit || perfmon_capable())
+		return pfm_refuse(ctx, err, "a security module denies counting %s", what);
+
+	return pfm_refuse(
+		ctx, err,
+		"kernel.perf_event_paranoid is %d; counting %s needs %d or less, or CAP_PERFMON",
+		paranoia, what, limit);
+}
+
+int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope)
+{
+	int err;
+
+	err = scope & PFM_SCOPE_KERNEL ? perf_allow_kernel() : 0;
+	if (err)
+		return refuse_scope(ctx, err, "the kernel", 1);
+
+	err = scope & PFM_SCOPE_CORE ? perf_allow_cpu() : 0;
+	return err ? refuse_scope(ctx, err, "a whole CPU or core", 0) : 0;
+}
+
+static int allow_group(struct pfm_context *ctx, kgid_t group, const char *setting)
+{
+	if (!gid_valid(group) || in_group_p(group))
+		return 0;
+
+	return pfm_refuse(ctx, -EPERM, "the caller is not in the group /sys/kernel/perfmon/%s",
+			  setting);
+}
+
+/*
+ * Security modules label and judge perf events.  A context's events come and go,
+ * so it has one more that is never installed, and carries its creator's label.
+ */
+static int create_lsm_object(struct pfm_context *ctx)
+{
+	struct perf_event *object;
+	int err;
+
+	if (!IS_ENABLED(CONFIG_SECURITY))
+		return 0;
+
+	object = kzalloc(sizeof(*object), GFP_KERNEL_ACCOUNT);
+	if (!object)
+		return pfm_refuse(ctx, -ENOMEM, "no memory for the context's label");
+
+	object->attr.type = PERF_TYPE_RAW;
+	err = security_perf_event_alloc(object);
+	if (err) {
+		kfree(object);
+		return pfm_refuse(ctx, err, "a security module gives the context no label");
+	}
+	ctx->lsm_object = object;
+	return 0;
+}
+
+/* May the caller create this context? */
+int pfm_access_init(struct pfm_context *ctx)
+{
+	int err;
+
+	if (ctx->flags & PFM_FL_SYSTEM_WIDE)
+		err = allow_group(ctx, READ_ONCE(pfm_settings.sys_group), "sys_group");
+	else
+		err = allow_group(ctx, READ_ONCE(pfm_settings.task_group), "task_group");
+	if (!err)
+		err = pfm_allow_open(ctx);
+	if (!err && (ctx->flags & PFM_FL_SYSTEM_WIDE))
+		err = pfm_allow_scope(ctx, PFM_SCOPE_CORE);
+
+	return err ?: create_lsm_object(ctx);
+}
+
+void pfm_access_release(struct pfm_context *ctx)
+{
+	if (ctx->lsm_object)
+		security_perf_event_free(ctx->lsm_object);
+	kfree(ctx->lsm_object);
+}
+
+static int allow_task(struct pfm_context *ctx, struct task_struct *task)
+{
+	const bool blocking = ctx->flags & PFM_FL_NOTIFY_BLOCK;
+
+	if ((task->flags & (PF_KTHREAD | PF_EXITING)) || !READ_ONCE(task->mm))
+		return pfm_refuse(ctx, -EPERM, "thread %d has exited or is a kernel thread",
+				  task_pid_vnr(task));
+	if (!perf_allow_task(task, blocking))
+		return pfm_refuse(ctx, -EPERM, "%s thread %d needs ptrace permission, or %s",
+				  blocking ? "blocking" : "monitoring", task_pid_vnr(task),
+				  blocking ? "CAP_PERFMON and CAP_KILL" : "CAP_PERFMON");
+	return 0;
+}
+
+/*
+ * Allow the caller @task, which may be NULL, and keep it from gaining privilege
+ * until pfm_unlock_task().  By then perf knows the events, and will drop them.
+ */
+int pfm_lock_task(struct pfm_context *ctx, struct task_struct *task)
+{
+	int err;
+
+	if (!task || task == current)
+		return 0;
+
+	if (down_read_killable(&task->signal->exec_update_lock))
+		return pfm_refuse(ctx, -EINTR, "killed while the target was in execve()");
+
+	err = allow_task(ctx, task);
+	if (err)
+		pfm_unlock_task(task);
+	return err;
+}
+
+void pfm_unlock_task(struct task_struct *task)
+{
+	if (task && task != current)
+		up_read(&task->signal->exec_update_lock);
+}
+
+/* Both allowances are the user's: one for each process would be multiplied by fork(). */
+static bool may_lock(unsigned long pages)
+{
+	const unsigned long per_cpu = READ_ONCE(sysctl_perf_event_mlock) >> (PAGE_SHIFT - 10);
+
+	return pages <= per_cpu * num_online_cpus() + (rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT) ||
+	       capable(CAP_IPC_LOCK);
+}
+
+int pfm_charge_buffer(struct pfm_context *ctx, size_t size, struct user_struct **payer)
+{
+	const unsigned long most = READ_ONCE(pfm_settings.buffer_mem_max);
+	struct user_struct *user = get_current_user();
+	const unsigned long locked = atomic_long_add_return(size >> PAGE_SHIFT, &user->locked_vm);
+	const unsigned long total = atomic_long_add_return(size, &buffer_bytes);
+	int err = 0;
+
+	if (total > most)
+		err = pfm_refuse(
+			ctx, -ENOMEM,
+			"%zu more bytes of buffer would exceed /sys/kernel/perfmon/smpl_buffer_mem_max",
+			size);
+	else if (!may_lock(locked))
+		err = pfm_refuse(
+			ctx, -ENOMEM,
+			"%zu more bytes of buffer would exceed kernel.perf_event_mlock_kb and RLIMIT_MEMLOCK",
+			size);
+
+	if (err)
+		pfm_uncharge_buffer(user, size);
+	else
+		*payer = user;
+	return err;
+}
+
+void pfm_uncharge_buffer(struct user_struct *payer, size_t size)
+{
+	if (!payer)
+		return;
+
+	atomic_long_sub(size, &buffer_bytes);
+	atomic_long_sub(size >> PAGE_SHIFT, &payer->locked_vm);
+	free_uid(payer);
+}
+
+unsigned long pfm_buffer_bytes(void)
+{
+	return atomic_long_read(&buffer_bytes);
+}
+
+/* perf leaves its events uncharged, because each takes a descriptor.  Ours do not. */
+int pfm_charge_memcg(struct pfm_context *ctx, size_t size, struct obj_cgroup **payer)
+{
+#ifdef CONFIG_MEMCG
+	struct obj_cgroup *memcg = memcg_kmem_online() ? get_obj_cgroup_from_current() : NULL;
+
+	if (memcg && obj_cgroup_charge(memcg, GFP_KERNEL, size)) {
+		obj_cgroup_put(memcg);
+		return pfm_refuse(ctx, -ENOMEM,
+				  "the events would exceed the memory cgroup's limit");
+	}
+	*payer = memcg;
+#endif
+	return 0;
+}
+
+void pfm_uncharge_memcg(struct obj_cgroup *payer, size_t size)
+{
+#ifdef CONFIG_MEMCG
+	if (payer) {
+		obj_cgroup_uncharge(payer, size);
+		obj_cgroup_put(payer);
+	}
+#endif
+}

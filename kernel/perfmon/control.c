@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Start, stop and restart. */
+
+#include "buffer.h"
+#include "counter.h"
+#include "live.h"
+#include "stats.h"
+
+static int refuse_unloaded(struct pfm_context *ctx, int error)
+{
+	return pfm_refuse(ctx, error, "the context is not loaded%s",
+			  ctx->target_gone ? ": its target is gone" : "");
+}
+
+static void pause_counting(struct pfm_context *ctx, u64 *clock)
+{
+	if (!ctx->open) {
+		pfm_clock_switch(ctx, clock);
+		return;
+	}
+
+	pfm_gate_shut(ctx, clock);
+	if (pfm_set_watched(ctx->active))
+		pfm_overflow_check(ctx);
+}
+
+/* A start that names another set, or finds the context started or switching already. */
+static noinline void prepare_start(struct pfm_context *ctx, struct pfm_set *set)
+{
+	if (ctx->started)
+		pause_counting(ctx, ctx->clock == &ctx->active->duration ? &ctx->tally.time_masked :
+									   ctx->clock);
+	if (set && set != ctx->active)
+		ctx->switch_to = set;
+
+	if (ctx->masked)
+		return;
+	if (ctx->switch_to)
+		pfm_set_activate(ctx, ctx->switch_to, ctx->switch_to == set);
+	else
+		ctx->active->slice_end = ctx->active->duration + ctx->active->timeout;
+}
+
+static __always_inline int start(struct pfm_context *ctx, void *data)
+{
+	const struct pfarg_start *arg = data;
+	struct pfm_set *set = NULL;
+	int err = 0;
+
+	if (unlikely(!ctx->loaded))
+		return refuse_unloaded(ctx, -EINVAL);
+	if (arg) {
+		set = pfm_set_find(ctx, arg->start_set);
+		if (!set)
+			return -EINVAL;
+	}
+	if (unlikely(ctx->loss))
+		return pfm_refuse_lost(ctx);
+	if (unlikely(ctx->flags & PFM_FL_INHERIT))
+		return pfm_inherit_start(ctx);
+
+	if (unlikely(ctx->started || ctx->switch_to || (set && set != ctx->active)))
+		prepare_start(ctx, set);
+
+	if (unlikely(ctx->masked))
+		pfm_clock_switch(ctx, &ctx->tally.time_masked);
+	else
+		err = pfm_gate_open(ctx);
+
+	if (unlikely(err)) {
+		pfm_halt(ctx);
+		return err;
+	}
+	ctx->started = true;
+	ctx->ever_started = true;
+	pfm_view_publish(ctx);
+	return 0;
+}
+
+int pfm_start(struct pfm_context *ctx, const struct pfarg_start *arg)
+{
+	return pfm_call(ctx, start, (void *)arg);
+}
+
+/* Stop a loaded context.  An overflow that is due is still delivered. */
+void pfm_halt(struct pfm_context *ctx)
+{
+	if (unlikely(ctx->flags & PFM_FL_INHERIT)) {
+		pfm_inherit_stop(ctx);
+		return;
+	}
+
+	ctx->started = false;
+	pause_counting(ctx, NULL);
+	if (unlikely(ctx->switch_to))
+		pfm_gate_settle(ctx);
+	pfm_view_publish(ctx);
+	pfm_gate_idle(ctx);
+}
+
+static __always_inline int stop(struct pfm_context *ctx, void *unused)
+{
+	if (unlikely(!ctx->loaded))
+		return refuse_unloaded(ctx, -EINVAL);
+
+	if (ctx->started)
+		pfm_halt(ctx);
+	return unlikely(ctx->loss == PFM_LOSS_NEVER_HAD) ? pfm_refuse_lost(ctx) : 0;
+}
+
+int pfm_stop(struct pfm_context *ctx)
+{
+	return pfm_call(ctx, stop, NULL);
+}
+
+static int refuse_restart(struct pfm_context *ctx)
+{
+	if (!ctx->loaded)
+		return refuse_unloaded(ctx, -EBUSY);
+	if (ctx->loss)
+		return pfm_refuse_lost(ctx);
+	if (ctx->masked)
+		return pfm_refuse(
+			ctx, -EBUSY,
+			"no restart is owed: a PMD without PFM_REGFL_OVFL_NOTIFY masked the context, and only a new load resumes it");
+	return pfm_refuse(ctx, -EBUSY, "no restart is owed: the context is not masked");
+}
+
+static __always_inline int restart(struct pfm_context *ctx, void *unused)
+{
+	struct pfm_set *set = ctx->active;
+	int err;
+
+	if (unlikely(!ctx->restart_owed))
+		return refuse_restart(ctx);
+
+	pfm_stat_inc(pfm_restart_count);
+	ctx->restart_owed = false;
+	ctx->masked = false;
+
+	if (ctx->format && ctx->format->restart)
+		ctx->format->restart(ctx);
+
+	if (ctx->switch_to) {
+		pfm_set_activate(ctx, ctx->switch_to, true);
+	} else {
+		pfm_pmds_reset(ctx, set, set->reset_list, true);
+		set->reset_list = 0;
+	}
+
+	if (ctx->flags & PFM_FL_NOTIFY_BLOCK) {
+		WRITE_ONCE(ctx->target->blocked, false);
+		irq_work_queue(&ctx->work);
+	}
+
+	err = pfm_gate_settle(ctx);
+	pfm_view_publish(ctx);
+	return err;
+}
+
+int pfm_restart(struct pfm_context *ctx)
+{
+	return pfm_call(ctx, restart, NULL);
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making a set's perf events, and passing on what perf says about them. */
+
+#include <linux/slab.h>
+
+#include "access.h"
+#include "counter.h"
+#include "live.h"
+
+static struct pfm_counter *counter_of(const struct perf_event *event)
+{
+	return event->overflow_handler_context;
+}
+
+static void event_overflow(struct perf_event *event, struct perf_sample_data *data,
+			   struct pt_regs *regs)
+{
+	struct pfm_counter *counter = counter_of(event);
+
+	if (likely(counter->pmd))
+		pfm_on_overflow(counter->group->ctx, counter, regs);
+	else
+		pfm_on_timeout(counter->group->ctx, counter);
+}
+
+static void event_evicted(struct perf_event *leader)
+{
+	const struct pfm_group *group = counter_of(leader)->group;
+
+	pfm_on_eviction(group->ctx, group);
+}
+
+static void event_exec(struct perf_event *leader)
+{
+	pfm_on_exec(counter_of(leader)->group->ctx);
+}
+
+static void event_exit(struct perf_event *leader)
+{
+	const struct pfm_group *group = counter_of(leader)->group;
+
+	pfm_on_exit(group->ctx, group);
+}
+
+static void event_reloaded(struct perf_event *event)
+{
+	struct pfm_counter *counter = counter_of(event);
+
+	if (counter->pmd)
+		pfm_on_reload(counter->group->ctx, counter);
+}
+
+static const struct perf_owner_ops plain_ops = {
+	.overflow = event_overflow,
+	.evicted = event_evicted,
+	.exec = event_exec,
+	.exit = event_exit,
+};
+
+static const struct perf_owner_ops user_read_ops = {
+	.overflow = event_overflow,
+	.evicted = event_evicted,
+	.exec = event_exec,
+	.exit = event_exit,
+	.reloaded = event_reloaded,
+};
+
+static int add_event(struct pfm_group *group, struct pfm_counter *counter,
+		     struct perf_event_attr *attr)
+{
+	const struct pfm_context *ctx = group->ctx;
+	const struct perf_owner_ops *ops = ctx->flags & PFM_FL_USER_READ ? &user_read_ops :
+									   &plain_ops;
+	struct perf_event *event;
+
+	attr->size = sizeof(*attr);
+	attr->pinned = !group->leader;
+	attr->disabled = !group->leader;
+	attr->inherit = !!(ctx->flags & PFM_FL_INHERIT);
+	counter->group = group;
+
+	event = perf_event_create_owned(attr, ctx->target->cpu, ctx->target->task, group->leader,
+					ops, counter);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+
+	counter->event = event;
+	group->leader = group->leader ?: event;
+	return 0;
+}
+
+static int add_counter(struct pfm_group *group, struct pfm_set *set, unsigned int reg)
+{
+	struct pfm_counter *counter = &group->counters[group->nr_counters];
+	const u64 interrupt = reg < pfm_pmu.nr_general ? pfm_pmu.pmc[reg].interrupt : 0;
+	struct perf_event_attr attr = {};
+	int err;
+
+	if (!pfm_pmu.encode(set->pmcs, reg, &attr))
+		return 0;
+
+	/* Only an event that was made as a sampling one can be armed later. */
+	if (!(group->ctx->flags & PFM_FL_INHERIT))
+		attr.sample_period = PFM_PERIOD_NEVER;
+
+	counter->pmd = pfm_set_pmd(set, reg);
+	counter->reg = reg;
+	err = add_event(group, counter, &attr);
+	if (err == -EINVAL)
+		return pfm_refuse(
+			group->ctx, err,
+			"set %u: the event of PMD%u (%#llx) is invalid, or cannot count beside the others",
+			set->id, reg, attr.config);
+	if (err)
+		return pfm_refuse(group->ctx, err, "set %u: perf refused the event of PMD%u: %pe",
+				  set->id, reg, ERR_PTR(err));
+
+	group->nr_counters++;
+	__assign_bit(reg, &group->can_overflow, !interrupt || (set->pmcs[reg] & interrupt));
+	__assign_bit(reg, &group->counts_kernel, !attr.exclude_kernel);
+	return 0;
+}
+
+/* perf runs this clock's timer only while the thread runs, and keeps the remainder. */
+static int add_clock(struct pfm_group *group, const struct pfm_set *set)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = group->ctx->target->task ? PERF_COUNT_SW_TASK_CLOCK :
+						     PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = set->timeout,
+	};
+	const int err = add_event(group, &group->clock, &attr);
+
+	if (err)
+		return pfm_refuse(group->ctx, err, "set %u: perf refused its clock: %pe", set->id,
+				  ERR_PTR(err));
+	group->timed = set->timeout;
+	return 0;
+}
+
+static unsigned int count_counters(const struct pfm_context *ctx, const struct pfm_set *set)
+{
+	struct perf_event_attr attr;
+	unsigned int reg, count = 0;
+
+	pfm_for_each_reg(reg, ctx->avail_pmds)
+		count += pfm_pmu.encode(set->pmcs, reg, &attr);
+	return count;
+}
+
+static size_t events_size(const struct pfm_group *group)
+{
+	return (group->nr_counters + !!group->clock.event) * sizeof(struct perf_event);
+}
+
+static int add_events(struct pfm_group *group, struct pfm_set *set)
+{
+	unsigned int reg;
+	int err;
+
+	pfm_for_each_reg(reg, group->ctx->avail_pmds) {
+		err = add_counter(group, set, reg);
+		if (err)
+			return err;
+	}
+	if (set->timeout || !group->leader) {
+		err = add_clock(group, set);
+		if (err)
+			return err;
+	}
+	return pfm_charge_memcg(group->ctx, events_size(group), &group->memcg);
+}
+
+/* The group is disabled.  The caller has been allowed the target; this checks the scope. */
+struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set)
+{
+	unsigned int reg, scope = 0;
+	struct pfm_group *group;
+	int err;
+
+	pfm_for_each_reg(reg, ctx->avail_pmcs)
+		scope |= pfm_pmu.scope(reg, set->pmcs[reg]);
+	err = pfm_allow_scope(ctx, scope);
+	if (err)
+		return ERR_PTR(err);
+
+	group = kzalloc(struct_size(group, counters, count_counters(ctx, set)), GFP_KERNEL_ACCOUNT);
+	if (!group)
+		return ERR_PTR(pfm_refuse(ctx, -ENOMEM, "no memory for the events of set %u",
+					  set->id));
+
+	group->ctx = ctx;
+	group->scope = scope;
+	memcpy(group->pmcs, set->pmcs, sizeof(group->pmcs));
+
+	err = add_events(group, set);
+	if (err) {
+		pfm_group_release(group);
+		return ERR_PTR(err);
+	}
+	return group;
+}
+
+/* No callback runs for the group after this. */
+void pfm_group_release(struct pfm_group *group)
+{
+	if (!group)
+		return;
+
+	pfm_target_disable(group->ctx->target, group);
+	pfm_uncharge_memcg(group->memcg, events_size(group));
+
+	if (group->clock.event)
+		perf_event_release_kernel(group->clock.event);
+	for (unsigned int i = group->nr_counters; i--;)
+		perf_event_release_kernel(group->counters[i].event);
+	kfree(group);
+}
+
+/* The count, and in *@time the time on the CPU, of an event and all its inherited copies. */
+u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *time)
+{
+	u64 enabled;
+
+	return perf_event_read_value(counter->event, &enabled, time);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A context's file operations. */
+
+#include <linux/fdtable.h>
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/poll.h>
+#include <linux/uaccess.h>
+
+#include "access.h"
+#include "buffer.h"
+#include "trace.h"
+
+static ssize_t read_message(struct pfm_context *ctx, char __user *buf, size_t size, bool may_wait)
+{
+	ssize_t ret;
+
+	if (size < sizeof(struct pfarg_msg))
+		return pfm_refuse(ctx, -EINVAL, "a message takes %zu bytes, not %zu",
+				  sizeof(struct pfarg_msg), size);
+
+	ret = pfm_allow_read(ctx) ?: pfm_message_read(ctx, buf, may_wait);
+	return ret == -EFAULT ? pfm_refuse(ctx, -EFAULT, "the buffer cannot be written") : ret;
+}
+
+static ssize_t pfm_file_read(struct file *file, char __user *buf, size_t size, loff_t *pos)
+{
+	struct pfm_context *ctx = file->private_data;
+	const ssize_t ret = read_message(ctx, buf, size, !(file->f_flags & O_NONBLOCK));
+
+	if (unlikely(ret < 0) && ret != -EAGAIN && ret != -ERESTARTSYS)
+		pfm_trace_refusal(ctx, "read", -1, ret);
+	return ret;
+}
+
+static __poll_t pfm_file_poll(struct file *file, poll_table *table)
+{
+	struct pfm_context *ctx = file->private_data;
+	__poll_t ready = 0;
+
+	poll_wait(file, &ctx->queue.wait, table);
+	smp_mb(); /* pairs with wq_has_sleeper() in pfm_work() */
+
+	if (pfm_message_count(ctx))
+		ready |= EPOLLIN | EPOLLRDNORM;
+	if (ctx->format && ctx->format->poll)
+		ready |= ctx->format->poll(ctx, file, table);
+	return ready;
+}
+
+static int copy_status(struct pfm_context *ctx, struct pfm_status __user *arg)
+{
+	struct pfm_status status;
+
+	pfm_get_status(ctx, &status);
+	if (copy_to_user(arg, &status, sizeof(status)))
+		return pfm_refuse(ctx, -EFAULT, "the status cannot be written");
+	return 0;
+}
+
+static long pfm_file_ioctl(struct file *file, unsigned int request, unsigned long arg)
+{
+	struct pfm_context *ctx = file->private_data;
+	int err;
+
+	if (request == PFM_IOC_STATUS)
+		err = pfm_allow_read(ctx) ?: copy_status(ctx, (void __user *)arg);
+	else
+		err = pfm_refuse(ctx, -EINVAL, "there is no ioctl %#x", request);
+
+	if (err)
+		pfm_trace_refusal(ctx, "ioctl", -1, err);
+	return err;
+}
+
+/* This runs under mmap_lock, so it may use only what was fixed at creation. */
+static int pfm_file_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct pfm_context *ctx = file->private_data;
+	const bool view = ctx->view && vma->vm_pgoff == PFM_VIEW_OFFSET >> PAGE_SHIFT;
+	int err = pfm_allow_read(ctx);
+
+	if (!err)
+		err = view ? pfm_view_mmap(ctx, vma) : pfm_buffer_mmap(ctx, vma);
+	if (err)
+		pfm_trace_refusal(ctx, "mmap", -1, err);
+	else
+		vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	return err;
+}
+
+static int pfm_file_fasync(int fd, struct file *file, int on)
+{
+	struct pfm_context *ctx = file->private_data;
+	const int ret = fasync_helper(fd, file, on, &ctx->fasync);
+
+	if (on && ret >= 0)
+		WRITE_ONCE(ctx->signals_ended, false);
+	return ret;
+}
+
+static int is_same_file(const void *wanted, struct file *file, unsigned int fd)
+{
+	return file == wanted;
+}
+
+/*
+ * A child or a mapping can keep the context counting after its own process has
+ * closed it.  This can run under exec_update_lock, so it takes no mutex.
+ */
+static int pfm_file_flush(struct file *file, fl_owner_t table)
+{
+	struct pfm_context *ctx = file->private_data;
+
+	if (READ_ONCE(ctx->fasync) && READ_ONCE(ctx->process) == current->signal &&
+	    table == current->files && !iterate_fd(current->files, 0, is_same_file, file))
+		pfm_signal_end_own(ctx);
+	return 0;
+}
+
+static int pfm_file_release(struct inode *inode, struct file *file)
+{
+	pfm_trace_call("last close\n");
+	pfm_context_destroy(file->private_data);
+	return 0;
+}
+
+static void pfm_file_show_fdinfo(struct seq_file *m, struct file *file)
+{
+	struct pfm_context *ctx = file->private_data;
+
+	if (!security_perf_event_read(ctx->lsm_object))
+		pfm_show_fdinfo(ctx, m);
+}
+
+const struct file_operations pfm_file_ops = {
+	.read = pfm_file_read,
+	.poll = pfm_file_poll,
+	.unlocked_ioctl = pfm_file_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = pfm_file_mmap,
+	.fasync = pfm_file_fasync,
+	.flush = pfm_file_flush,
+	.release = pfm_file_release,
+	.show_fdinfo = pfm_file_show_fdinfo,
+};

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The gate between free-running events and the PMDs.  Opening and shutting it
+ * reads each counter once, and writes to the hardware only for an armed PMD.
+ */
+
+#include "counter.h"
+#include "live.h"
+
+/* Charge the time since the last call, and from now on charge *@clock, or nothing. */
+void pfm_clock_switch(struct pfm_context *ctx, u64 *clock)
+{
+	const u64 now = pfm_group_clock(ctx->active->group);
+	const s64 elapsed = now - ctx->clock_stamp;
+
+	if (ctx->clock && elapsed > 0)
+		*ctx->clock += elapsed;
+	ctx->clock = clock;
+	ctx->clock_stamp = now;
+}
+
+/* A PMD may have wrapped unnoticed, so pfm_overflow_check() has to follow. */
+void pfm_gate_shut(struct pfm_context *ctx, u64 *clock)
+{
+	struct pfm_group *group = ctx->active->group;
+	struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, group) {
+		counter->pmd->value += pfm_counter_read(counter);
+		counter->pmd->open = NULL;
+	}
+	ctx->open = false;
+	pfm_clock_switch(ctx, clock);
+}
+
+/* The group is frozen, and @value is the PMD's. */
+static void program(struct pfm_context *ctx, struct pfm_counter *counter, u64 value)
+{
+	if ((s64)value < 0)
+		pfm_counter_program(counter, -value, pfm_pmd_next_period(ctx, counter->pmd));
+	else
+		WRITE_ONCE(ctx->deferred, true); /* it has wrapped already */
+}
+
+static noinline void open_and_program(struct pfm_context *ctx, struct pfm_set *set)
+{
+	const unsigned long watched = pfm_set_watched(set);
+	struct pfm_group *group = set->group;
+	struct pfm_counter *counter;
+
+	pfm_group_freeze(group);
+	pfm_for_each_counter(counter, group) {
+		struct pfm_pmd *pmd = counter->pmd;
+
+		if (watched & BIT(counter->reg)) {
+			program(ctx, counter, pmd->value);
+			pmd->value -= (s64)pmd->value < 0 ? pfm_counter_peek(counter) :
+							    pfm_counter_read(counter);
+		} else {
+			if (pfm_counter_is_throttled(counter))
+				pfm_counter_program(counter, PFM_PERIOD_NEVER, PFM_PERIOD_NEVER);
+			pmd->value -= pfm_counter_read(counter);
+		}
+		counter->throttled = pfm_counter_is_throttled(counter);
+		pmd->open = counter;
+	}
+	pfm_group_thaw(group);
+}
+
+static bool any_throttled(struct pfm_group *group)
+{
+	const struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, group)
+		if (unlikely(counter->throttled))
+			return true;
+	return false;
+}
+
+/* Fails, and changes nothing, if the set cannot have its counters. */
+int pfm_gate_open(struct pfm_context *ctx)
+{
+	struct pfm_set *set = ctx->active;
+	struct pfm_group *group = set->group;
+	struct pfm_counter *counter;
+
+	if (unlikely(ctx->target->enabled != group || pfm_group_is_evicted(group)) &&
+	    pfm_target_enable(ctx->target, group))
+		return pfm_refuse(ctx, -EBUSY, "another user holds the counters that set %u needs",
+				  set->id);
+
+	pfm_clock_switch(ctx, &set->duration);
+	if (group->timed) {
+		ctx->timed_out = false;
+		pfm_counter_program(&group->clock, max_t(s64, set->slice_end - set->duration, 1),
+				    set->timeout);
+	}
+
+	if (pfm_set_watched(set) || any_throttled(group)) {
+		open_and_program(ctx, set);
+	} else {
+		pfm_for_each_counter(counter, group) {
+			counter->pmd->value -= pfm_counter_read(counter);
+			counter->pmd->open = counter;
+		}
+	}
+	ctx->open = true;
+	return 0;
+}
+
+/* With the gate open, make the hardware agree with PMDs that were written or reset. */
+void pfm_gate_reprogram(struct pfm_context *ctx)
+{
+	struct pfm_set *set = ctx->active;
+	unsigned int reg;
+
+	if (!pfm_set_watched(set))
+		return;
+
+	pfm_group_freeze(set->group);
+	pfm_for_each_reg(reg, pfm_set_watched(set)) {
+		const struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
+		const u64 value = pfm_pmd_read(pmd);
+
+		/* Programming would lift the throttle, which guards against livelock. */
+		if (pfm_counter_left(pmd->open) != -value && !pfm_counter_is_throttled(pmd->open))
+			program(ctx, pmd->open, value);
+	}
+	pfm_group_thaw(set->group);
+}
+
+static void lose_counters(struct pfm_context *ctx, enum pfm_loss loss)
+{
+	ctx->loss = ctx->loss ?: loss;
+	if (ctx->started)
+		pfm_clock_switch(ctx, &ctx->tally.time_without_counters);
+}
+
+/* With the gate shut, make any set switch that is due, and count again if started. */
+int pfm_gate_settle(struct pfm_context *ctx)
+{
+	int err;
+
+	if (ctx->masked)
+		return 0;
+	if (ctx->switch_to)
+		pfm_set_activate(ctx, ctx->switch_to, false);
+	if (!ctx->started)
+		return 0;
+
+	err = ctx->loss ? pfm_refuse_lost(ctx) : pfm_gate_open(ctx);
+	if (err)
+		lose_counters(ctx, PFM_LOSS_LATER);
+	return err;
+}
+
+/* The events stay enabled for a while, in case they are wanted again at once. */
+void pfm_gate_idle(struct pfm_context *ctx)
+{
+	struct pfm_target *target = ctx->target;
+
+	target->idle_since = jiffies;
+	if (unlikely(!delayed_work_pending(&target->tend_work))) {
+		WRITE_ONCE(ctx->went_idle, true);
+		irq_work_queue(&ctx->work);
+	}
+}
+
+int pfm_refuse_lost(struct pfm_context *ctx)
+{
+	return pfm_refuse(
+		ctx, -EBUSY,
+		"another user took the counters, so the counts are short; load the context again");
+}
+
+void pfm_on_eviction(struct pfm_context *ctx, const struct pfm_group *group)
+{
+	/* Any descendant may be the one, and its events are enabled only to count. */
+	if (ctx->flags & PFM_FL_INHERIT) {
+		WRITE_ONCE(ctx->loss, PFM_LOSS_LATER);
+		return;
+	}
+
+	/* Behind a shut gate nothing is lost, and pfm_gate_open() will try again. */
+	if (ctx->untried == group && ctx->untried_time == pfm_group_time_run(group))
+		lose_counters(ctx, PFM_LOSS_NEVER_HAD);
+	else if (ctx->open)
+		lose_counters(ctx, PFM_LOSS_LATER);
+	else
+		return;
+	pfm_view_publish(ctx);
+}

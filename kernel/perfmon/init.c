@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Start-up.  Without a usable PMU everything is still there, and says why it cannot work. */
+
+#include <linux/cache.h>
+
+#include "perfmon.h"
+#include "stats.h"
+
+struct pfm_pmu pfm_pmu __ro_after_init;
+
+/* Why no context can be created, or NULL. */
+const char *pfm_unavailable __ro_after_init = "perfmon could not be initialized";
+
+/* Where a set keeps each PMD: it has room only for those that exist. */
+u8 pfm_pmd_slot[PFM_NR_PMDS] __ro_after_init;
+
+static int __init pfm_init(void)
+{
+	const char *unavailable = pfm_arch_probe(&pfm_pmu);
+	unsigned int reg, slot = 0;
+	int err;
+
+	pfm_for_each_reg(reg, pfm_pmu.pmds)
+		pfm_pmd_slot[reg] = slot++;
+
+	pfm_stats_init();
+	err = pfm_sysfs_init() ?: pfm_target_init();
+	if (!err)
+		pfm_unavailable = unavailable;
+
+	if (pfm_unavailable)
+		pr_info("perfmon: unavailable: %s\n", pfm_unavailable);
+	else
+		pr_info("perfmon: %s PMU with %u counters\n", pfm_pmu.model, slot);
+	return err;
+}
+device_initcall(pfm_init);

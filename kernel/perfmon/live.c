@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Getting into a live section from elsewhere, and doing afterwards what it could not. */
+
+#include <linux/cleanup.h>
+
+#include "buffer.h"
+#include "counter.h"
+#include "live.h"
+#include "stats.h"
+
+struct pfm_request {
+	struct pfm_context *ctx;
+	pfm_live_fn fn;
+	void *arg;
+	int err;
+};
+
+static int run_request(void *data)
+{
+	struct pfm_request *request = data;
+
+	pfm_live_begin(request->ctx);
+	request->err = request->fn(request->ctx, request->arg);
+	pfm_live_end(request->ctx);
+	return 0;
+}
+
+static bool reach_target(struct pfm_request *request)
+{
+	struct pfm_context *ctx = request->ctx;
+
+	lockdep_assert_held(&ctx->mutex);
+
+	if (ctx->target->task != current)
+		return !pfm_group_call(ctx->first_set->group, run_request, request);
+
+	guard(irq)();
+	run_request(request);
+	return true;
+}
+
+/* For a context that has its groups but is not yet loaded. */
+int pfm_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+{
+	struct pfm_request request = { .ctx = ctx, .fn = fn, .arg = arg };
+
+	return reach_target(&request) ? request.err : pfm_refuse(ctx, -ESRCH, "the target is gone");
+}
+
+/* As pfm_call(), for a caller that holds the mutex. */
+int pfm_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+{
+	struct pfm_request request = { .ctx = ctx, .fn = fn, .arg = arg };
+
+	/* A target that cannot be reached has unloaded the context on its way out. */
+	if (pfm_is_loaded(ctx)) {
+		if (ctx->flags & PFM_FL_INHERIT)
+			pfm_inherit_collect(ctx);
+		else if (reach_target(&request))
+			return request.err;
+	}
+	return fn(ctx, arg);
+}
+
+int pfm_call_slow(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+{
+	guard(mutex)(&ctx->mutex);
+	return pfm_call_locked(ctx, fn, arg);
+}
+
+static void end_time_slice(struct pfm_context *ctx)
+{
+	ctx->timed_out = false;
+	if (!ctx->open && !ctx->masked)
+		return;
+
+	pfm_stat_inc(handle_timeout_count);
+	ctx->switch_to = ctx->switch_to ?: pfm_set_next(ctx, ctx->active);
+	if (ctx->open) {
+		pfm_gate_shut(ctx, &ctx->tally.time_masked);
+		pfm_overflow_check(ctx);
+	}
+}
+
+/* Switch sets and reprogram counters as asked.  Needs the right to begin a live section. */
+void pfm_catch_up(struct pfm_context *ctx)
+{
+	if (!READ_ONCE(ctx->unsettled))
+		return;
+
+	pfm_live_begin(ctx);
+	WRITE_ONCE(ctx->unsettled, false);
+	if (ctx->timed_out)
+		end_time_slice(ctx);
+	if (ctx->open)
+		pfm_gate_reprogram(ctx);
+	else
+		pfm_gate_settle(ctx);
+	pfm_view_publish(ctx);
+	pfm_live_end(ctx);
+}
+
+/*
+ * Switching groups ends perf's throttling of them, so sets that switch on every
+ * other kernel instruction would never let this CPU out of interrupts.  Hold
+ * the context as a whole to perf's limit.
+ */
+static bool within_budget(struct pfm_context *ctx)
+{
+	if (ctx->settle_tick != jiffies) {
+		ctx->settle_tick = jiffies;
+		ctx->settle_count = 0;
+	}
+	return ctx->timed_out || ctx->settle_count++ < pfm_interrupts_per_tick();
+}
+
+static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target)
+{
+	if (!pfm_is_local(ctx)) {
+		pfm_target_resume_later(target);
+	} else if (within_budget(ctx)) {
+		pfm_catch_up(ctx);
+	} else {
+		pfm_live_begin(ctx);
+		if (ctx->switch_to)
+			ctx->tally.throttles++;
+		pfm_live_end(ctx);
+		pfm_target_tend_later(target, 1);
+	}
+}
+
+/*
+ * This can run on two CPUs at once, and irq_work_sync() may then return after
+ * the first.  Everything that it reaches is therefore freed through RCU.
+ */
+void pfm_work(struct irq_work *work)
+{
+	struct pfm_context *ctx = container_of(work, struct pfm_context, work);
+	struct pfm_target *target = READ_ONCE(ctx->target);
+
+	if (wq_has_sleeper(&ctx->queue.wait))
+		wake_up_interruptible_all(&ctx->queue.wait);
+	if (READ_ONCE(ctx->ring_filling) && xchg(&ctx->ring_filling, false))
+		wake_up_interruptible_all(&ctx->buffer->wait);
+	if (!target)
+		return;
+
+	if (READ_ONCE(ctx->unsettled))
+		catch_up_from_irq(ctx, target);
+	if (atomic_read(&ctx->signals_owed) && !pfm_signal_send(ctx, target->task, true))
+		pfm_target_resume_later(target);
+
+	if (ctx->flags & PFM_FL_NOTIFY_BLOCK) {
+		if (READ_ONCE(target->blocked))
+			pfm_target_resume_later(target);
+		else
+			wake_up(&target->wait);
+	}
+
+	if (READ_ONCE(ctx->went_idle) && xchg(&ctx->went_idle, false))
+		pfm_target_watch_idle(target);
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Live sections, in which a loaded context's state may be touched, and the gate. */
+#ifndef _PERFMON_LIVE_H
+#define _PERFMON_LIVE_H
+
+#include <linux/irqflags.h>
+#include <linux/sched.h>
+#include <linux/smp.h>
+
+#include "perfmon.h"
+
+/* Does not sleep, wake or print.  Must itself check whether the context is still loaded. */
+typedef int (*pfm_live_fn)(struct pfm_context *ctx, void *arg);
+
+/* live.c */
+int pfm_call_slow(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
+int pfm_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
+int pfm_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
+void pfm_catch_up(struct pfm_context *ctx);
+void pfm_work(struct irq_work *work);
+
+/* gate.c; only pfm_gate_shut(), pfm_clock_switch() and pfm_unsettle() may run in NMI */
+int pfm_gate_open(struct pfm_context *ctx);
+void pfm_gate_shut(struct pfm_context *ctx, u64 *clock);
+int pfm_gate_settle(struct pfm_context *ctx);
+void pfm_gate_reprogram(struct pfm_context *ctx);
+void pfm_gate_idle(struct pfm_context *ctx);
+void pfm_clock_switch(struct pfm_context *ctx, u64 *clock);
+int pfm_refuse_lost(struct pfm_context *ctx);
+void pfm_on_eviction(struct pfm_context *ctx, const struct pfm_group *group);
+
+/* overflow.c */
+void pfm_on_overflow(struct pfm_context *ctx, struct pfm_counter *counter, struct pt_regs *regs);
+void pfm_on_timeout(struct pfm_context *ctx, struct pfm_counter *timer);
+void pfm_overflow_check(struct pfm_context *ctx);
+void pfm_overflow_replay(struct pfm_context *ctx);
+
+/* Ask for pfm_catch_up(), which does what an NMI may not. */
+static inline void pfm_unsettle(struct pfm_context *ctx)
+{
+	WRITE_ONCE(ctx->unsettled, true);
+	irq_work_queue(&ctx->work);
+}
+
+/* Needs interrupts off, which also keeps the answer true. */
+static __always_inline bool pfm_is_local(const struct pfm_context *ctx)
+{
+	return READ_ONCE(ctx->live_task) == current ||
+	       READ_ONCE(ctx->live_cpu) == smp_processor_id();
+}
+
+static __always_inline void pfm_live_begin(struct pfm_context *ctx)
+{
+	lockdep_assert_irqs_disabled();
+	WRITE_ONCE(ctx->busy, true);
+	barrier();
+}
+
+static __always_inline void pfm_live_end(struct pfm_context *ctx)
+{
+	barrier();
+	WRITE_ONCE(ctx->busy, false);
+	if (unlikely(READ_ONCE(ctx->deferred)))
+		pfm_overflow_replay(ctx);
+}
+
+/* Returns false, without calling @fn, unless the caller is the target or on it. */
+static __always_inline bool pfm_call_local(struct pfm_context *ctx, pfm_live_fn fn, void *arg,
+					   int *err)
+{
+	bool local;
+
+	local_irq_disable();
+	local = pfm_is_local(ctx);
+	if (likely(local)) {
+		pfm_live_begin(ctx);
+		*err = fn(ctx, arg);
+		pfm_live_end(ctx);
+	}
+	local_irq_enable();
+	return local;
+}
+
+/* Run @fn with the right to touch live fields, in any state.  The target takes no lock. */
+static __always_inline int pfm_call(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+{
+	int err;
+
+	return pfm_call_local(ctx, fn, arg, &err) ? err : pfm_call_slow(ctx, fn, arg);
+}
+
+#endif /* _PERFMON_LIVE_H */

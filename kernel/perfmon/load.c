@@ -1,0 +1,465 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Attaching a context to a thread or CPU, and detaching it.
+ *
+ * An unloaded context stays bound to its last target and keeps its groups, since
+ * PAPI loads and unloads at every start and stop.  Only the events are kept: the
+ * caller's rights are checked afresh at every load.
+ */
+
+#include <linux/cleanup.h>
+#include <linux/cpumask.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+
+#include "access.h"
+#include "counter.h"
+#include "live.h"
+#include "stats.h"
+#include "trace.h"
+
+static void note_ids(struct pfm_context *ctx, struct task_struct *task)
+{
+	ctx->pid = task_tgid_nr_ns(task, ctx->pid_ns);
+	ctx->tid = task_pid_nr_ns(task, ctx->pid_ns);
+}
+
+/* Let go of the last target, and of the events on it. */
+void pfm_unbind(struct pfm_context *ctx)
+{
+	struct pfm_target *target = ctx->target;
+	struct pfm_set *set;
+
+	if (!target)
+		return;
+
+	pfm_for_each_set(ctx, set) {
+		pfm_group_release(set->group);
+		set->group = NULL;
+		cond_resched();
+	}
+
+	irq_work_sync(&ctx->work);
+	WRITE_ONCE(ctx->target, NULL);
+	pfm_target_put(target);
+}
+
+static int bind(struct pfm_context *ctx, struct task_struct *task, int cpu)
+{
+	struct pfm_target *target = ctx->target;
+
+	if (target && target->task == task && target->cpu == cpu)
+		return 0;
+
+	target = pfm_target_get(task, cpu);
+	if (!target)
+		return pfm_refuse(ctx, -ENOMEM, "no memory for the target");
+
+	pfm_unbind(ctx);
+	WRITE_ONCE(ctx->target, target);
+	return 0;
+}
+
+static bool group_still_serves(const struct pfm_context *ctx, const struct pfm_set *set)
+{
+	const struct pfm_group *group = set->group;
+
+	/* An inheriting group lives on in descendants, to which the new load has no claim. */
+	if (!group || !pfm_group_is_alive(group) || (ctx->flags & PFM_FL_INHERIT))
+		return false;
+
+	return !set->edited || (group->timed == !!set->timeout &&
+				!memcmp(group->pmcs, set->pmcs, sizeof(set->pmcs)));
+}
+
+static noinline int remake_group(struct pfm_context *ctx, struct pfm_set *set)
+{
+	struct pfm_group *group;
+
+	cond_resched();
+	pfm_group_release(set->group);
+	set->group = NULL;
+
+	group = pfm_group_create(ctx, set);
+	if (IS_ERR(group))
+		return PTR_ERR(group);
+
+	set->group = group;
+	/* Once there is an event, pfm_on_exec() keeps these up to date. */
+	if (ctx->target->task)
+		note_ids(ctx, ctx->target->task);
+	return 0;
+}
+
+static int make_groups(struct pfm_context *ctx)
+{
+	unsigned int kept_scope = 0;
+	struct pfm_set *set;
+	int err;
+
+	pfm_for_each_set(ctx, set) {
+		if (group_still_serves(ctx, set)) {
+			kept_scope |= set->group->scope;
+		} else {
+			err = remake_group(ctx, set);
+			if (err)
+				return err;
+		}
+		set->edited = false;
+	}
+	return pfm_allow_scope(ctx, kept_scope);
+}
+
+/* Forget the overflows that an earlier load left unhandled. */
+static void forget_overflows(struct pfm_context *ctx)
+{
+	struct pfm_set *set;
+	unsigned int reg;
+
+	pfm_for_each_set(ctx, set) {
+		set->ovfl_pmds = 0;
+		set->reset_list = 0;
+		pfm_for_each_reg(reg, set->armed)
+			if (!pfm_value_is_armed(pfm_set_pmd(set, reg)->value))
+				set->armed &= ~BIT(reg);
+	}
+}
+
+static void count_session(const struct pfm_target *target, long change)
+{
+	if (target->task)
+		this_cpu_add(pfm_sessions.threads, change);
+	else
+		this_cpu_add(pfm_sessions.cpus, change);
+}
+
+struct pfm_attachment {
+	struct pfm_set *set;
+	bool by_self;
+};
+
+static void begin_session(struct pfm_context *ctx, const struct pfm_attachment *how)
+{
+	const struct pfm_target *target = ctx->target;
+
+	forget_overflows(ctx);
+	pfm_message_discard_all(ctx);
+	atomic_set(&ctx->signals_owed, 0);
+	pfm_set_activate(ctx, how->set, false);
+
+	ctx->loss = PFM_LOSS_NONE;
+	ctx->held_pmds = 0;
+	ctx->target_gone = false;
+	ctx->self_loaded = how->by_self;
+	WRITE_ONCE(ctx->process, target->task ? target->task->signal : NULL);
+	ctx->loaded = true;
+	count_session(target, 1);
+}
+
+static int attach(struct pfm_context *ctx, void *data)
+{
+	const struct pfm_attachment *how = data;
+	struct pfm_target *target = ctx->target;
+	struct pfm_group *group = how->set->group;
+
+	/* Set 0's group is the oldest, so if that survived the CPU's absence, all did. */
+	if (unlikely(target->offline || !pfm_group_is_alive(ctx->first_set->group)))
+		return pfm_refuse(ctx, -EINVAL, "CPU %d has gone offline", target->cpu);
+
+	if ((target->enabled != group || pfm_group_is_evicted(group)) &&
+	    pfm_target_enable(target, group))
+		return pfm_refuse(ctx, -EBUSY, "another user holds the counters that set %u needs",
+				  how->set->id);
+
+	if (!pfm_group_is_running(group)) {
+		ctx->untried = group;
+		ctx->untried_time = pfm_group_time_run(group);
+	}
+
+	begin_session(ctx, how);
+	target->holder = ctx;
+	WRITE_ONCE(ctx->live_task, target->task);
+	WRITE_ONCE(ctx->live_cpu, target->cpu);
+
+	ctx->view_live = (ctx->flags & PFM_FL_USER_READ) && how->by_self && ctx->nr_sets == 1;
+	pfm_view_publish(ctx);
+	pfm_gate_idle(ctx);
+	return 0;
+}
+
+static int claim_and_attach(struct pfm_context *ctx, struct pfm_attachment *how)
+{
+	struct pfm_target *target = ctx->target;
+	int err;
+
+	if (cmpxchg(&target->claim, NULL, ctx))
+		return target->task ?
+			       pfm_refuse(ctx, -EEXIST, "the thread already has a context") :
+			       pfm_refuse(ctx, -EBUSY, "CPU %d already has a context", target->cpu);
+
+	err = make_groups(ctx);
+	if (!err && (ctx->flags & PFM_FL_INHERIT)) {
+		err = pfm_inherit_attach(ctx);
+		if (!err)
+			begin_session(ctx, how);
+	} else if (!err) {
+		err = pfm_call_target(ctx, attach, how);
+	}
+
+	if (err)
+		smp_store_release(&target->claim, NULL); /* pairs with the cmpxchg() */
+	return err;
+}
+
+static int load_on_cpu(struct pfm_context *ctx, u32 cpu, struct pfm_attachment *how)
+{
+	if (cpu >= nr_cpu_ids || !cpu_online(cpu))
+		return pfm_refuse(ctx, -EINVAL, "there is no CPU %u online", cpu);
+
+	return pfm_allow_scope(ctx, PFM_SCOPE_CORE) ?:
+		       bind(ctx, NULL, cpu)	    ?:
+						      claim_and_attach(ctx, how);
+}
+
+static int load_on_self(struct pfm_context *ctx, struct pfm_attachment *how)
+{
+	if (ctx->flags & PFM_FL_NOTIFY_BLOCK)
+		return pfm_refuse(ctx, -EINVAL,
+				  "with PFM_FL_NOTIFY_BLOCK the caller would wait for itself");
+
+	how->by_self = true;
+	return bind(ctx, current, -1) ?: claim_and_attach(ctx, how);
+}
+
+static int load_on_other(struct pfm_context *ctx, pid_t tid, struct pfm_attachment *how)
+{
+	struct task_struct *task __free(put_task) = find_get_task_by_vpid(tid);
+	int err;
+
+	if (!task)
+		return pfm_refuse(ctx, -ESRCH, "there is no thread %d", tid);
+	if (ctx->flags & PFM_FL_REARM)
+		return pfm_refuse(ctx, -EINVAL,
+				  "PFM_FL_REARM is for a thread that monitors itself");
+
+	err = pfm_lock_task(ctx, task);
+	if (err)
+		return err;
+	err = bind(ctx, task, -1) ?: claim_and_attach(ctx, how);
+	pfm_unlock_task(task);
+	return err;
+}
+
+static noinline void warn_of_ambiguity(void)
+{
+	char comm[TASK_COMM_LEN];
+
+	get_task_comm(comm, current);
+	pr_warn_ratelimited(
+		"perfmon: %*pE[%d] did not choose a form of overflow vector and gets positions; if it uses an unpatched PAPI 3.7 or later, samples will go to the wrong event unless /sys/kernel/perfmon/ovfl_vector is 'pmd'\n",
+		(int)strlen(comm), comm, task_pid_nr(current));
+}
+
+int pfm_load(struct pfm_context *ctx, const struct pfarg_load *arg)
+{
+	struct pfm_attachment how = {};
+	bool in_doubt;
+	int err;
+
+	pfm_trace_call("load set %u on %s %u\n", arg->load_set,
+		       ctx->flags & PFM_FL_SYSTEM_WIDE ? "CPU" : "thread", arg->load_pid);
+
+	guard(mutex)(&ctx->mutex);
+
+	if (pfm_is_loaded(ctx))
+		return pfm_refuse(ctx, -EBUSY, "the context is loaded already");
+	how.set = pfm_set_find(ctx, arg->load_set);
+	if (!how.set)
+		return -EINVAL;
+	err = pfm_allow_open(ctx);
+	if (err)
+		return err;
+
+	in_doubt = ctx->index_vector && !(ctx->flags & PFM_FL_OVFL_INDEX) &&
+		   pfm_vector_is_ambiguous(ctx);
+
+	if (ctx->flags & PFM_FL_SYSTEM_WIDE)
+		err = load_on_cpu(ctx, arg->load_pid, &how);
+	else if (arg->load_pid == task_pid_vnr(current))
+		err = load_on_self(ctx, &how);
+	else
+		err = load_on_other(ctx, arg->load_pid, &how);
+	if (err)
+		return err;
+
+	WRITE_ONCE(ctx->target_id, arg->load_pid);
+	WRITE_ONCE(ctx->vector_in_doubt, in_doubt);
+	if (in_doubt)
+		warn_of_ambiguity();
+	return 0;
+}
+
+static void end_session(struct pfm_context *ctx)
+{
+	struct pfm_target *target = ctx->target;
+
+	if (ctx->started)
+		pfm_halt(ctx);
+
+	ctx->masked = false;
+	ctx->restart_owed = false;
+	ctx->switch_to = NULL;
+	ctx->untried = NULL;
+	ctx->round_over = true;
+	WRITE_ONCE(ctx->unsettled, false);
+	WRITE_ONCE(ctx->process, NULL);
+	WRITE_ONCE(ctx->live_task, NULL);
+	WRITE_ONCE(ctx->live_cpu, -1);
+	if (ctx->view_live)
+		pfm_view_withdraw_pmds(ctx);
+
+	if (target->blocked) {
+		WRITE_ONCE(target->blocked, false);
+		irq_work_queue(&ctx->work);
+	}
+	/* A CPU's group outranks every thread's, so it must not linger. */
+	if (!target->task)
+		pfm_target_enable(target, NULL);
+
+	target->holder = NULL;
+	count_session(target, -1);
+	smp_store_release(&target->claim, NULL); /* pairs with claim_and_attach() */
+}
+
+static int detach(struct pfm_context *ctx, void *unused)
+{
+	if (ctx->loaded) {
+		end_session(ctx);
+		ctx->loaded = false;
+	}
+	return 0;
+}
+
+void pfm_unload(struct pfm_context *ctx)
+{
+	guard(mutex)(&ctx->mutex);
+	pfm_call_locked(ctx, detach, NULL);
+}
+
+/* Unload from the target itself, which has interrupts off but not the mutex. */
+void pfm_target_left(struct pfm_context *ctx)
+{
+	const bool tell = ctx->target->task && !(ctx->self_loaded && (current->flags & PF_EXITING));
+
+	pfm_live_begin(ctx);
+	end_session(ctx);
+	ctx->target_gone = true;
+	if (tell)
+		pfm_message_post_end(ctx);
+	pfm_live_end(ctx);
+
+	/* Pairs with pfm_is_loaded(): whoever has the mutex now has the live fields. */
+	smp_store_release(&ctx->loaded, false);
+}
+
+void pfm_on_exec(struct pfm_context *ctx)
+{
+	if (current != ctx->target->task)
+		return;
+
+	/* A thread that was not the leader has taken the leader's id. */
+	note_ids(ctx, current);
+	if (READ_ONCE(ctx->process))
+		pfm_signal_end_own(ctx);
+}
+
+void pfm_on_exit(struct pfm_context *ctx, const struct pfm_group *group)
+{
+	struct pfm_target *target = ctx->target;
+
+	/* perf swaps inherited events between threads, so the event does not say whose it is. */
+	if (current != target->task)
+		return;
+
+	guard(irq)();
+
+	if (ctx->flags & PFM_FL_INHERIT) {
+		/* The descendants count on, so the context stays loaded. */
+		WRITE_ONCE(ctx->target_gone, true);
+		if (READ_ONCE(ctx->process) && !(ctx->self_loaded && (current->flags & PF_EXITING)))
+			pfm_message_post_end(ctx);
+		return;
+	}
+
+	if (target->enabled == group)
+		WRITE_ONCE(target->enabled, NULL);
+	if (target->holder == ctx)
+		pfm_target_left(ctx);
+}
+
+struct pfm_swap {
+	struct pfm_set *set;
+	struct pfm_group *group;
+};
+
+static int swap_group(struct pfm_context *ctx, void *data)
+{
+	struct pfm_swap *request = data;
+	const bool counting = ctx->open && request->set == ctx->active;
+	int err = 0;
+
+	if (counting) {
+		pfm_gate_shut(ctx, &ctx->tally.time_masked);
+		pfm_overflow_check(ctx);
+	}
+	if (ctx->untried == request->set->group)
+		ctx->untried = NULL;
+	swap(request->set->group, request->group);
+
+	if (counting)
+		err = pfm_gate_settle(ctx);
+	pfm_view_publish(ctx);
+	return err;
+}
+
+static int replace_group(struct pfm_context *ctx, struct pfm_set *set)
+{
+	struct pfm_swap request = { .set = set, .group = pfm_group_create(ctx, set) };
+	int err;
+
+	if (IS_ERR(request.group))
+		return PTR_ERR(request.group);
+
+	err = pfm_call_locked(ctx, swap_group, &request);
+	pfm_group_release(request.group);
+	return err;
+}
+
+/* Give a loaded set the events that its PMCs now select.  On failure it keeps its old PMCs. */
+int pfm_reload_set(struct pfm_context *ctx, struct pfm_set *set)
+{
+	struct task_struct *task = ctx->target->task;
+	int err;
+
+	if (ctx->flags & PFM_FL_INHERIT)
+		err = pfm_refuse(
+			ctx, -EBUSY,
+			"with PFM_FL_INHERIT, PMCs cannot change while the context is loaded");
+	else
+		err = pfm_allow_open(ctx) ?: pfm_lock_task(ctx, task);
+
+	if (!err) {
+		/* A set-uid exec may have come first, and then no new events may be made. */
+		if (pfm_is_loaded(ctx))
+			err = replace_group(ctx, set);
+		pfm_unlock_task(task);
+	}
+
+	/* An unloaded context takes any values, and the next load sees to them. */
+	if (!pfm_is_loaded(ctx))
+		return 0;
+
+	memcpy(set->pmcs, set->group->pmcs, sizeof(set->pmcs));
+	set->edited = false;
+	return err;
+}

@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What an overflow does.  All of this may run in NMI, so it reads counters and
+ * stores to memory, and never starts or stops an event.
+ *
+ * perf calls once for each counter that interrupted, but the calls are only a
+ * hint.  The first compares every armed PMD with zero, and handles all that
+ * have wrapped as one overflow; the others find nothing left to do.
+ */
+
+#include <linux/math64.h>
+#include <linux/sched/task_stack.h>
+
+#include "buffer.h"
+#include "counter.h"
+#include "live.h"
+#include "stats.h"
+#include "trace.h"
+
+/* What the PMDs of one overflow ask for, taken together. */
+struct pfm_overflow {
+	unsigned long pmds;
+	unsigned long notifying;
+	unsigned long resets;
+	bool switch_due;
+	bool buffer_full;
+};
+
+/* A user-level event can interrupt late, in the kernel, whose addresses are not its business. */
+static __always_inline void locate(const struct pfm_context *ctx, const struct pfm_overflow *ovfl,
+				   struct pfm_sample *sample)
+{
+	struct task_struct *task = ctx->target->task;
+
+	if (likely(task)) {
+		sample->pid = ctx->pid;
+		sample->tid = ctx->tid;
+	} else {
+		task = current;
+		sample->pid = pid_alive(task) ? task_tgid_nr_ns(task, ctx->pid_ns) : 0;
+		sample->tid = pid_alive(task) ? task_pid_nr_ns(task, ctx->pid_ns) : 0;
+	}
+	sample->cpu = task_cpu(task);
+	sample->in_kernel = false;
+
+	if (likely(sample->regs && user_mode(sample->regs)))
+		return;
+
+	sample->in_kernel = sample->ip && (ovfl->pmds & ctx->active->group->counts_kernel);
+	if (!sample->in_kernel)
+		sample->ip = task->flags & (PF_KTHREAD | PF_USER_WORKER) ?
+				     0 :
+				     instruction_pointer(task_pt_regs(task));
+}
+
+static __always_inline void fill_vector(struct pfm_context *ctx, unsigned long pmds, u64 *vector)
+{
+	unsigned int reg;
+
+	if (!ctx->index_vector) {
+		vector[0] = pmds;
+		return;
+	}
+
+	/* Only a PMD that does not notify can have a position beyond the vector. */
+	pfm_for_each_reg(reg, pmds) {
+		const u32 position = pfm_set_pmd(ctx->active, reg)->position;
+
+		if (position < PFM_MAX_PMDS)
+			vector[position / 64] |= BIT_ULL(position % 64);
+	}
+}
+
+static noinline void trace_overflow(struct pfm_context *ctx, const struct pfm_sample *sample,
+				    unsigned long pmds, const char *outcome)
+{
+	u64 vector[PFM_PMD_BV] = {};
+	DECLARE_BITMAP(bits, PFM_MAX_PMDS);
+
+	fill_vector(ctx, pmds, vector);
+	bitmap_from_arr64(bits, vector, PFM_MAX_PMDS);
+	pfm_trace_overflow("tid=%u set=%u pmds=%#lx vector=0x%*pb %s", sample->tid, ctx->active->id,
+			   pmds, (int)(find_last_bit(bits, PFM_MAX_PMDS) % PFM_MAX_PMDS) + 1, bits,
+			   outcome);
+}
+
+static __always_inline void notify(struct pfm_context *ctx, unsigned long pmds,
+				   const struct pfm_sample *sample)
+{
+	struct pfarg_msg msg = {
+		.msg_type = PFM_MSG_OVFL,
+		.msg_ovfl_pid = sample->pid,
+		.msg_active_set = ctx->active->id,
+		.msg_ovfl_cpu = sample->cpu,
+		.msg_ovfl_tid = sample->tid,
+		.msg_ovfl_ip = sample->ip,
+	};
+
+	fill_vector(ctx, pmds, msg.msg_ovfl_pmds);
+	if (ctx->flags & PFM_FL_REARM)
+		pfm_view_post(ctx, &msg);
+	else if (!(ctx->flags & PFM_FL_OVFL_NO_MSG))
+		pfm_message_post(ctx, &msg);
+
+	pfm_stat_inc(ovfl_notify_count);
+	pfm_signal_owe(ctx, sample->regs && user_mode(sample->regs));
+}
+
+/*
+ * A handler's own instructions count too.  If each overflow that they cause
+ * brought another handler, the program might never run again; if none did, one
+ * event's handler would swallow the samples of another.  So allow one apiece.
+ */
+static __always_inline void drop_repeats(struct pfm_context *ctx, struct pfm_overflow *ovfl)
+{
+	unsigned long repeats;
+
+	if (likely(!pfm_signal_is_held(ctx))) {
+		ctx->held_pmds = 0;
+		return;
+	}
+
+	repeats = ovfl->notifying & ctx->held_pmds;
+	ctx->held_pmds |= ovfl->notifying;
+	ctx->tally.missed_overflows += hweight_long(repeats);
+	ctx->tally.overflows -= hweight_long(repeats);
+	ovfl->notifying &= ~repeats;
+	if (ovfl->notifying)
+		ovfl->pmds &= ~repeats;
+}
+
+static __always_inline unsigned long take_wrapped(struct pfm_set *set, unsigned long candidates)
+{
+	unsigned long wrapped = 0;
+	unsigned int reg;
+
+	pfm_for_each_reg(reg, candidates)
+		if ((s64)pfm_pmd_read(pfm_set_pmd(set, reg)) >= 0)
+			wrapped |= BIT(reg);
+	set->armed &= ~wrapped;
+	return wrapped;
+}
+
+static __always_inline void add_pmd(struct pfm_context *ctx, struct pfm_overflow *ovfl,
+				    struct pfm_sample *sample)
+{
+	struct pfm_pmd *pmd = sample->pmd;
+	const u64 reset = pfm_pmd_next_reset(ctx, pmd);
+	const u64 residue = pfm_pmd_peek(pmd);
+
+	/* The hardware has a shortest period, and an interrupt can come late. */
+	if (unlikely(residue >= -reset) && pfm_value_is_armed(reset))
+		ctx->tally.missed_overflows += div64_u64(residue, -reset);
+
+	ctx->tally.overflows++;
+	ovfl->resets |= pmd->reset_pmds;
+	if (pmd->notify)
+		ovfl->notifying |= BIT(sample->reg);
+	if (unlikely(pmd->switch_left) && (ctx->active->flags & PFM_SETFL_OVFL_SWITCH))
+		ovfl->switch_due |= !--pmd->switch_left;
+
+	if (ctx->format) {
+		pfm_stat_inc(fmt_handler_calls);
+		ovfl->buffer_full |= ctx->format->record(ctx, sample);
+	}
+}
+
+/* Shut the gate until a restart or a switch, which then applies the resets. */
+static void hold(struct pfm_context *ctx, const struct pfm_overflow *ovfl)
+{
+	if (ctx->open)
+		pfm_gate_shut(ctx, &ctx->tally.time_masked);
+	ctx->active->reset_list |= ovfl->pmds | ovfl->resets;
+	if (ovfl->switch_due)
+		ctx->switch_to = pfm_set_next(ctx, ctx->active);
+}
+
+static __always_inline const char *carry_on(struct pfm_context *ctx, struct pfm_overflow *ovfl,
+					    const struct pfm_sample *sample)
+{
+	const char *outcome = "sampled";
+	unsigned int reg;
+
+	if (unlikely(ovfl->switch_due)) {
+		hold(ctx, ovfl);
+		pfm_unsettle(ctx);
+		outcome = "switched";
+	} else {
+		pfm_for_each_reg(reg, ovfl->pmds)
+			pfm_pmd_rearm(ctx, ctx->active, reg);
+		if (ovfl->resets & ~ovfl->pmds)
+			pfm_pmds_reset(ctx, ctx->active, ovfl->resets & ~ovfl->pmds, false);
+	}
+
+	if (!(ctx->flags & PFM_FL_REARM) || !ovfl->notifying)
+		return outcome;
+
+	drop_repeats(ctx, ovfl);
+	if (!ovfl->notifying)
+		return "missed";
+	notify(ctx, ovfl->pmds, sample);
+	return "notified";
+}
+
+static const char *mask(struct pfm_context *ctx, const struct pfm_overflow *ovfl,
+			const struct pfm_sample *sample)
+{
+	hold(ctx, ovfl);
+	ctx->masked = true;
+	if (!ovfl->notifying)
+		return "saturated";
+
+	ctx->restart_owed = true;
+	if (ctx->flags & PFM_FL_NOTIFY_BLOCK)
+		WRITE_ONCE(ctx->target->blocked, true);
+	notify(ctx, ovfl->pmds, sample);
+	return "notified";
+}
+
+/* Programs leave registers behind, and would charge their overflows to another event. */
+static noinline void ignore_stale(struct pfm_context *ctx, unsigned long pmds)
+{
+	ctx->tally.ignored_wraps += hweight_long(pmds);
+	if (pfm_tracing_overflows())
+		pfm_trace_overflow("tid=%u set=%u pmds=%#lx ignored: not written in this round",
+				   ctx->tid, ctx->active->id, pmds);
+}
+
+/* @regs is NULL unless this is the interrupt itself, and @ip is 0 if there was none. */
+static __always_inline bool handle_wraps(struct pfm_context *ctx, struct pt_regs *regs,
+					 unsigned long ip)
+{
+	struct pfm_set *set = ctx->active;
+	const unsigned long in_round = pfm_set_in_round(ctx, set);
+	struct pfm_overflow ovfl = { .pmds = take_wrapped(set, pfm_set_watched(set)) };
+	struct pfm_sample sample = { .regs = regs, .ip = ip };
+	const char *outcome;
+
+	if (unlikely(ovfl.pmds & ~in_round)) {
+		ignore_stale(ctx, ovfl.pmds & ~in_round);
+		ovfl.pmds &= in_round;
+	}
+	if (!ovfl.pmds)
+		return false;
+
+	/* Not every PMU stands still in its interrupt, so look again at what is saved. */
+	if (!ctx->resets_alone && ctx->open) {
+		pfm_gate_shut(ctx, &ctx->tally.time_masked);
+		ovfl.pmds |= take_wrapped(set, pfm_set_watched(set) & in_round);
+	}
+
+	set->ovfl_pmds = ovfl.pmds;
+	locate(ctx, &ovfl, &sample);
+	pfm_for_each_reg(sample.reg, ovfl.pmds) {
+		sample.pmd = pfm_set_pmd(set, sample.reg);
+		add_pmd(ctx, &ovfl, &sample);
+	}
+
+	if (ctx->resets_alone ? !ovfl.buffer_full : ovfl.switch_due && !ovfl.notifying)
+		outcome = carry_on(ctx, &ovfl, &sample);
+	else
+		outcome = mask(ctx, &ovfl, &sample);
+
+	if (pfm_tracing_overflows())
+		trace_overflow(ctx, &sample, ovfl.pmds, outcome);
+	return true;
+}
+
+/* Stage each counter's next period, and see that the present one ends where its PMD wraps. */
+static __always_inline void follow_up(struct pfm_context *ctx)
+{
+	struct pfm_set *set = ctx->active;
+	unsigned int reg;
+
+	pfm_for_each_reg(reg, pfm_set_watched(set)) {
+		const struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
+		const s64 left = pfm_counter_left(pmd->open);
+
+		/* The driver has yet to load the period that is staged now, and will then call. */
+		if (left <= 0 && in_nmi())
+			continue;
+
+		pfm_counter_stage(pmd->open, pfm_pmd_next_period(ctx, pmd));
+		if (unlikely(left != -pfm_pmd_peek(pmd)))
+			pfm_unsettle(ctx);
+	}
+}
+
+/* A paused counter loses events only while the gate is open. */
+static void count_throttle(struct pfm_context *ctx, struct pfm_counter *counter)
+{
+	if (counter->throttled && ctx->open) {
+		counter->throttled = false;
+		ctx->tally.throttles++;
+	}
+}
+
+static __always_inline void publish(struct pfm_context *ctx)
+{
+	if (!ctx->view)
+		return;
+
+	WRITE_ONCE(ctx->view->missed, ctx->tally.missed_overflows);
+	WRITE_ONCE(ctx->view->throttles, ctx->tally.throttles);
+	pfm_view_publish(ctx);
+}
+
+void pfm_on_overflow(struct pfm_context *ctx, struct pfm_counter *counter, struct pt_regs *regs)
+{
+	pfm_stat_inc(ovfl_intr_all_count);
+	if (unlikely(pfm_counter_is_throttled(counter)))
+		counter->throttled = true;
+
+	if (unlikely(READ_ONCE(ctx->busy))) {
+		ctx->deferred_ip = instruction_pointer(regs);
+		WRITE_ONCE(ctx->deferred, true);
+		return;
+	}
+
+	if (unlikely(!ctx->open)) {
+		pfm_stat_inc(ovfl_intr_spurious_count);
+		pfm_counter_stage(counter, PFM_PERIOD_NEVER);
+		return;
+	}
+
+	if (handle_wraps(ctx, regs, instruction_pointer(regs)))
+		pfm_stat_inc(ovfl_intr_regular_count);
+	else
+		pfm_stat_inc(ovfl_intr_spurious_count);
+
+	if (!ctx->open || !(pfm_set_watched(ctx->active) & BIT(counter->reg)))
+		pfm_counter_stage(counter, PFM_PERIOD_NEVER);
+	if (ctx->open)
+		follow_up(ctx);
+	count_throttle(ctx, counter);
+	publish(ctx);
+}
+
+/* In a live section: handle the PMDs that have wrapped, whether or not they interrupted. */
+void pfm_overflow_check(struct pfm_context *ctx)
+{
+	handle_wraps(ctx, NULL, xchg(&ctx->deferred_ip, 0));
+	publish(ctx);
+}
+
+/* Do the work of the interrupts that found the live section just ended in their way. */
+void pfm_overflow_replay(struct pfm_context *ctx)
+{
+	struct pfm_counter *counter;
+
+	do {
+		pfm_live_begin(ctx);
+		WRITE_ONCE(ctx->deferred, false);
+		if (ctx->open) {
+			pfm_stat_inc(ovfl_intr_replay_count);
+			pfm_overflow_check(ctx);
+		}
+		if (ctx->open) {
+			follow_up(ctx);
+			pfm_for_each_counter(counter, ctx->active->group)
+				count_throttle(ctx, counter);
+			publish(ctx);
+		} else {
+			ctx->deferred_ip = 0;
+		}
+		barrier();
+		WRITE_ONCE(ctx->busy, false);
+	} while (READ_ONCE(ctx->deferred));
+}
+
+/* This is the timer's own interrupt, from which its group cannot be switched off. */
+void pfm_on_timeout(struct pfm_context *ctx, struct pfm_counter *timer)
+{
+	if (ctx->open) {
+		ctx->timed_out = true;
+		pfm_unsettle(ctx);
+	} else {
+		pfm_counter_stage(timer, PFM_PERIOD_NEVER);
+	}
+}

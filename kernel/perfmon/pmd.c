@@ -1,0 +1,360 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writing, reading and resetting PMDs, and their positions in the programming round. */
+
+#include <linux/math64.h>
+#include <linux/nospec.h>
+#include <linux/uaccess.h>
+
+#include "counter.h"
+#include "live.h"
+#include "stats.h"
+#include "trace.h"
+
+/* Elements to one live section: every counter of a set, without keeping interrupts off long. */
+#define BATCH 12U
+
+static u64 randomize(struct pfm_context *ctx, const struct pfm_pmd *pmd, u64 reset)
+{
+	u64 random;
+
+	if (likely(!pmd->random_mask))
+		return reset;
+
+	random = (u64)prandom_u32_state(&ctx->random) << 32;
+	random |= prandom_u32_state(&ctx->random);
+	return reset - (random & pmd->random_mask);
+}
+
+static u64 take_short_reset(struct pfm_context *ctx, struct pfm_pmd *pmd)
+{
+	const u64 reset = pmd->next_short;
+
+	if (unlikely(pmd->random_mask))
+		pmd->next_short = randomize(ctx, pmd, pmd->short_reset);
+	return reset;
+}
+
+static void change_value(struct pfm_set *set, unsigned int reg, struct pfm_pmd *pmd, u64 from,
+			 u64 to)
+{
+	pmd->value += to - from;
+	pmd->rewound += from - to;
+	if (pfm_value_is_armed(to))
+		set->armed |= BIT(reg);
+	else
+		set->armed &= ~BIT(reg);
+}
+
+/* NMI-safe.  If the gate is open, the hardware may now disagree. */
+void pfm_pmds_reset(struct pfm_context *ctx, struct pfm_set *set, unsigned long regs, bool is_long)
+{
+	unsigned int reg;
+
+	if (regs)
+		pfm_stat_inc(reset_pmds_count);
+
+	pfm_for_each_reg(reg, regs) {
+		struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
+
+		pmd->last_reset = is_long ? randomize(ctx, pmd, pmd->long_reset) :
+					    take_short_reset(ctx, pmd);
+		change_value(set, reg, pmd, pfm_pmd_read(pmd), pmd->last_reset);
+	}
+}
+
+/*
+ * NMI-safe.  The short reset of a PMD that has just wrapped.  The events since
+ * the wrap count towards the new period, as they do in the period that perf has
+ * loaded, so the two agree without a write to the hardware.
+ */
+void pfm_pmd_rearm(struct pfm_context *ctx, struct pfm_set *set, unsigned int reg)
+{
+	struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
+	const u64 reset = take_short_reset(ctx, pmd);
+	const u64 residue = pfm_pmd_peek(pmd);
+	u64 carried = residue;
+
+	pfm_stat_inc(reset_pmds_count);
+	if (unlikely(residue >= -reset) && pfm_value_is_armed(reset))
+		div64_u64_rem(residue, -reset, &carried);
+
+	pmd->last_reset = reset;
+	change_value(set, reg, pmd, residue, reset + carried);
+}
+
+static bool is_available(const struct pfm_context *ctx, unsigned int reg)
+{
+	return reg < PFM_NR_PMDS && (ctx->avail_pmds & BIT(reg));
+}
+
+static noinline int refuse_vector(struct pfm_context *ctx, const u64 *vector)
+{
+	unsigned int reg = 0;
+
+	while (is_available(ctx, reg) || !(vector[reg / 64] & BIT_ULL(reg % 64)))
+		reg++;
+	return pfm_refuse_register(ctx, reg, true);
+}
+
+static __always_inline int check_vector(struct pfm_context *ctx, const u64 *vector)
+{
+	static_assert(PFM_PMD_BV == 5);
+
+	if ((vector[0] & ~ctx->avail_pmds) | vector[1] | vector[2] | vector[3] | vector[4])
+		return refuse_vector(ctx, vector);
+	return 0;
+}
+
+static int check_write(struct pfm_context *ctx, const struct pfarg_pmd *arg)
+{
+	if (!is_available(ctx, arg->reg_num))
+		return pfm_refuse_register(ctx, arg->reg_num, true);
+	if (arg->reg_flags & ~(PFM_REGFL_OVFL_NOTIFY | PFM_REGFL_RANDOM))
+		return pfm_refuse(ctx, -EINVAL, "PMD%u: unknown flags in %#x", arg->reg_num,
+				  arg->reg_flags);
+	if ((ctx->flags & PFM_FL_INHERIT) && (arg->reg_flags || pfm_value_is_armed(arg->reg_value)))
+		return pfm_refuse(
+			ctx, -EINVAL,
+			"PMD%u: a context with PFM_FL_INHERIT only counts, and cannot overflow",
+			arg->reg_num);
+
+	return check_vector(ctx, arg->reg_reset_pmds) ?: check_vector(ctx, arg->reg_smpl_pmds);
+}
+
+/* Give the PMD its place in the round, which this write may begin. */
+static int assign_position(struct pfm_context *ctx, struct pfm_set *set, unsigned int reg,
+			   bool notify)
+{
+	struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
+	unsigned long in_round;
+	u32 position;
+
+	if (ctx->round_over) {
+		ctx->round_over = false;
+		ctx->round++;
+		ctx->next_position = 0;
+	}
+
+	in_round = pfm_set_in_round(ctx, set);
+	position = in_round & BIT(reg) ? pmd->position : ctx->next_position;
+	if (unlikely(position >= PFM_MAX_PMDS) && notify && ctx->index_vector)
+		return pfm_refuse(
+			ctx, -EINVAL,
+			"PMD%u of set %u would notify at position %u, but a message has only %u",
+			reg, set->id, position, PFM_MAX_PMDS);
+
+	if (!(in_round & BIT(reg)))
+		pmd->position = ctx->next_position++;
+	set->written = in_round | BIT(reg);
+	set->round = ctx->round;
+	return 0;
+}
+
+static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg)
+{
+	const bool notify = arg->reg_flags & PFM_REGFL_OVFL_NOTIFY;
+	struct pfm_set *set;
+	struct pfm_pmd *pmd;
+	unsigned int reg;
+	int err;
+
+	err = check_write(ctx, arg);
+	if (err)
+		return err;
+	set = pfm_set_find(ctx, arg->reg_set);
+	if (!set)
+		return -EINVAL;
+
+	reg = array_index_nospec(arg->reg_num, PFM_NR_PMDS);
+	err = assign_position(ctx, set, reg, notify);
+	if (err)
+		return err;
+
+	pmd = pfm_set_pmd(set, reg);
+	change_value(set, reg, pmd, pfm_pmd_read(pmd), arg->reg_value);
+	pmd->rewound = 0;
+	pmd->last_reset = arg->reg_value;
+	pmd->long_reset = arg->reg_long_reset;
+	pmd->short_reset = arg->reg_short_reset;
+	pmd->random_mask = arg->reg_flags & PFM_REGFL_RANDOM ? arg->reg_random_mask : 0;
+	pmd->next_short = randomize(ctx, pmd, pmd->short_reset);
+	pmd->switch_count = arg->reg_ovfl_switch_cnt;
+	pmd->switch_left = arg->reg_ovfl_switch_cnt;
+	pmd->eventid = arg->reg_smpl_eventid;
+	pmd->reset_pmds = arg->reg_reset_pmds[0];
+	pmd->smpl_pmds = arg->reg_smpl_pmds[0];
+	pmd->notify = notify;
+
+	set->used |= BIT(reg) | pmd->reset_pmds | pmd->smpl_pmds;
+	set->ovfl_pmds &= ~BIT(reg);
+	return 0;
+}
+
+struct pfm_write_batch {
+	const struct pfarg_pmd *args;
+	unsigned int next;
+	unsigned int end;
+};
+
+static int write_batch(struct pfm_context *ctx, void *data)
+{
+	struct pfm_write_batch *batch = data;
+	int err = 0;
+
+	for (; batch->next < batch->end; batch->next++) {
+		err = write_one(ctx, &batch->args[batch->next]);
+		if (err)
+			break;
+	}
+
+	if (ctx->open)
+		pfm_gate_reprogram(ctx);
+	pfm_view_publish(ctx);
+	return err;
+}
+
+int pfm_write_pmds(struct pfm_context *ctx, const struct pfarg_pmd *args, unsigned int count)
+{
+	struct pfm_write_batch batch = { .args = args };
+	int err;
+
+	for (const struct pfarg_pmd *arg = args; arg < args + count; arg++)
+		pfm_trace_call("set %u PMD%u = %#llx flags=%#x long=%#llx short=%#llx\n",
+			       arg->reg_set, arg->reg_num, arg->reg_value, arg->reg_flags,
+			       arg->reg_long_reset, arg->reg_short_reset);
+
+	while (batch.next < count) {
+		batch.end = min(batch.next + BATCH, count);
+		err = pfm_call(ctx, write_batch, &batch);
+		if (err)
+			return pfm_blame_element(ctx, err, batch.next);
+	}
+	return 0;
+}
+
+/* The few bytes of a 176-byte element that a read needs. */
+struct pfm_reading {
+	u32 name; /* reg_num, then reg_set */
+	u64 value;
+	u64 last_reset;
+	u64 switch_left;
+};
+
+struct pfm_read_batch {
+	unsigned int count; /* to read, and afterwards read */
+	struct pfm_reading readings[BATCH];
+};
+
+static noinline int refuse_read(struct pfm_context *ctx, const struct pfm_set *set,
+				unsigned int reg)
+{
+	if (!set)
+		return -EINVAL;
+	if (!is_available(ctx, reg))
+		return pfm_refuse_register(ctx, reg, true);
+	return pfm_refuse(ctx, -EINVAL, "PMD%u of set %u has never been written", reg, set->id);
+}
+
+static __always_inline int read_batch(struct pfm_context *ctx, void *data)
+{
+	struct pfm_read_batch *batch = data;
+	struct pfm_reading *reading = batch->readings;
+	const struct pfm_reading *end = reading + batch->count;
+
+	do {
+		struct pfm_set *set = pfm_set_find(ctx, upper_16_bits(reading->name));
+		const unsigned int reg = lower_16_bits(reading->name);
+		const struct pfm_pmd *pmd;
+
+		if (unlikely(!set || reg >= PFM_NR_PMDS || !(set->used & BIT(reg)))) {
+			batch->count = reading - batch->readings;
+			return refuse_read(ctx, set, reg);
+		}
+
+		pmd = pfm_set_pmd(set, array_index_nospec(reg, PFM_NR_PMDS));
+		reading->value = pfm_pmd_read(pmd);
+		if (ctx->flags & PFM_FL_TOTALS)
+			reading->value += pmd->rewound;
+		reading->last_reset = pmd->last_reset;
+		reading->switch_left = pmd->switch_left;
+	} while (++reading < end);
+
+	return unlikely(READ_ONCE(ctx->loss)) ? pfm_refuse_lost(ctx) : 0;
+}
+
+static int read_batch_slow(struct pfm_context *ctx, void *data)
+{
+	return read_batch(ctx, data);
+}
+
+static __always_inline int read_some(struct pfm_context *ctx, struct pfarg_pmd __user *args,
+				     struct pfm_read_batch *batch)
+{
+	int err;
+
+	for (unsigned int i = 0; i < batch->count; i++)
+		if (get_user(batch->readings[i].name, (u32 __user *)&args[i]))
+			return -EFAULT;
+
+	if (!pfm_call_local(ctx, read_batch, batch, &err))
+		err = pfm_call_slow(ctx, read_batch_slow, batch);
+
+	if (!user_write_access_begin(args, batch->count * sizeof(*args)))
+		return -EFAULT;
+	for (unsigned int i = 0; i < batch->count; i++) {
+		unsafe_put_user(batch->readings[i].value, &args[i].reg_value, fault);
+		unsafe_put_user(batch->readings[i].last_reset, &args[i].reg_last_reset_val, fault);
+		unsafe_put_user(batch->readings[i].switch_left, &args[i].reg_ovfl_switch_cnt,
+				fault);
+	}
+	user_write_access_end();
+	return err;
+
+fault:
+	user_write_access_end();
+	return -EFAULT;
+}
+
+/* After a loss of the counters this fails with EBUSY, but still gives what was counted. */
+int pfm_read_pmds(struct pfm_context *ctx, struct pfarg_pmd __user *args, unsigned int count)
+{
+	struct pfm_read_batch batch;
+	int err = 0;
+
+	for (unsigned int done = 0; done < count; done += BATCH) {
+		batch.count = min(count - done, BATCH);
+		err = read_some(ctx, args + done, &batch);
+		if (unlikely(err == -EFAULT))
+			return pfm_refuse(ctx, err, "the array cannot be read or written");
+		if (unlikely(err == -EINVAL))
+			return pfm_blame_element(ctx, err, done + batch.count);
+	}
+	return err;
+}
+
+/*
+ * PAPI 3.7 and later takes a position for a register number.  That goes wrong
+ * when an armed PMD's position is the number of another PMD of the round.
+ */
+bool pfm_vector_is_ambiguous(struct pfm_context *ctx)
+{
+	unsigned long regs = 0, repeated = 0, moved = 0, in_place = 0;
+	struct pfm_set *set;
+	unsigned int reg;
+
+	pfm_for_each_set(ctx, set) {
+		const unsigned long in_round = pfm_set_in_round(ctx, set);
+
+		repeated |= regs & in_round;
+		regs |= in_round;
+		pfm_for_each_reg(reg, in_round & set->armed) {
+			const u32 position = pfm_set_pmd(set, reg)->position;
+
+			if (position == reg)
+				in_place |= BIT(position);
+			else if (position < PFM_NR_PMDS)
+				moved |= BIT(position);
+		}
+	}
+	return (moved & regs) || (in_place & repeated);
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfmon's registers on AMD: PMCn selects the event of PMDn, and that is all. */
+
+#include "pmu.h"
+
+#define SELECTOR_WORLDS (AMD64_EVENTSEL_GUESTONLY | AMD64_EVENTSEL_HOSTONLY)
+
+/* The bits that the driver leaves to the hardware between interrupts. */
+#define COUNTER_WIDTH 47
+
+/* Programs know IBS under two numberings, which begin after four or six counters. */
+#define LAST_IBS_PMC 7
+#define LAST_IBS_PMD 15
+
+static bool amd_encode(const u64 *pmcs, unsigned int reg, struct perf_event_attr *attr)
+{
+	const u64 worlds = pmcs[reg] & SELECTOR_WORLDS;
+
+	if (!pfm_x86_selector_encode(pmcs[reg], attr))
+		return false;
+
+	attr->exclude_guest = !(worlds & AMD64_EVENTSEL_GUESTONLY);
+	attr->exclude_host = worlds == AMD64_EVENTSEL_GUESTONLY;
+	return true;
+}
+
+static const char *amd_feature(unsigned int reg, bool is_pmd)
+{
+	return reg <= (is_pmd ? LAST_IBS_PMD : LAST_IBS_PMC) ? "IBS" : NULL;
+}
+
+void __init pfm_amd_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *cap)
+{
+	const bool paired = boot_cpu_has(X86_FEATURE_PERFCTR_CORE);
+	u64 reserved = PFM_SELECTOR_RESERVED;
+
+	if (boot_cpu_data.x86 >= 0x10)
+		reserved &= ~(AMD64_EVENTSEL_EVENT | SELECTOR_WORLDS);
+
+	for (unsigned int n = 0; n < pmu->nr_general; n++) {
+		const u32 selector = paired ? MSR_F15H_PERF_CTL + 2 * n : MSR_K7_EVNTSEL0 + n;
+		const u32 counter = paired ? MSR_F15H_PERF_CTR + 2 * n : MSR_K7_PERFCTR0 + n;
+		struct pfm_reg *pmc = pfm_x86_add_selector(pmu, n, selector, reserved);
+		struct pfm_reg *pmd = pfm_x86_add_counter(pmu, n, counter, COUNTER_WIDTH);
+
+		scnprintf(pmc->name, sizeof(pmc->name), "PERFSEL%u", n);
+		scnprintf(pmd->name, sizeof(pmd->name), "PERFCTR%u", n);
+	}
+
+	pmu->model = "AMD64";
+	pmu->scope = pfm_x86_selector_scope;
+	pmu->encode = amd_encode;
+	pmu->feature = amd_feature;
+}

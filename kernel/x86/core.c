@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfmon on x86: finding the PMU, and what Intel and AMD have in common. */
+
+#include <linux/mm_types.h>
+#include <linux/smp.h>
+#include <uapi/linux/perfmon.h>
+
+#include <asm/mmu_context.h>
+
+#include "pmu.h"
+
+#define SELECTOR_LEVELS (ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
+
+/* Register 16 and those above it have other uses. */
+#define MAX_GENERAL_COUNTERS 16
+
+struct pfm_reg *__init pfm_x86_add_pmc(struct pfm_pmu *pmu, unsigned int reg, u32 msr)
+{
+	__set_bit(reg, &pmu->pmcs);
+	pmu->pmc[reg].addr = msr;
+	pmu->pmc[reg].width = 64;
+	return &pmu->pmc[reg];
+}
+
+struct pfm_reg *__init pfm_x86_add_selector(struct pfm_pmu *pmu, unsigned int reg, u32 msr,
+					    u64 reserved)
+{
+	struct pfm_reg *pmc = pfm_x86_add_pmc(pmu, reg, msr);
+
+	pmc->dfl_val = ARCH_PERFMON_EVENTSEL_INT;
+	pmc->interrupt = ARCH_PERFMON_EVENTSEL_INT;
+	pmc->rsvd_msk = reserved;
+	return pmc;
+}
+
+struct pfm_reg *__init pfm_x86_add_counter(struct pfm_pmu *pmu, unsigned int reg, u32 msr,
+					   u32 width)
+{
+	__set_bit(reg, &pmu->pmds);
+	pmu->pmd[reg].addr = msr;
+	pmu->pmd[reg].width = width;
+	pmu->pmd[reg].rsvd_msk = GENMASK_ULL(63, pmu->counter_width);
+	return &pmu->pmd[reg];
+}
+
+static bool selector_counts(u64 selector)
+{
+	return (selector & ARCH_PERFMON_EVENTSEL_ENABLE) && (selector & SELECTOR_LEVELS);
+}
+
+unsigned int pfm_x86_selector_scope(unsigned int reg, u64 selector)
+{
+	if (!selector_counts(selector))
+		return 0;
+
+	return (selector & ARCH_PERFMON_EVENTSEL_OS ? PFM_SCOPE_KERNEL : 0) |
+	       (selector & ARCH_PERFMON_EVENTSEL_ANY ? PFM_SCOPE_CORE : 0);
+}
+
+bool pfm_x86_selector_encode(u64 selector, struct perf_event_attr *attr)
+{
+	attr->type = PERF_TYPE_RAW;
+	attr->config = selector & (AMD64_RAW_EVENT_MASK | ARCH_PERFMON_EVENTSEL_ANY);
+	attr->exclude_user = !(selector & ARCH_PERFMON_EVENTSEL_USR);
+	attr->exclude_kernel = !(selector & ARCH_PERFMON_EVENTSEL_OS);
+	attr->exclude_guest = 1;
+	return selector_counts(selector);
+}
+
+const char *__init pfm_arch_probe(struct pfm_pmu *pmu)
+{
+	struct x86_pmu_capability cap;
+
+	/* A thread would count on one kind of core and silently not on the other. */
+	if (cpu_feature_enabled(X86_FEATURE_HYBRID_CPU))
+		return "hybrid CPUs are not supported";
+
+	perf_get_x86_pmu_capability(&cap);
+	if (!cap.num_counters_gp)
+		return "no PMU: the CPU or the hypervisor offers no performance counters";
+
+	pmu->nr_general = min(cap.num_counters_gp, MAX_GENERAL_COUNTERS);
+	pmu->counter_width = cap.bit_width_gp;
+
+	if (boot_cpu_data.x86_vendor == X86_VENDOR_INTEL && boot_cpu_has(X86_FEATURE_ARCH_PERFMON))
+		pfm_intel_probe(pmu, &cap);
+	else if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD)
+		pfm_amd_probe(pmu, &cap);
+	else
+		return "the PMU is neither Intel's architectural one nor AMD's";
+
+	return NULL;
+}
+
+/* The count is perf's own, so its rdpmc setting and its clearing of old counts apply. */
+void pfm_arch_user_read_get(struct mm_struct *mm)
+{
+	mmap_assert_write_locked(mm);
+	if (atomic_inc_return(&mm->context.perf_rdpmc_allowed) == 1)
+		on_each_cpu_mask(mm_cpumask(mm), cr4_update_pce, NULL, true);
+}
+
+void pfm_arch_user_read_put(struct mm_struct *mm)
+{
+	if (atomic_dec_and_test(&mm->context.perf_rdpmc_allowed))
+		on_each_cpu_mask(mm_cpumask(mm), cr4_update_pce, NULL, true);
+}
+
+u32 pfm_arch_user_read_index(const struct perf_event *event)
+{
+	if (static_branch_unlikely(&rdpmc_never_available_key) ||
+	    !(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
+		return PFM_VIEW_SYSCALL;
+
+	return event->hw.event_base_rdpmc + 1;
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perfmon's registers on Intel.  PMCn selects the event of PMDn, and nibble i
+ * of PMC16 governs PMD16+i.  A few events take a second value from another PMC.
+ */
+
+#include <asm/cpu_device_id.h>
+
+#include "../events/perf_event.h"
+#include "pmu.h"
+
+enum {
+	PMC_FIXED_CTRL = 16,
+	PMC_PEBS_ENABLE = 17,
+	PMC_LOAD_LATENCY = 18,
+	PMC_OFFCORE_0 = 19,
+	PMC_FIRST_UNCORE = 20,
+	PMC_LAST_UNCORE = 29,
+	PMC_LBR_SELECT = 30,
+	PMC_OFFCORE_1 = 31,
+	PMC_FRONTEND = 32,
+};
+
+enum {
+	PMD_FIXED = 16,
+	PMD_FIRST_UNCORE = 20,
+	PMD_LAST_UNCORE = 28,
+	PMD_FIRST_LBR = 31,
+	PMD_LAST_LBR = 63,
+};
+
+/* The bits that the driver leaves to the hardware between interrupts. */
+#define COUNTER_WIDTH 31
+
+/* libpfm 3 uses this many whatever the CPU says; perf finds them general counters. */
+#define MIN_FIXED_COUNTERS 3
+
+/* perf's codes for instructions, core cycles, reference cycles and top-down slots. */
+static u16 fixed_events[] __ro_after_init = { 0x00c0, 0x003c, 0x0300, 0x0400 };
+#define GENERAL_REFERENCE_CYCLES 0x013c
+
+static u64 fixed_as_selector(u64 control, unsigned int i)
+{
+	const unsigned int bits = control >> (i * INTEL_FIXED_BITS_STRIDE);
+
+	return fixed_events[i] | ARCH_PERFMON_EVENTSEL_ENABLE |
+	       (bits & INTEL_FIXED_0_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0) |
+	       (bits & INTEL_FIXED_0_USER ? ARCH_PERFMON_EVENTSEL_USR : 0) |
+	       (bits & INTEL_FIXED_0_ANYTHREAD ? ARCH_PERFMON_EVENTSEL_ANY : 0);
+}
+
+/* The driver's table says which events have a second register, and its valid bits. */
+#define pfm_for_each_extra(extra) for (extra = x86_pmu.extra_regs; extra && extra->msr; extra++)
+
+static const struct extra_reg *extra_of_event(u64 selector)
+{
+	const struct extra_reg *extra;
+
+	pfm_for_each_extra(extra)
+		if (extra->event == (selector & extra->config_mask))
+			return extra;
+	return NULL;
+}
+
+static unsigned int pmc_of_extra(const struct extra_reg *extra)
+{
+	switch (extra->msr) {
+	case MSR_OFFCORE_RSP_0:
+		return PMC_OFFCORE_0;
+	case MSR_OFFCORE_RSP_1:
+		return PMC_OFFCORE_1;
+	case MSR_PEBS_FRONTEND:
+		return PMC_FRONTEND;
+	default:
+		return PMC_LOAD_LATENCY;
+	}
+}
+
+static u64 valid_bits_of_pmc(unsigned int reg)
+{
+	const struct extra_reg *extra;
+	u64 valid = 0;
+
+	pfm_for_each_extra(extra)
+		if (pmc_of_extra(extra) == reg)
+			valid |= extra->valid_mask;
+	return valid;
+}
+
+/* Such a CPU keeps the bit in its registers, and ignores it. */
+static bool any_thread_deprecated __ro_after_init;
+
+static const char *check_any_thread(bool asked)
+{
+	return asked && any_thread_deprecated ? "this CPU has no any-thread mode" : NULL;
+}
+
+static const char *check_selector(u64 selector)
+{
+	const struct extra_reg *extra = extra_of_event(selector);
+
+	if (extra && pmc_of_extra(extra) == PMC_LOAD_LATENCY)
+		return "the event needs PEBS, which is not supported";
+	if (extra && !extra->extra_msr_access)
+		return "the event's second register cannot be reached on this machine";
+	return check_any_thread(selector & ARCH_PERFMON_EVENTSEL_ANY);
+}
+
+static unsigned int intel_scope(unsigned int reg, u64 value)
+{
+	unsigned int scope = 0;
+
+	if (reg < PMC_FIXED_CTRL)
+		return pfm_x86_selector_scope(reg, value);
+	if (reg > PMC_FIXED_CTRL)
+		return 0;
+
+	for (; value; value >>= INTEL_FIXED_BITS_STRIDE) {
+		if (value & INTEL_FIXED_0_KERNEL)
+			scope |= PFM_SCOPE_KERNEL;
+		if (value & INTEL_FIXED_0_ANYTHREAD)
+			scope |= PFM_SCOPE_CORE;
+	}
+	return scope;
+}
+
+static const char *intel_check(unsigned int reg, u64 value)
+{
+	if (reg < PMC_FIXED_CTRL)
+		return check_selector(value);
+	if (reg == PMC_FIXED_CTRL)
+		return check_any_thread(intel_scope(reg, value) & PFM_SCOPE_CORE);
+	if (reg == PMC_PEBS_ENABLE)
+		return value ? "PEBS is not supported" : NULL;
+
+	/* Dropping bits here would select some other event. */
+	return value & ~valid_bits_of_pmc(reg) ? "it has bits that this CPU does not define" : NULL;
+}
+
+static bool intel_encode(const u64 *pmcs, unsigned int reg, struct perf_event_attr *attr)
+{
+	const struct extra_reg *extra;
+
+	if (reg >= PMD_FIXED)
+		return pfm_x86_selector_encode(fixed_as_selector(pmcs[PMC_FIXED_CTRL],
+								 reg - PMD_FIXED),
+					       attr);
+
+	extra = extra_of_event(pmcs[reg]);
+	if (extra)
+		attr->config1 = pmcs[pmc_of_extra(extra)];
+	return pfm_x86_selector_encode(pmcs[reg], attr);
+}
+
+static const char *intel_feature(unsigned int reg, bool is_pmd)
+{
+	if (is_pmd) {
+		if (reg >= PMD_FIRST_LBR && reg <= PMD_LAST_LBR)
+			return "LBR";
+		return reg >= PMD_FIRST_UNCORE && reg <= PMD_LAST_UNCORE ? "uncore" : NULL;
+	}
+
+	if (reg == PMC_LOAD_LATENCY)
+		return "PEBS";
+	if (reg == PMC_LBR_SELECT)
+		return "LBR";
+	return reg >= PMC_FIRST_UNCORE && reg <= PMC_LAST_UNCORE ? "uncore" : NULL;
+}
+
+static void __init add_general(struct pfm_pmu *pmu, bool any_thread)
+{
+	const u64 reserved = PFM_SELECTOR_RESERVED & ~(any_thread ? ARCH_PERFMON_EVENTSEL_ANY : 0);
+
+	for (unsigned int n = 0; n < pmu->nr_general; n++) {
+		struct pfm_reg *pmc, *pmd;
+
+		pmc = pfm_x86_add_selector(pmu, n, MSR_ARCH_PERFMON_EVENTSEL0 + n, reserved);
+		pmd = pfm_x86_add_counter(pmu, n, MSR_ARCH_PERFMON_PERFCTR0 + n, COUNTER_WIDTH);
+		scnprintf(pmc->name, sizeof(pmc->name), "PERFEVTSEL%u", n);
+		scnprintf(pmd->name, sizeof(pmd->name), "PMC%u", n);
+	}
+}
+
+static void __init add_fixed(struct pfm_pmu *pmu, int in_hardware, bool any_thread)
+{
+	const u64 writable = INTEL_FIXED_0_KERNEL | INTEL_FIXED_0_USER |
+			     (any_thread ? INTEL_FIXED_0_ANYTHREAD : 0);
+	const int nr = clamp_t(int, in_hardware, MIN_FIXED_COUNTERS, ARRAY_SIZE(fixed_events));
+	struct pfm_reg *pmc, *pmd;
+
+	if (in_hardware < MIN_FIXED_COUNTERS)
+		fixed_events[2] = GENERAL_REFERENCE_CYCLES;
+
+	pmc = pfm_x86_add_pmc(pmu, PMC_FIXED_CTRL, MSR_ARCH_PERFMON_FIXED_CTR_CTRL);
+	strscpy(pmc->name, "FIXED_CTRL");
+	pmc->rsvd_msk = ~0ULL;
+
+	for (int i = 0; i < nr; i++) {
+		pmc->dfl_val |= intel_fixed_bits_by_idx(i, INTEL_FIXED_0_ENABLE_PMI);
+		pmc->rsvd_msk &= ~intel_fixed_bits_by_idx(i, writable);
+		pmd = pfm_x86_add_counter(pmu, PMD_FIXED + i, MSR_ARCH_PERFMON_FIXED_CTR0 + i,
+					  COUNTER_WIDTH);
+		scnprintf(pmd->name, sizeof(pmd->name), "FIXED_CTR%d", i);
+	}
+}
+
+static void __init add_extras(struct pfm_pmu *pmu)
+{
+	const struct extra_reg *extra;
+	struct pfm_reg *pmc;
+
+	pmc = pfm_x86_add_pmc(pmu, PMC_PEBS_ENABLE, MSR_IA32_PEBS_ENABLE);
+	strscpy(pmc->name, "PEBS_ENABLE");
+
+	pfm_for_each_extra(extra) {
+		const unsigned int reg = pmc_of_extra(extra);
+
+		if (reg == PMC_LOAD_LATENCY || !extra->extra_msr_access)
+			continue;
+
+		pmc = pfm_x86_add_pmc(pmu, reg, extra->msr);
+		if (reg == PMC_FRONTEND)
+			strscpy(pmc->name, "FRONTEND");
+		else
+			scnprintf(pmc->name, sizeof(pmc->name), "OFFCORE_RSP_%d",
+				  reg == PMC_OFFCORE_1);
+	}
+}
+
+static const char *__init model_name(void)
+{
+	switch (boot_cpu_data.x86_vfm) {
+	case INTEL_CORE2_MEROM:
+	case INTEL_CORE2_PENRYN:
+	case INTEL_CORE2_DUNNINGTON:
+		return "Intel Core";
+	case INTEL_ATOM_BONNELL:
+		return "Intel Atom";
+	default:
+		return "Intel architectural";
+	}
+}
+
+void __init pfm_intel_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *cap)
+{
+	const bool any_thread = cap->version >= 3;
+	const union cpuid10_edx edx = { .full = cpuid_edx(0xa) };
+
+	any_thread_deprecated = cap->version >= 5 && edx.split.anythread_deprecated;
+	add_general(pmu, any_thread);
+	add_fixed(pmu, cap->num_counters_fixed, any_thread);
+	add_extras(pmu);
+
+	pmu->model = model_name();
+	pmu->check = intel_check;
+	pmu->scope = intel_scope;
+	pmu->encode = intel_encode;
+	pmu->feature = intel_feature;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _X86_PERFMON_PMU_H
+#define _X86_PERFMON_PMU_H
+
+#include <linux/perf_event.h>
+#include <linux/perfmon_pmu.h>
+
+/* Intel and AMD lay out the low half of an event selector alike. */
+#define PFM_SELECTOR_RESERVED \
+	(GENMASK_ULL(63, 32) | ARCH_PERFMON_EVENTSEL_INT | ARCH_PERFMON_EVENTSEL_ANY)
+
+struct pfm_reg *__init pfm_x86_add_pmc(struct pfm_pmu *pmu, unsigned int reg, u32 msr);
+struct pfm_reg *__init pfm_x86_add_selector(struct pfm_pmu *pmu, unsigned int reg, u32 msr,
+					    u64 reserved);
+struct pfm_reg *__init pfm_x86_add_counter(struct pfm_pmu *pmu, unsigned int reg, u32 msr,
+					   u32 width);
+
+unsigned int pfm_x86_selector_scope(unsigned int reg, u64 selector);
+bool pfm_x86_selector_encode(u64 selector, struct perf_event_attr *attr);
+
+void __init pfm_amd_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *cap);
+void __init pfm_intel_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *cap);
+
+#endif /* _X86_PERFMON_PMU_H */
