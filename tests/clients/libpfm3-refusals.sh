@@ -10,7 +10,7 @@ refused()
 	feature=$1
 	shift
 	dmesg --clear
-	tap_run "$EXAMPLES"/"$@" "$SPIN"
+	tap_run env PATH="$EXAMPLES" "$@" "$SPIN"
 	tap_is "$*: fails" "$status" 1
 	tap_like "$*: the kernel names $feature" "$(dmesg)$stderr" "perfmon: call: .* = -22: .*$feature"
 }

@@ -89,6 +89,8 @@ example multiplex --freq=100 "$LONG_SPIN"
 shows 'sets that it switches itself scale to within 5%' '
 	$1 ~ /^00[01]$/ { print ($3 > 1), ($4 / 1e8 - 1) ^ 2 < 0.05 ^ 2 }' '1 1 1 1'
 
+# It prints no value that it reads, so a second child shows the register from /proc.
+echo 'grep -h ^pfm-pmd: /proc/$PPID/fdinfo/*' >/tmp/show
 # Its first context is made with an obsolete convention, and is of no use.
 cat >/tmp/script <<EOF
 create_context 9
@@ -108,8 +110,12 @@ start_counting 1 0
 resume_program 1
 wait_on_program 1
 read_pmd 1 0 0
+run_program 2 sh /tmp/show
+resume_program 2
+wait_on_program 2
 close_context 1
 EOF
 example pfmsetup /tmp/script
-shows 'no error, and the branches' '/Error/ { print } /Read from/ { print $NF }' 5000999
+shows 'no error, and the branches' '/Error/ { print } /^pfm-pmd/ { print $8 }' \
+	"$(printf 'value=%#x' $((1000 + 4999998)))"
 tap_done

@@ -18,7 +18,7 @@ fi
 example()
 {
 	name="$*"
-	tap_run env LD_PRELOAD="$preload" "$EXAMPLES"/"$@"
+	tap_run env PATH="$EXAMPLES:$PATH" LD_PRELOAD="$preload" "$@"
 	if [ "$status" -eq 0 ]; then
 		tap_pass "$name: succeeds"
 	else
