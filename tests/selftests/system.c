@@ -14,7 +14,6 @@
 #define NOBODY 65534
 #define MAX_SETTINGS 16
 
-/* Shared, so that the harness can put the settings back after a test has crashed. */
 struct saved_settings {
 	pid_t harness;
 	int count;
@@ -22,7 +21,10 @@ struct saved_settings {
 		char path[128];
 		char text[64];
 	} old[MAX_SETTINGS];
-} * settings;
+};
+
+/* Shared, so that the harness can put the settings back after a test has crashed. */
+static struct saved_settings *settings;
 
 int (*restart_hook)(int signo, siginfo_t *info, void *ucontext);
 __u64 signal_tally;
@@ -124,7 +126,8 @@ static void __attribute__((constructor)) share_settings(void)
 {
 	settings = mmap(NULL, sizeof(*settings), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			-1, 0);
-	MUST(or_errno((long)settings));
+	if (settings == MAP_FAILED)
+		fail("cannot map a shared page: %m");
 	settings->harness = getpid();
 	pthread_atfork(restore_settings, NULL, NULL);
 	atexit(restore_settings);
