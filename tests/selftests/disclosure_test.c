@@ -97,7 +97,7 @@ TEST(only_the_pmd_that_counts_the_kernel_sees_it)
 	MUST(arm_pmd(fd, 0, 1, 200003, 0));
 	pin_to_cpu(0);
 	MUST(load_self(fd));
-	while (!samples[0] || !samples[1]) {
+	while (!samples[0] || samples[1] < 10) {
 		make_calls(fd, CALLS);
 		while ((entry = ring_take(hdr, 0))) {
 			int in_kernel;

@@ -7,7 +7,7 @@
 #include "worker.h"
 #include "../kselftest_harness.h"
 
-#define NO_CAPABILITY (-1)
+#define NONE (-1)
 
 /* Root makes these and hands them down, which must not widen what the holder may load. */
 FIXTURE(paranoid)
@@ -24,15 +24,15 @@ FIXTURE_VARIANT(paranoid)
 };
 
 /* clang-format off */
-/*                                             level capability     own      stranger kernel   cpu */
-FIXTURE_VARIANT_ADD(paranoid, minus_1)       { "-1", NO_CAPABILITY, 0,       -EPERM,  0,       0 };
-FIXTURE_VARIANT_ADD(paranoid, 0)             { "0",  NO_CAPABILITY, 0,       -EPERM,  0,       0 };
-FIXTURE_VARIANT_ADD(paranoid, 1)             { "1",  NO_CAPABILITY, 0,       -EPERM,  0,       -EACCES };
-FIXTURE_VARIANT_ADD(paranoid, 2)             { "2",  NO_CAPABILITY, 0,       -EPERM,  -EACCES, -EACCES };
-FIXTURE_VARIANT_ADD(paranoid, 3)             { "3",  NO_CAPABILITY, -EACCES, -EACCES, -EACCES, -EACCES };
-FIXTURE_VARIANT_ADD(paranoid, 2_cap_perfmon) { "2",  CAP_PERFMON,   0,       0,       0,       0 };
-FIXTURE_VARIANT_ADD(paranoid, 3_cap_perfmon) { "3",  CAP_PERFMON,   -EACCES, -EACCES, -EACCES, -EACCES };
-FIXTURE_VARIANT_ADD(paranoid, 3_cap_admin)   { "3",  CAP_SYS_ADMIN, 0,       0,       0,       0 };
+/* The level and a capability, then the results for: own thread, stranger, kernel, CPU. */
+FIXTURE_VARIANT_ADD(paranoid, minus_1) { "-1", NONE, 0, -EPERM, 0, 0 };
+FIXTURE_VARIANT_ADD(paranoid, 0) { "0", NONE, 0, -EPERM, 0, 0 };
+FIXTURE_VARIANT_ADD(paranoid, 1) { "1", NONE, 0, -EPERM, 0, -EACCES };
+FIXTURE_VARIANT_ADD(paranoid, 2) { "2", NONE, 0, -EPERM, -EACCES, -EACCES };
+FIXTURE_VARIANT_ADD(paranoid, 3) { "3", NONE, -EACCES, -EACCES, -EACCES, -EACCES };
+FIXTURE_VARIANT_ADD(paranoid, 2_perfmon) { "2", CAP_PERFMON, 0, 0, 0, 0 };
+FIXTURE_VARIANT_ADD(paranoid, 3_perfmon) { "3", CAP_PERFMON, -EACCES, -EACCES, -EACCES, -EACCES };
+FIXTURE_VARIANT_ADD(paranoid, 3_admin) { "3", CAP_SYS_ADMIN, 0, 0, 0, 0 };
 /* clang-format on */
 
 FIXTURE_SETUP(paranoid)
@@ -53,7 +53,7 @@ FIXTURE_TEARDOWN(paranoid)
 
 static void give_up_root(int capability)
 {
-	if (capability == NO_CAPABILITY)
+	if (capability == NONE)
 		become_ordinary_user();
 	else
 		become_user_with(capability);
@@ -90,7 +90,7 @@ TEST_F(paranoid, kernel_level)
 	const __u64 fixed = fixed_control(PMD_FIXED + 1, KERNEL);
 	const bool has_fixed = pmu()->nr_fixed;
 	/* Level 3 bars creating and loading; writing a PMC is judged as at level 2. */
-	const int write = variant->capability == NO_CAPABILITY ? variant->kernel : 0;
+	const int write = variant->capability == NONE ? variant->kernel : 0;
 
 	give_up_root(variant->capability);
 	EXPECT_EQ(write, write_pmc(self->user_level, 0, 1, selector(CYCLES, KERNEL)));

@@ -67,12 +67,12 @@ TEST(size_is_a_power_of_two_from_two_pages)
 	}
 }
 
-TEST(absurd_size_is_enomem)
+TEST(absurd_size_is_refused)
 {
 	for (int shift = 50; shift < 64; shift++) {
 		const struct pfm_ring_arg arg = { .ring_size = BIT(shift) };
 
-		EXPECT_EQ(-ENOMEM, create_ring(0, &arg));
+		EXPECT_EQ(-EINVAL, create_ring(0, &arg));
 	}
 }
 

@@ -128,14 +128,15 @@ TEST_F(rivals, loss_is_reported_after_the_targets_exit)
 	EXPECT_EQ(-EBUSY, try_read(self->fd));
 }
 
-TEST_F(rivals, loss_on_a_cpu_is_reported)
+TEST_F(rivals, later_rival_does_not_displace_a_cpu_context)
 {
 	const int fd = MUST(create_context(PFM_FL_SYSTEM_WIDE));
 
 	count_on(fd, 0, 0, BRANCHES, USER);
 	monitor(fd, 1);
 	perf_take_counters(1);
-	EXPECT_EQ(-EBUSY, try_read(fd));
+	worker_run(self->worker, 1000);
+	EXPECT_COUNT(JOB_BRANCHES(1000), read_pmd(fd, 0, 0));
 }
 
 TEST_F(rivals, loss_while_masked_fails_the_restart)

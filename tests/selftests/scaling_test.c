@@ -5,6 +5,11 @@
 
 #define NR_SETS 4
 #define ROUNDS 500000
+/*
+ * The default of PAPI.  Durations include the timer tick, so slices shorter than its period can
+ * fall in step with it, and one set then bears all its cost.
+ */
+#define SLICE (10 * MILLISECOND)
 
 FIXTURE(steady_loop)
 {
@@ -20,16 +25,16 @@ FIXTURE_VARIANT(steady_loop)
 
 /* clang-format off */
 FIXTURE_VARIANT_ADD(steady_loop, equal_slices) {
-	.timeouts = { MILLISECOND, MILLISECOND, MILLISECOND, MILLISECOND },
+	.timeouts = { SLICE, SLICE, SLICE, SLICE },
 };
 
 FIXTURE_VARIANT_ADD(steady_loop, unequal_slices) {
-	.timeouts = { 2 * MILLISECOND, 3 * MILLISECOND, 5 * MILLISECOND, 7 * MILLISECOND },
+	.timeouts = { SLICE / 2, SLICE, SLICE * 7 / 10, SLICE * 2 },
 };
 
 FIXTURE_VARIANT_ADD(steady_loop, whole_cpu) {
 	.flags = PFM_FL_SYSTEM_WIDE,
-	.timeouts = { 3 * MILLISECOND, 3 * MILLISECOND, 3 * MILLISECOND, 3 * MILLISECOND },
+	.timeouts = { SLICE, SLICE, SLICE, SLICE },
 };
 
 /* clang-format on */

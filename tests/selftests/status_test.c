@@ -269,10 +269,6 @@ TEST(fdinfo_names_the_format)
 
 TEST(fdinfo_lists_registers_with_their_positions)
 {
-	const char *armed_line = "position=0 enabled=1 armed=1 notify=1 value=0xffffffffffffff00 "
-				 "long_reset=0xfffffffffffffe00 short_reset=0xfffffffffffffd00";
-	const char *plain_line =
-		"position=1 enabled=0 armed=0 notify=0 value=0x77 long_reset=0x0 short_reset=0x0";
 	const int fd = MUST(create_context(0));
 	const struct pfarg_pmd armed = {
 		.reg_num = 1,
@@ -288,8 +284,12 @@ TEST(fdinfo_lists_registers_with_their_positions)
 	MUST(pfm_write_pmds(fd, &armed, 1));
 	MUST(write_pmd(fd, 5, 0, 0x77));
 	EXPECT_STREQ("set=5 reg=1 value=0x5100c0", shown(fd, "pfm-pmc:\t"));
-	EXPECT_STREQ(armed_line, shown(fd, "pfm-pmd:\tset=5 reg=1 "));
-	EXPECT_STREQ(plain_line, shown(fd, "pfm-pmd:\tset=5 reg=0 "));
+	EXPECT_NE(NULL, strstr(shown(fd, "pfm-pmd:\tset=5 reg=1 "),
+			       "position=0 enabled=1 armed=1 notify=1 value=0xffffffffffffff00 "));
+	EXPECT_STREQ("0xfffffffffffffe00 short_reset=0xfffffffffffffd00",
+		     shown(fd, "value=0xffffffffffffff00 long_reset="));
+	EXPECT_STREQ("value=0x77 long_reset=0x0 short_reset=0x0",
+		     shown(fd, "set=5 reg=0 position=1 enabled=0 armed=0 notify=0 "));
 }
 
 TEST(fdinfo_has_the_live_value)
