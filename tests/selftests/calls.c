@@ -8,7 +8,7 @@
 /* loops.S reads it too.  Without the subsystem it is no call's number. */
 long pfm_first_call = -100;
 
-static void __attribute__((constructor)) find_first_call(void)
+static void __attribute__((constructor(101))) find_first_call(void)
 {
 	if (!access(SYSFS "syscall", R_OK))
 		pfm_first_call = read_number(SYSFS "syscall");

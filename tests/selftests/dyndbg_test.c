@@ -79,8 +79,8 @@ TEST(zero_silences_what_the_control_file_switched_on)
 TEST(a_bit_reads_as_clear_once_any_of_its_lines_is_off)
 {
 	trace_freely("3");
-	ASSERT_EQ(0, write_text(CONTROL, "module perfmon format \"dropped\" -p"));
-	EXPECT_EQ(TRACE_CALLS, read_number(DEBUG_FILE));
+	ASSERT_EQ(0, write_text(CONTROL, "module perfmon format \"element\" -p"));
+	EXPECT_EQ(TRACE_OVERFLOWS, read_number(DEBUG_FILE));
 }
 
 TEST_HARNESS_MAIN

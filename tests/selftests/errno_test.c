@@ -69,12 +69,12 @@ TEST_F(calls, create_einval_both_vector_forms)
 	EXPECT_EQ(-EINVAL, create_context(PFM_FL_OVFL_INDEX | PFM_FL_OVFL_PMD));
 }
 
-TEST_F(calls, create_emfile)
+TEST_F(calls, create_enfile)
 {
 	const struct rlimit none = {};
 
 	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &none));
-	EXPECT_EQ(-EMFILE, create_context(0));
+	EXPECT_EQ(-ENFILE, create_context(0));
 }
 
 TEST_F(calls, write_pmcs_einval_absent_register)

@@ -34,6 +34,8 @@ static __u64 count_job(job_fn *job, __u64 rounds)
 	job(fd, rounds);
 	MUST(pfm_stop(fd));
 	count = read_pmd(fd, 0, 0);
+	/* A child that is still there holds the file open. */
+	MUST(pfm_unload_context(fd));
 	close(fd);
 	return count;
 }

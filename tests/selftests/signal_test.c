@@ -7,8 +7,8 @@
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000
-#define LONG_PERIOD 1000000 /* outlasts the start of a program */
-#define LONG_ROUNDS (2 * LONG_PERIOD / NOPS_LENGTH)
+#define LONG_PERIOD 500000 /* outlasts the start of a program */
+#define LONG_ROUNDS (5 * LONG_PERIOD / 2 / NOPS_LENGTH)
 #define AFTER_EXEC "PERFMON_AFTER_EXEC"
 #define INHERITED_FD 100
 

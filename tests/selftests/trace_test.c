@@ -56,10 +56,10 @@ TEST(every_call_has_a_line_whatever_the_rate_limit)
 	change_setting(DEBUG_FILE, "1");
 	fd = counting_context(0);
 	snprintf(line, sizeof(line), "perfmon: call: pfm_create_context() = %d", fd);
-	EXPECT_STREQ(line, next_line(kmsg, "perfmon: call:"));
-	EXPECT_EQ(2, kmsg_count(kmsg, "perfmon: call:"));
+	EXPECT_STREQ(line, next_line(kmsg, "perfmon: call: pfm_"));
+	EXPECT_EQ(2, kmsg_count(kmsg, "perfmon: call: pfm_"));
 	ASSERT_EQ(0, load_self(fd));
-	EXPECT_EQ(1, kmsg_count(kmsg, "perfmon: call:"));
+	EXPECT_EQ(1, kmsg_count(kmsg, "perfmon: call: pfm_"));
 	for (int call = PFM_CALL_WRITE_PMCS; call <= PFM_CALL_UNLOAD_CONTEXT; call++) {
 		const long result = or_errno(syscall(pfm_number(call), fd, zeroes, 1));
 
@@ -81,7 +81,7 @@ TEST(a_refusal_has_its_reason)
 	ASSERT_EQ(-EINVAL, pfm_write_pmcs(fd, pmcs, 2));
 	snprintf(line, sizeof(line),
 		 "perfmon: call: pfm_write_pmcs(%d) = -22: element 1: PMC200 is not available", fd);
-	EXPECT_STREQ(line, next_line(kmsg, "perfmon: call:"));
+	EXPECT_STREQ(line, next_line(kmsg, "perfmon: call: pfm_"));
 }
 
 TEST(a_refused_format_is_named)

@@ -266,15 +266,15 @@ TEST(rdpmc_is_allowed_only_while_the_view_is_mapped)
 	EXPECT_TRUE(rdpmc_faults());
 }
 
-TEST(a_child_does_not_inherit_rdpmc)
+/* It would add its own counter to its parent's offset. */
+TEST(a_child_does_not_inherit_the_view)
 {
 	pid_t child;
 
-	change_setting(RDPMC_SETTING, "1");
 	ASSERT_EQ(0, pfm_start(viewed_context(0), NULL));
 	child = MUST(or_errno(fork()));
 	if (!child)
-		_exit(!rdpmc_faults());
+		_exit(!msync((void *)view, getpagesize(), MS_ASYNC));
 	EXPECT_EQ(0, wait_for(child));
 	EXPECT_FALSE(rdpmc_faults());
 }
