@@ -103,6 +103,16 @@ static bool has_extra_register(const struct pfg_pmu *pmu, const struct pfg_event
 	return false;
 }
 
+/* Such a raw code would count by 0, or by another event's second code. */
+static bool lacks_second_code(const struct pfg_pmu *pmu, const struct pfg_event *event)
+{
+	const uint64_t code = event->code & CODE_EVENT_AND_MASK;
+
+	return !event->extra && event->index < 0 && has_extra_register(pmu, event) &&
+	       (code == 0x01b7 || code == 0x01bb || code == 0x012a || code == 0x012b ||
+		code == 0x01c6);
+}
+
 uint64_t pfg_event_counters(const struct pfg_pmu *pmu, const struct pfg_event *event,
 			    struct pfg_error *error)
 {
@@ -123,6 +133,11 @@ uint64_t pfg_event_counters(const struct pfg_pmu *pmu, const struct pfg_event *e
 			     "%s: this PMU does not offer selector bits 0x%llx%s", event->name,
 			     (unsigned long long)lacking,
 			     lacking & PFG_CODE_ANY_THREAD ? " (any-thread counting)" : "");
+		return 0;
+	}
+	if (lacks_second_code(pmu, event)) {
+		pfg_describe(error, EOPNOTSUPP, "%s needs a second code; add :extra=N",
+			     event->name);
 		return 0;
 	}
 	if (event->extra && !has_extra_register(pmu, event)) {

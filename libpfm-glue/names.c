@@ -247,6 +247,45 @@ static int take_attribute(struct request *request, const struct entry *entry, ch
 	return -ENOENT;
 }
 
+static bool names_mask(const struct request *request, const char *mask)
+{
+	const size_t length = strlen(mask);
+
+	for (const char *c = request->name; (c = strchr(c, ':')); c++) {
+		if (!strncmp(c + 1, mask, length) && (!c[1 + length] || c[1 + length] == ':'))
+			return true;
+	}
+	return false;
+}
+
+/* libpfm4 4.13 gives these event code 0, under which some would count a fixed counter's event. */
+static uint64_t missing_event_code(const struct request *request, const struct entry *entry)
+{
+	static const struct {
+		const char *event, *mask;
+		uint8_t code;
+	} errata[] = {
+		{ "TOPDOWN", "BACKEND_BOUND_SLOTS", 0xa4 },
+		{ "TOPDOWN", "BAD_SPEC_SLOTS", 0xa4 },
+		{ "TOPDOWN", "BR_MISPREDICT_SLOTS", 0xa4 },
+		{ "TOPDOWN", "MEMORY_BOUND_SLOTS", 0xa4 },
+		{ "CPU_CLK_UNHALTED", "CORE_P", 0x3c },
+		{ "CPU_CLK_UNHALTED", "REF", 0x3c },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(errata); i++) {
+		if (!strcmp(entry->name, errata[i].event) && names_mask(request, errata[i].mask))
+			return errata[i].code;
+	}
+	return 0;
+}
+
+/* The code alone does not tell: on the Atoms it is a divider event. */
+static bool is_load_latency(const struct entry *entry, uint64_t code)
+{
+	return (code & CODE_EVENT_AND_MASK) == 0x01cd && !strcmp(entry->name, "MEM_TRANS_RETIRED");
+}
+
 static int encode(const struct request *request, const struct entry *entry, struct pfg_event *event,
 		  struct pfg_error *error)
 {
@@ -271,7 +310,12 @@ static int encode(const struct request *request, const struct entry *entry, stru
 	if (result != PFM_SUCCESS)
 		return pfg_fail(error, result == PFM_ERR_NOMEM ? ENOMEM : EINVAL, "%s: %s",
 				request->typed, pfm_strerror(result));
+	if (is_load_latency(entry, codes[0]))
+		return pfg_fail(error, EOPNOTSUPP, "%s: %s", request->name,
+				"load latency needs PEBS, which perfmon does not offer");
 	event->code = codes[0] & ~CODE_CONTROL;
+	if (!(event->code & CODE_EVENT))
+		event->code |= missing_event_code(request, entry);
 	event->extra = arg.count > 1 ? codes[1] : 0;
 	return 0;
 }

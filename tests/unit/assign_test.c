@@ -126,6 +126,8 @@ static void only_offered_registers_are_used(void)
 {
 	struct pfg_pmu poor = *pmu;
 
+	CHECK_EQ(assign("r1b7", 0), -EOPNOTSUPP);
+	CHECK_HAS(error.text, "add :extra=N");
 	poor.pmcs = poor.pmds = 0x7;
 	poor.selector_reserved |= PFG_CODE_ANY_THREAD;
 	pmu = &poor;

@@ -50,6 +50,9 @@ static const struct encoding {
 	{ "intel", "UNHALTED_REFERENCE_CYCLES", "UNHALTED_REFERENCE_CYCLES", 0x300, 0, 0 },
 	{ "icx", "INST_RETIRED:ANY", "INST_RETIRED:ANY", 0x100, 0, 0 },
 	{ "icx", "TOPDOWN:SLOTS", "TOPDOWN:SLOTS", 0x400, 0, 0 },
+	{ "icl", "topdown.backend_bound_slots", "TOPDOWN:BACKEND_BOUND_SLOTS", 0x2a4, 0, 0 },
+	{ "spr", "TOPDOWN:BAD_SPEC_SLOTS", "TOPDOWN:BAD_SPEC_SLOTS", 0x4a4, 0, 0 },
+	{ "spr", "TOPDOWN:MEMORY_BOUND_SLOTS", "TOPDOWN:MEMORY_BOUND_SLOTS", 0x10a4, 0, 0 },
 	{ "spr", "TOPDOWN:SLOTS", "TOPDOWN:SLOTS", 0x400, 0, 0 },
 	{ "spr", "OCR:DEMAND_DATA_RD_L3_MISS", "OCR:DEMAND_DATA_RD_L3_MISS", 0x12a, 0x3fbfc00001,
 	  0 },
@@ -85,6 +88,7 @@ static const struct refusal {
 	{ "", "cycles:pp", EOPNOTSUPP, "PEBS" },
 	{ "", "r10000000000000000", ENOENT, "no event" },
 	{ "intel", "MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=3", EOPNOTSUPP, "PEBS" },
+	{ "skl", "MEM_TRANS_RETIRED", EOPNOTSUPP, "PEBS" },
 	{ "intel", "ref-cycles:c=1", EOPNOTSUPP, "fixed counter" },
 	{ "intel", "r8000", EOPNOTSUPP, "top-down metrics" },
 	{ "zen", "bus-cycles", EOPNOTSUPP, "no such event" },
@@ -153,6 +157,9 @@ static void check_against_libpfm4(const struct pfg_event *event)
 	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg), .codes = codes, .count = 2 };
 
 	CHECK_EQ(pfm_get_os_event_encoding(event->name, PFM_PLM3, PFM_OS_NONE, &arg), PFM_SUCCESS);
+	/* libpfm4 4.13 has lost these events' code. */
+	if (!strncmp(event->name, "TOPDOWN:", 8) && strstr(event->name, "_SLOTS"))
+		codes[0] |= 0xa4;
 	CHECK_EQ(event->code | 0x510000, codes[0]);
 	CHECK_EQ(event->extra, codes[1]);
 }

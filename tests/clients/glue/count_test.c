@@ -193,6 +193,31 @@ static void a_forked_child_leaves_the_session_alone(void)
 	CHECK_EQ(wait_for(child), 0);
 }
 
+/* Through the low layer: a PMD that overflows masks its context, and the thread runs on. */
+static void time_spent_masked_makes_a_count_an_estimate(void)
+{
+	const struct pfg_pmu *const pmu = pfg_pmu(&error);
+	const struct pfarg_ctx ctx = { .ctx_flags = PFM_FL_OVFL_INDEX | PFM_FL_TOTALS };
+	const struct pfarg_load load = { .load_pid = gettid() };
+	const int fd = pfm_create_context(&ctx, NULL, NULL, 0);
+	struct pfarg_pmd pmd = { .reg_value = -10 * ROUNDS };
+	struct pfg_event event;
+	struct pfg_value value;
+	struct pfg_slot slot;
+
+	OK(pfg_event_find("branches", &event, &error));
+	CHECK_EQ(pfg_assign(pmu, &event, 1, 0, &slot, &error), 1);
+	OK(pfg_program(fd, pmu, &event, &slot, 1, 0, &error));
+	pmd.reg_num = slot.pmd;
+	CHECK(!pfm_write_pmds(fd, &pmd, 1) && !pfm_load_context(fd, &load) && !pfm_start(fd, NULL));
+	spin(40 * ROUNDS);
+	CHECK(!pfm_stop(fd));
+	OK(pfg_read_values(fd, &pmd, 1, &value, &error));
+	CHECK_EQ(value.state, PFG_SCALED);
+	CHECK_EQ(value.raw, 10 * ROUNDS);
+	CHECK_RANGE(value.count, 36 * ROUNDS, 44 * ROUNDS);
+}
+
 static int count_descriptors(void)
 {
 	DIR *const directory = opendir("/proc/self/fd");
@@ -315,6 +340,7 @@ int main(void)
 	RUN(levels_follow_the_name_then_the_options);
 	RUN(what_never_ran_says_so);
 	RUN(events_that_take_turns_are_scaled);
+	RUN(time_spent_masked_makes_a_count_an_estimate);
 	RUN(errors_carry_the_kernels_reason);
 	RUN(another_process_is_counted_to_its_end);
 	RUN(a_cpu_is_counted_from_another);

@@ -193,6 +193,51 @@ static void reads_never_jump_or_run_backwards(void)
 	CHECK_EQ(samples, peek() / 50021);
 }
 
+static int general_counters(void)
+{
+	return __builtin_popcountll(pfg_pmu(NULL)->pmds & 0xffff);
+}
+
+static void losing_the_counters_is_an_error_not_a_number(void)
+{
+	struct perf_event_attr rival = { .size = sizeof(rival),
+					 .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+					 .pinned = 1 };
+	struct pfg_value value;
+	uint64_t count;
+
+	move_to_cpu(0, 0);
+	start_counter("branches", OPTIONS(.flags = PFG_FAST_READ));
+	CHECK(stays_in_user_space());
+	for (int i = 0; i < general_counters(); i++)
+		CHECK(syscall(SYS_perf_event_open, &rival, -1, 0, -1, 0) >= 0);
+	CHECK_EQ(pfg_peek(&counter, &count), -EBUSY);
+	CHECK_EQ(pfg_read(session, &value, 1, &error), -EBUSY);
+	CHECK_HAS(error.text, "perf");
+}
+
+static void another_tasks_counts_are_not_left_to_read(void)
+{
+	const int count = general_counters();
+	char list[256] = "branches";
+	int nonzero = 0;
+	pid_t child;
+
+	move_to_cpu(0, 0);
+	start_counter("branches", OPTIONS(.flags = PFG_FAST_READ));
+	for (int i = 1; i < count; i++)
+		strcat(list, ",branches");
+	child = fork();
+	if (!child) {
+		count_spin(open_session(list, NULL), ROUNDS);
+		_exit(0);
+	}
+	CHECK_EQ(wait_for(child), 0);
+	for (int i = 0; i < count; i++)
+		nonzero += __builtin_ia32_rdpmc(i) != 0;
+	CHECK_EQ(nonzero, 1);
+}
+
 static void set_rdpmc(const char *value)
 {
 	const int fd = open(RDPMC_SETTING, O_WRONLY);
@@ -209,12 +254,14 @@ static void perfs_rdpmc_setting_is_obeyed(void)
 	check_peeks_are_exact();
 }
 
-static void the_setting_may_change_under_a_reader(void)
+static void a_new_setting_holds_from_the_next_start(void)
 {
 	set_rdpmc("1");
 	start_fast();
 	CHECK(stays_in_user_space());
+	OK(pfg_stop(session, &error));
 	set_rdpmc("0");
+	OK(pfg_start(session, &error));
 	CHECK(!stays_in_user_space());
 	check_peeks_are_exact();
 }
@@ -227,8 +274,10 @@ int main(void)
 	RUN(a_forked_child_asks_the_kernel);
 	RUN(a_dead_threads_heir_reads_its_final_count);
 	RUN(reads_never_jump_or_run_backwards);
+	RUN(losing_the_counters_is_an_error_not_a_number);
+	RUN(another_tasks_counts_are_not_left_to_read);
 	RUN(perfs_rdpmc_setting_is_obeyed);
-	RUN(the_setting_may_change_under_a_reader);
+	RUN(a_new_setting_holds_from_the_next_start);
 	set_rdpmc("1");
 	return finish_tests();
 }

@@ -98,6 +98,28 @@ static void a_slow_handler_does_not_starve_the_program(void)
 	CHECK_EQ(tally.samples[0] + missed(&tally), exact_count(tally.session, 0) / PERIOD);
 }
 
+/* The signal's own entry and return are longer than this period. */
+static void the_shortest_period_does_not_either(void)
+{
+	struct tally tally = { 0 };
+
+	open_tally(&tally, "branches@1");
+	count_spin(tally.session, 20);
+	CHECK(tally.samples[0] > 0);
+	CHECK_EQ(tally.samples[0] + missed(&tally), exact_count(tally.session, 0));
+}
+
+static void a_throttled_count_says_so(void)
+{
+	struct tally tally = { 0 };
+	struct pfg_value value;
+
+	open_tally(&tally, "branches@20");
+	count_spin(tally.session, ROUNDS / 10);
+	OK(pfg_read(tally.session, &value, 1, &error));
+	CHECK_EQ(value.state, PFG_THROTTLED);
+}
+
 static void samples_missed_while_blocked_are_counted(void)
 {
 	struct tally tally = { 0 };
@@ -219,11 +241,16 @@ static void what_cannot_be_sampled_is_refused(void)
 	every_period_gives_one_sample();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	if (argc > 1 && !strcmp(argv[1], "--throttled")) {
+		RUN(a_throttled_count_says_so);
+		return finish_tests();
+	}
 	RUN(every_period_gives_one_sample);
 	RUN(threads_get_their_own_samples);
 	RUN(a_slow_handler_does_not_starve_the_program);
+	RUN(the_shortest_period_does_not_either);
 	RUN(samples_missed_while_blocked_are_counted);
 	RUN(a_handler_may_read_and_stop);
 	RUN(a_child_samples_on_its_own);
