@@ -23,10 +23,9 @@ int pfm_allow_open(struct pfm_context *ctx)
 
 	/* Several distributions close perf_event_open() at this level; do not reopen it. */
 	if (paranoia > 2 && !capable(CAP_SYS_ADMIN))
-		return pfm_refuse(
-			ctx, -EACCES,
-			"kernel.perf_event_paranoid is %d; monitoring needs 2 or less, or CAP_SYS_ADMIN",
-			paranoia);
+		return pfm_refuse(ctx, -EACCES,
+				  "kernel.perf_event_paranoid is %d: needs 2 or CAP_SYS_ADMIN",
+				  paranoia);
 
 	err = security_perf_event_open(PERF_SECURITY_OPEN);
 	return err ? pfm_refuse(ctx, err, "a security module denies performance monitoring") : 0;
@@ -39,10 +38,9 @@ static int refuse_scope(struct pfm_context *ctx, int err, const char *what, int 
 	if (paranoia <= limit || perfmon_capable())
 		return pfm_refuse(ctx, err, "a security module denies counting %s", what);
 
-	return pfm_refuse(
-		ctx, err,
-		"kernel.perf_event_paranoid is %d; counting %s needs %d or less, or CAP_PERFMON",
-		paranoia, what, limit);
+	return pfm_refuse(ctx, err,
+			  "kernel.perf_event_paranoid is %d: counting %s needs %d or CAP_PERFMON",
+			  paranoia, what, limit);
 }
 
 int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope)
@@ -174,15 +172,12 @@ int pfm_charge_buffer(struct pfm_context *ctx, size_t size, struct user_struct *
 	int err = 0;
 
 	if (total > most)
-		err = pfm_refuse(
-			ctx, -ENOMEM,
-			"%zu more bytes of buffer would exceed /sys/kernel/perfmon/smpl_buffer_mem_max",
-			size);
+		err = pfm_refuse(ctx, -ENOMEM,
+				 "%zu bytes exceed /sys/kernel/perfmon/smpl_buffer_mem_max", size);
 	else if (!may_lock(locked))
-		err = pfm_refuse(
-			ctx, -ENOMEM,
-			"%zu more bytes of buffer would exceed kernel.perf_event_mlock_kb and RLIMIT_MEMLOCK",
-			size);
+		err = pfm_refuse(ctx, -ENOMEM,
+				 "%zu bytes exceed kernel.perf_event_mlock_kb plus RLIMIT_MEMLOCK",
+				 size);
 
 	if (err)
 		pfm_uncharge_buffer(user, size);

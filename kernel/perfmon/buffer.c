@@ -107,10 +107,10 @@ void pfm_format_release(struct pfm_context *ctx)
 /* Store the values of the sample's reg_smpl_pmds. */
 void pfm_sample_values(struct pfm_context *ctx, const struct pfm_sample *sample, u64 *values)
 {
-	unsigned int reg;
+	unsigned int reg, i = 0;
 
 	pfm_for_each_reg(reg, sample->pmd->smpl_pmds)
-		*values++ = pfm_pmd_read(pfm_set_pmd(ctx->active, reg));
+		values[i++] = pfm_pmd_read(pfm_set_pmd(ctx->active, reg));
 }
 
 static vm_fault_t buffer_fault(struct vm_fault *vmf)

@@ -42,6 +42,7 @@ struct pfm_buffer {
  * @pmd: The PMD, not yet reset.
  * @reg: Its number.
  * @regs: The interrupted registers, or NULL if they are gone.
+ * @in_user_mode: Whether there are @regs, and they are the user's.
  * @ip: The address to report.
  * @in_kernel: Whether that is a kernel address.
  * @pid: The process, in the context's namespace.
@@ -53,6 +54,7 @@ struct pfm_sample {
 	struct pfm_pmd *pmd;
 	unsigned int reg;
 	struct pt_regs *regs;
+	bool in_user_mode;
 	unsigned long ip;
 	bool in_kernel;
 	u32 pid;

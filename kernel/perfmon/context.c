@@ -85,6 +85,7 @@ static struct pfm_context *alloc_context(void)
 	ctx->live_cpu = -1;
 	ctx->target_id = -1;
 	ctx->round = 1;
+	ctx->settle_tick = jiffies;
 	ctx->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	init_irq_work(&ctx->work, pfm_work);
 	prandom_seed_state(&ctx->random, get_random_u64());

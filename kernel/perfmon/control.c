@@ -12,14 +12,14 @@ static int refuse_unloaded(struct pfm_context *ctx, int error)
 			  ctx->target_gone ? ": its target is gone" : "");
 }
 
-static void pause_counting(struct pfm_context *ctx, u64 *clock)
+static void pause_counting(struct pfm_context *ctx)
 {
 	if (!ctx->open) {
-		pfm_clock_switch(ctx, clock);
+		pfm_clock_switch(ctx, NULL);
 		return;
 	}
 
-	pfm_gate_shut(ctx, clock);
+	pfm_gate_shut(ctx);
 	if (pfm_set_watched(ctx->active))
 		pfm_overflow_check(ctx);
 }
@@ -28,8 +28,7 @@ static void pause_counting(struct pfm_context *ctx, u64 *clock)
 static noinline void prepare_start(struct pfm_context *ctx, struct pfm_set *set)
 {
 	if (ctx->started)
-		pause_counting(ctx, ctx->clock == &ctx->active->duration ? &ctx->tally.time_masked :
-									   ctx->clock);
+		pause_counting(ctx);
 	if (set && set != ctx->active)
 		ctx->switch_to = set;
 
@@ -91,7 +90,7 @@ void pfm_halt(struct pfm_context *ctx)
 	}
 
 	ctx->started = false;
-	pause_counting(ctx, NULL);
+	pause_counting(ctx);
 	if (unlikely(ctx->switch_to))
 		pfm_gate_settle(ctx);
 	pfm_view_publish(ctx);
@@ -120,9 +119,8 @@ static int refuse_restart(struct pfm_context *ctx)
 	if (ctx->loss)
 		return pfm_refuse_lost(ctx);
 	if (ctx->masked)
-		return pfm_refuse(
-			ctx, -EBUSY,
-			"no restart is owed: a PMD without PFM_REGFL_OVFL_NOTIFY masked the context, and only a new load resumes it");
+		return pfm_refuse(ctx, -EBUSY,
+				  "no restart is owed: masked by a PMD that does not notify");
 	return pfm_refuse(ctx, -EBUSY, "no restart is owed: the context is not masked");
 }
 

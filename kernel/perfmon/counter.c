@@ -91,7 +91,7 @@ static int add_event(struct pfm_group *group, struct pfm_counter *counter,
 
 static int add_counter(struct pfm_group *group, struct pfm_set *set, unsigned int reg)
 {
-	struct pfm_counter *counter = &group->counters[group->nr_counters];
+	struct pfm_counter *counter = group->end;
 	const u64 interrupt = reg < pfm_pmu.nr_general ? pfm_pmu.pmc[reg].interrupt : 0;
 	struct perf_event_attr attr = {};
 	int err;
@@ -107,15 +107,14 @@ static int add_counter(struct pfm_group *group, struct pfm_set *set, unsigned in
 	counter->reg = reg;
 	err = add_event(group, counter, &attr);
 	if (err == -EINVAL)
-		return pfm_refuse(
-			group->ctx, err,
-			"set %u: the event of PMD%u (%#llx) is invalid, or cannot count beside the others",
-			set->id, reg, attr.config);
+		return pfm_refuse(group->ctx, err,
+				  "set %u, PMD%u: event %#llx is invalid or clashes with another",
+				  set->id, reg, attr.config);
 	if (err)
 		return pfm_refuse(group->ctx, err, "set %u: perf refused the event of PMD%u: %pe",
 				  set->id, reg, ERR_PTR(err));
 
-	group->nr_counters++;
+	group->end++;
 	__assign_bit(reg, &group->can_overflow, !interrupt || (set->pmcs[reg] & interrupt));
 	__assign_bit(reg, &group->counts_kernel, !attr.exclude_kernel);
 	return 0;
@@ -151,7 +150,7 @@ static unsigned int count_counters(const struct pfm_context *ctx, const struct p
 
 static size_t events_size(const struct pfm_group *group)
 {
-	return (group->nr_counters + !!group->clock.event) * sizeof(struct perf_event);
+	return (group->end - group->counters + !!group->clock.event) * sizeof(struct perf_event);
 }
 
 static int add_events(struct pfm_group *group, struct pfm_set *set)
@@ -191,6 +190,7 @@ struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set)
 					  set->id));
 
 	group->ctx = ctx;
+	group->end = group->counters;
 	group->scope = scope;
 	memcpy(group->pmcs, set->pmcs, sizeof(group->pmcs));
 
@@ -213,8 +213,8 @@ void pfm_group_release(struct pfm_group *group)
 
 	if (group->clock.event)
 		perf_event_release_kernel(group->clock.event);
-	for (unsigned int i = group->nr_counters; i--;)
-		perf_event_release_kernel(group->counters[i].event);
+	while (group->end > group->counters)
+		perf_event_release_kernel((--group->end)->event);
 	kfree(group);
 }
 

@@ -12,6 +12,8 @@
 
 /* The period of a counter whose wrap is of no interest. */
 #define PFM_PERIOD_NEVER BIT_ULL(62)
+/* One that lets the kernel make progress, and still brings another interrupt soon. */
+#define PFM_PERIOD_FALLBACK BIT_ULL(20)
 
 /**
  * struct pfm_counter - one perf event
@@ -42,8 +44,8 @@ struct pfm_counter {
  * @clock: Ends time slices, and stands in as the leader of an empty set.
  * @memcg: Who pays for the events.
  * @pmcs: The values from which it was made.
- * @nr_counters: The number of PMDs that count.
- * @counters: One for each, in ascending order.
+ * @end: Just past the last of @counters.
+ * @counters: One for each PMD that counts, in ascending order.
  */
 struct pfm_group {
 	struct pfm_context *ctx;
@@ -55,13 +57,9 @@ struct pfm_group {
 	struct pfm_counter clock;
 	struct obj_cgroup *memcg;
 	u64 pmcs[PFM_NR_PMCS];
-	unsigned int nr_counters;
+	struct pfm_counter *end;
 	struct pfm_counter counters[];
 };
-
-#define pfm_for_each_counter(counter, group)                                                  \
-	for (counter = (group)->counters; counter < (group)->counters + (group)->nr_counters; \
-	     counter++)
 
 /* These sleep. */
 struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set);
@@ -215,7 +213,7 @@ static inline u64 pfm_pmd_next_period(const struct pfm_context *ctx, const struc
 {
 	const u64 reset = pfm_pmd_next_reset(ctx, pmd);
 
-	return pfm_value_is_armed(reset) ? max(-reset, 2ULL) : SZ_1M;
+	return pfm_value_is_armed(reset) ? max(-reset, 2ULL) : PFM_PERIOD_FALLBACK;
 }
 
 /* PMDs whose wrap the hardware has to report. */

@@ -7,6 +7,7 @@
 #include <linux/file.h>
 #include <linux/log2.h>
 #include <linux/perf_event.h>
+#include <linux/sched/task_stack.h>
 #include <linux/timekeeping.h>
 
 #include <asm/local.h>
@@ -156,10 +157,14 @@ static noinline void walk_stack(const struct pfm_context *ctx, const struct pfm_
 				struct pfm_chain *chain)
 {
 	const struct perf_callchain_entry *entry = NULL;
+	struct pt_regs *regs = sample->regs;
 
-	if (sample->regs)
-		entry = get_perf_callchain(sample->regs, sample->in_kernel, true, ctx->max_frames,
-					   false, false);
+	/* After the interrupt itself, only the user's half of the chain is still there. */
+	if (!regs && !sample->in_kernel && sample->ip && (ctx->target->task ?: current) == current)
+		regs = task_pt_regs(current);
+	if (regs)
+		entry = get_perf_callchain(regs, sample->in_kernel, true, ctx->max_frames, false,
+					   false);
 
 	if (entry && entry->nr) {
 		chain->frames = entry->ip;

@@ -20,17 +20,17 @@ void pfm_clock_switch(struct pfm_context *ctx, u64 *clock)
 }
 
 /* A PMD may have wrapped unnoticed, so pfm_overflow_check() has to follow. */
-void pfm_gate_shut(struct pfm_context *ctx, u64 *clock)
+void pfm_gate_shut(struct pfm_context *ctx)
 {
 	struct pfm_group *group = ctx->active->group;
 	struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, group) {
+	for (counter = group->counters; counter < group->end; counter++) {
 		counter->pmd->value += pfm_counter_read(counter);
 		counter->pmd->open = NULL;
 	}
 	ctx->open = false;
-	pfm_clock_switch(ctx, clock);
+	pfm_clock_switch(ctx, NULL);
 }
 
 /* The group is frozen, and @value is the PMD's. */
@@ -49,7 +49,7 @@ static noinline void open_and_program(struct pfm_context *ctx, struct pfm_set *s
 	struct pfm_counter *counter;
 
 	pfm_group_freeze(group);
-	pfm_for_each_counter(counter, group) {
+	for (counter = group->counters; counter < group->end; counter++) {
 		struct pfm_pmd *pmd = counter->pmd;
 
 		if (watched & BIT(counter->reg)) {
@@ -71,7 +71,7 @@ static bool any_throttled(struct pfm_group *group)
 {
 	const struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, group)
+	for (counter = group->counters; counter < group->end; counter++)
 		if (unlikely(counter->throttled))
 			return true;
 	return false;
@@ -99,7 +99,7 @@ int pfm_gate_open(struct pfm_context *ctx)
 	if (pfm_set_watched(set) || any_throttled(group)) {
 		open_and_program(ctx, set);
 	} else {
-		pfm_for_each_counter(counter, group) {
+		for (counter = group->counters; counter < group->end; counter++) {
 			counter->pmd->value -= pfm_counter_read(counter);
 			counter->pmd->open = counter;
 		}
@@ -168,9 +168,8 @@ void pfm_gate_idle(struct pfm_context *ctx)
 
 int pfm_refuse_lost(struct pfm_context *ctx)
 {
-	return pfm_refuse(
-		ctx, -EBUSY,
-		"another user took the counters, so the counts are short; load the context again");
+	return pfm_refuse(ctx, -EBUSY,
+			  "another user took the counters: counts are short until the next load");
 }
 
 void pfm_on_eviction(struct pfm_context *ctx, const struct pfm_group *group)

@@ -17,12 +17,12 @@ void pfm_inherit_collect(struct pfm_context *ctx)
 	struct pfm_counter *counter;
 	u64 count, time;
 
-	pfm_for_each_counter(counter, group) {
+	for (counter = group->counters; counter < group->end; counter++) {
 		count = pfm_counter_read_family(counter, &time);
 		counter->pmd->value += count - counter->collected;
 		counter->collected = count;
 	}
-	if (!group->nr_counters)
+	if (group->clock.event)
 		pfm_counter_read_family(&group->clock, &time);
 
 	set->duration += time - group->clock.collected;
@@ -61,7 +61,7 @@ int pfm_inherit_attach(struct pfm_context *ctx)
 	}
 	pfm_group_switch_family(group, false);
 
-	pfm_for_each_counter(counter, group)
+	for (counter = group->counters; counter < group->end; counter++)
 		counter->collected = pfm_counter_read_family(counter, &group->clock.collected);
 	return 0;
 }

@@ -77,7 +77,7 @@ static void end_time_slice(struct pfm_context *ctx)
 	pfm_stat_inc(handle_timeout_count);
 	ctx->switch_to = ctx->switch_to ?: pfm_set_next(ctx, ctx->active);
 	if (ctx->open) {
-		pfm_gate_shut(ctx, &ctx->tally.time_masked);
+		pfm_gate_shut(ctx);
 		pfm_overflow_check(ctx);
 	}
 }
@@ -107,7 +107,7 @@ void pfm_catch_up(struct pfm_context *ctx)
  */
 static bool within_budget(struct pfm_context *ctx)
 {
-	if (ctx->settle_tick != jiffies) {
+	if (time_after(jiffies, ctx->settle_tick)) {
 		ctx->settle_tick = jiffies;
 		ctx->settle_count = 0;
 	}

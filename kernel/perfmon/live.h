@@ -21,7 +21,7 @@ void pfm_work(struct irq_work *work);
 
 /* gate.c; only pfm_gate_shut(), pfm_clock_switch() and pfm_unsettle() may run in NMI */
 int pfm_gate_open(struct pfm_context *ctx);
-void pfm_gate_shut(struct pfm_context *ctx, u64 *clock);
+void pfm_gate_shut(struct pfm_context *ctx);
 int pfm_gate_settle(struct pfm_context *ctx);
 void pfm_gate_reprogram(struct pfm_context *ctx);
 void pfm_gate_idle(struct pfm_context *ctx);

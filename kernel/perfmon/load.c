@@ -33,7 +33,7 @@ void pfm_unbind(struct pfm_context *ctx)
 	if (!target)
 		return;
 
-	pfm_for_each_set(ctx, set) {
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
 		pfm_group_release(set->group);
 		set->group = NULL;
 		cond_resched();
@@ -97,7 +97,7 @@ static int make_groups(struct pfm_context *ctx)
 	struct pfm_set *set;
 	int err;
 
-	pfm_for_each_set(ctx, set) {
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
 		if (group_still_serves(ctx, set)) {
 			kept_scope |= set->group->scope;
 		} else {
@@ -116,7 +116,7 @@ static void forget_overflows(struct pfm_context *ctx)
 	struct pfm_set *set;
 	unsigned int reg;
 
-	pfm_for_each_set(ctx, set) {
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
 		set->ovfl_pmds = 0;
 		set->reset_list = 0;
 		pfm_for_each_reg(reg, set->armed)
@@ -250,14 +250,17 @@ static int load_on_other(struct pfm_context *ctx, pid_t tid, struct pfm_attachme
 	return err;
 }
 
+#define AMBIGUITY_WARNING                                                                      \
+	"chose no form of overflow vector and gets positions; an unpatched PAPI 3.7 or later " \
+	"will blame the wrong event unless /sys/kernel/perfmon/ovfl_vector is 'pmd'"
+
 static noinline void warn_of_ambiguity(void)
 {
 	char comm[TASK_COMM_LEN];
 
 	get_task_comm(comm, current);
-	pr_warn_ratelimited(
-		"perfmon: %*pE[%d] did not choose a form of overflow vector and gets positions; if it uses an unpatched PAPI 3.7 or later, samples will go to the wrong event unless /sys/kernel/perfmon/ovfl_vector is 'pmd'\n",
-		(int)strlen(comm), comm, task_pid_nr(current));
+	pr_warn_ratelimited("perfmon: %*pE[%d] " AMBIGUITY_WARNING "\n", (int)strlen(comm), comm,
+			    task_pid_nr(current));
 }
 
 int pfm_load(struct pfm_context *ctx, const struct pfarg_load *arg)
@@ -409,7 +412,7 @@ static int swap_group(struct pfm_context *ctx, void *data)
 	int err = 0;
 
 	if (counting) {
-		pfm_gate_shut(ctx, &ctx->tally.time_masked);
+		pfm_gate_shut(ctx);
 		pfm_overflow_check(ctx);
 	}
 	if (ctx->untried == request->set->group)
@@ -442,9 +445,7 @@ int pfm_reload_set(struct pfm_context *ctx, struct pfm_set *set)
 	int err;
 
 	if (ctx->flags & PFM_FL_INHERIT)
-		err = pfm_refuse(
-			ctx, -EBUSY,
-			"with PFM_FL_INHERIT, PMCs cannot change while the context is loaded");
+		err = pfm_refuse(ctx, -EBUSY, "PFM_FL_INHERIT: PMCs cannot change while loaded");
 	else
 		err = pfm_allow_open(ctx) ?: pfm_lock_task(ctx, task);
 

@@ -26,9 +26,7 @@ struct pfm_overflow {
 	bool buffer_full;
 };
 
-/* A user-level event can interrupt late, in the kernel, whose addresses are not its business. */
-static __always_inline void locate(const struct pfm_context *ctx, const struct pfm_overflow *ovfl,
-				   struct pfm_sample *sample)
+static __always_inline void identify(const struct pfm_context *ctx, struct pfm_sample *sample)
 {
 	struct task_struct *task = ctx->target->task;
 
@@ -41,16 +39,21 @@ static __always_inline void locate(const struct pfm_context *ctx, const struct p
 		sample->tid = pid_alive(task) ? task_pid_nr_ns(task, ctx->pid_ns) : 0;
 	}
 	sample->cpu = task_cpu(task);
-	sample->in_kernel = false;
+}
 
-	if (likely(sample->regs && user_mode(sample->regs)))
-		return;
+/* Where @pmds overflowed, if not in user mode.  Only one that counts the kernel may see it. */
+static void locate(const struct pfm_context *ctx, unsigned long pmds, unsigned long kernel_ip,
+		   struct pfm_sample *sample)
+{
+	struct task_struct *task = ctx->target->task ?: current;
 
-	sample->in_kernel = sample->ip && (ovfl->pmds & ctx->active->group->counts_kernel);
-	if (!sample->in_kernel)
-		sample->ip = task->flags & (PF_KTHREAD | PF_USER_WORKER) ?
-				     0 :
-				     instruction_pointer(task_pt_regs(task));
+	sample->in_kernel = kernel_ip && (pmds & ctx->active->group->counts_kernel);
+	if (sample->in_kernel)
+		sample->ip = kernel_ip;
+	else if (task->flags & (PF_KTHREAD | PF_USER_WORKER))
+		sample->ip = 0;
+	else
+		sample->ip = instruction_pointer(task_pt_regs(task));
 }
 
 static __always_inline void fill_vector(struct pfm_context *ctx, unsigned long pmds, u64 *vector)
@@ -103,7 +106,7 @@ static __always_inline void notify(struct pfm_context *ctx, unsigned long pmds,
 		pfm_message_post(ctx, &msg);
 
 	pfm_stat_inc(ovfl_notify_count);
-	pfm_signal_owe(ctx, sample->regs && user_mode(sample->regs));
+	pfm_signal_owe(ctx, sample->in_user_mode);
 }
 
 /*
@@ -129,7 +132,7 @@ static __always_inline void drop_repeats(struct pfm_context *ctx, struct pfm_ove
 		ovfl->pmds &= ~repeats;
 }
 
-static __always_inline unsigned long take_wrapped(struct pfm_set *set, unsigned long candidates)
+static __always_inline unsigned long find_wrapped(struct pfm_set *set, unsigned long candidates)
 {
 	unsigned long wrapped = 0;
 	unsigned int reg;
@@ -137,6 +140,13 @@ static __always_inline unsigned long take_wrapped(struct pfm_set *set, unsigned 
 	pfm_for_each_reg(reg, candidates)
 		if ((s64)pfm_pmd_read(pfm_set_pmd(set, reg)) >= 0)
 			wrapped |= BIT(reg);
+	return wrapped;
+}
+
+static __always_inline unsigned long take_wrapped(struct pfm_set *set, unsigned long candidates)
+{
+	const unsigned long wrapped = find_wrapped(set, candidates);
+
 	set->armed &= ~wrapped;
 	return wrapped;
 }
@@ -169,7 +179,7 @@ static __always_inline void add_pmd(struct pfm_context *ctx, struct pfm_overflow
 static void hold(struct pfm_context *ctx, const struct pfm_overflow *ovfl)
 {
 	if (ctx->open)
-		pfm_gate_shut(ctx, &ctx->tally.time_masked);
+		pfm_gate_shut(ctx);
 	ctx->active->reset_list |= ovfl->pmds | ovfl->resets;
 	if (ovfl->switch_due)
 		ctx->switch_to = pfm_set_next(ctx, ctx->active);
@@ -207,6 +217,8 @@ static const char *mask(struct pfm_context *ctx, const struct pfm_overflow *ovfl
 {
 	hold(ctx, ovfl);
 	ctx->masked = true;
+	if (ctx->started)
+		ctx->clock = &ctx->tally.time_masked; /* from when the gate was shut */
 	if (!ovfl->notifying)
 		return "saturated";
 
@@ -233,7 +245,11 @@ static __always_inline bool handle_wraps(struct pfm_context *ctx, struct pt_regs
 	struct pfm_set *set = ctx->active;
 	const unsigned long in_round = pfm_set_in_round(ctx, set);
 	struct pfm_overflow ovfl = { .pmds = take_wrapped(set, pfm_set_watched(set)) };
-	struct pfm_sample sample = { .regs = regs, .ip = ip };
+	struct pfm_sample sample = {
+		.regs = regs,
+		.ip = ip,
+		.in_user_mode = regs && user_mode(regs),
+	};
 	const char *outcome;
 
 	if (unlikely(ovfl.pmds & ~in_round)) {
@@ -245,16 +261,20 @@ static __always_inline bool handle_wraps(struct pfm_context *ctx, struct pt_regs
 
 	/* Not every PMU stands still in its interrupt, so look again at what is saved. */
 	if (!ctx->resets_alone && ctx->open) {
-		pfm_gate_shut(ctx, &ctx->tally.time_masked);
+		pfm_gate_shut(ctx);
 		ovfl.pmds |= take_wrapped(set, pfm_set_watched(set) & in_round);
 	}
 
 	set->ovfl_pmds = ovfl.pmds;
-	locate(ctx, &ovfl, &sample);
+	identify(ctx, &sample);
 	pfm_for_each_reg(sample.reg, ovfl.pmds) {
+		if (unlikely(!sample.in_user_mode))
+			locate(ctx, BIT(sample.reg), ip, &sample);
 		sample.pmd = pfm_set_pmd(set, sample.reg);
 		add_pmd(ctx, &ovfl, &sample);
 	}
+	if (unlikely(!sample.in_user_mode))
+		locate(ctx, ovfl.pmds, ip, &sample);
 
 	if (ctx->resets_alone ? !ovfl.buffer_full : ovfl.switch_due && !ovfl.notifying)
 		outcome = carry_on(ctx, &ovfl, &sample);
@@ -305,6 +325,15 @@ static __always_inline void publish(struct pfm_context *ctx)
 	pfm_view_publish(ctx);
 }
 
+/* Leave the interrupt to pfm_overflow_replay(). */
+static void defer(struct pfm_context *ctx, struct pfm_counter *counter, struct pt_regs *regs)
+{
+	/* With a short period on kernel events, the kernel would never get that far. */
+	pfm_counter_stage(counter, PFM_PERIOD_FALLBACK);
+	ctx->deferred_ip = instruction_pointer(regs);
+	WRITE_ONCE(ctx->deferred, true);
+}
+
 void pfm_on_overflow(struct pfm_context *ctx, struct pfm_counter *counter, struct pt_regs *regs)
 {
 	pfm_stat_inc(ovfl_intr_all_count);
@@ -312,14 +341,25 @@ void pfm_on_overflow(struct pfm_context *ctx, struct pfm_counter *counter, struc
 		counter->throttled = true;
 
 	if (unlikely(READ_ONCE(ctx->busy))) {
-		ctx->deferred_ip = instruction_pointer(regs);
-		WRITE_ONCE(ctx->deferred, true);
+		defer(ctx, counter, regs);
 		return;
 	}
 
 	if (unlikely(!ctx->open)) {
 		pfm_stat_inc(ovfl_intr_spurious_count);
 		pfm_counter_stage(counter, PFM_PERIOD_NEVER);
+		return;
+	}
+
+	/*
+	 * A user-level event can interrupt late, even before the entry code has
+	 * saved the user's registers.  By the time that interrupts are on, it has.
+	 */
+	if (unlikely(!user_mode(regs)) &&
+	    find_wrapped(ctx->active,
+			 pfm_set_watched(ctx->active) & ~counter->group->counts_kernel)) {
+		defer(ctx, counter, regs);
+		pfm_unsettle(ctx);
 		return;
 	}
 
@@ -357,7 +397,8 @@ void pfm_overflow_replay(struct pfm_context *ctx)
 		}
 		if (ctx->open) {
 			follow_up(ctx);
-			pfm_for_each_counter(counter, ctx->active->group)
+			for (counter = ctx->active->group->counters;
+			     counter < ctx->active->group->end; counter++)
 				count_throttle(ctx, counter);
 			publish(ctx);
 		} else {

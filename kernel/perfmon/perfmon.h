@@ -402,10 +402,13 @@ static inline struct pfm_set *pfm_set_find(struct pfm_context *ctx, u16 id)
 	return id ? pfm_set_lookup(ctx, id) : ctx->first_set;
 }
 
-/* The sets change only while unloaded, under the mutex. */
-#define pfm_for_each_set(ctx, set) \
-	for (set = (ctx)->first_set; set; set = (ctx)->nr_sets > 1 ? pfm_set_after(ctx, set) : NULL)
-struct pfm_set *pfm_set_after(struct pfm_context *ctx, const struct pfm_set *set);
+/* The set with the next higher id, or NULL.  NMI-safe: a loaded context's sets do not change. */
+static inline struct pfm_set *pfm_set_after(struct pfm_context *ctx, const struct pfm_set *set)
+{
+	unsigned long id = set->id;
+
+	return ctx->nr_sets > 1 ? xa_find_after(&ctx->sets, &id, U16_MAX, XA_PRESENT) : NULL;
+}
 
 /* signal.c */
 void pfm_signal_owe(struct pfm_context *ctx, bool from_user_mode);

@@ -16,10 +16,9 @@ int pfm_refuse_register(struct pfm_context *ctx, unsigned int reg, bool is_pmd)
 	const char *feature = pfm_pmu.feature(reg, is_pmd);
 
 	if (reg < BITS_PER_LONG && (implemented & BIT(reg)))
-		return pfm_refuse(
-			ctx, -EINVAL,
-			"%s%u is not available: the NMI watchdog (kernel.nmi_watchdog) has its counter",
-			kind, reg);
+		return pfm_refuse(ctx, -EINVAL,
+				  "%s%u is not available: the NMI watchdog has its counter", kind,
+				  reg);
 	if (feature)
 		return pfm_refuse(ctx, -EINVAL, "%s%u is not available: %s is not supported", kind,
 				  reg, feature);

@@ -113,10 +113,9 @@ static int check_write(struct pfm_context *ctx, const struct pfarg_pmd *arg)
 		return pfm_refuse(ctx, -EINVAL, "PMD%u: unknown flags in %#x", arg->reg_num,
 				  arg->reg_flags);
 	if ((ctx->flags & PFM_FL_INHERIT) && (arg->reg_flags || pfm_value_is_armed(arg->reg_value)))
-		return pfm_refuse(
-			ctx, -EINVAL,
-			"PMD%u: a context with PFM_FL_INHERIT only counts, and cannot overflow",
-			arg->reg_num);
+		return pfm_refuse(ctx, -EINVAL,
+				  "PMD%u: PFM_FL_INHERIT only counts, and cannot overflow",
+				  arg->reg_num);
 
 	return check_vector(ctx, arg->reg_reset_pmds) ?: check_vector(ctx, arg->reg_smpl_pmds);
 }
@@ -138,10 +137,9 @@ static int assign_position(struct pfm_context *ctx, struct pfm_set *set, unsigne
 	in_round = pfm_set_in_round(ctx, set);
 	position = in_round & BIT(reg) ? pmd->position : ctx->next_position;
 	if (unlikely(position >= PFM_MAX_PMDS) && notify && ctx->index_vector)
-		return pfm_refuse(
-			ctx, -EINVAL,
-			"PMD%u of set %u would notify at position %u, but a message has only %u",
-			reg, set->id, position, PFM_MAX_PMDS);
+		return pfm_refuse(ctx, -EINVAL,
+				  "PMD%u of set %u would notify at position %u; a message has %u",
+				  reg, set->id, position, PFM_MAX_PMDS);
 
 	if (!(in_round & BIT(reg)))
 		pmd->position = ctx->next_position++;
@@ -342,7 +340,7 @@ bool pfm_vector_is_ambiguous(struct pfm_context *ctx)
 	struct pfm_set *set;
 	unsigned int reg;
 
-	pfm_for_each_set(ctx, set) {
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
 		const unsigned long in_round = pfm_set_in_round(ctx, set);
 
 		repeated |= regs & in_round;

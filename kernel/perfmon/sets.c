@@ -22,14 +22,6 @@ struct pfm_set *pfm_set_lookup(struct pfm_context *ctx, u16 id)
 	return set;
 }
 
-/* NMI-safe, since a loaded context's array does not change. */
-struct pfm_set *pfm_set_after(struct pfm_context *ctx, const struct pfm_set *set)
-{
-	unsigned long id = set->id;
-
-	return xa_find_after(&ctx->sets, &id, U16_MAX, XA_PRESENT);
-}
-
 struct pfm_set *pfm_set_next(struct pfm_context *ctx, const struct pfm_set *set)
 {
 	return pfm_set_after(ctx, set) ?: ctx->first_set;

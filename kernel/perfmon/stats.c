@@ -16,10 +16,12 @@ DEFINE_PER_CPU(struct pfm_sessions, pfm_sessions);
 		.name = #field, .offset = offsetof(struct pfm_stats, field) \
 	}
 
-static const struct {
+struct pfm_stat_file {
 	const char *name;
 	size_t offset;
-} files[] __initconst = {
+};
+
+static const struct pfm_stat_file files[] __initconst = {
 	STAT(ovfl_intr_all_count),    STAT(ovfl_intr_regular_count), STAT(ovfl_intr_spurious_count),
 	STAT(ovfl_intr_replay_count), STAT(ovfl_notify_count),	     STAT(pfm_restart_count),
 	STAT(reset_pmds_count),	      STAT(handle_work_count),	     STAT(fmt_handler_calls),

@@ -169,7 +169,7 @@ void pfm_show_fdinfo(struct pfm_context *ctx, struct seq_file *m)
 	show_status(ctx, m);
 
 	guard(mutex)(&ctx->mutex);
-	pfm_for_each_set(ctx, set) {
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
 		pfm_for_each_reg(reg, ctx->avail_pmcs)
 			if (set->pmcs[reg] != pfm_pmu.pmc[reg].dfl_val)
 				seq_printf(m, "pfm-pmc:\tset=%u reg=%u value=0x%llx\n", set->id,

@@ -170,6 +170,8 @@ static __always_inline bool count_is_bad(const struct pfm_call_desc *call, int c
 static __always_inline int run(const struct pfm_call_desc *call, struct pfm_context *ctx,
 			       void __user *arg, int count)
 {
+	int err;
+
 	if (unlikely(count_is_bad(call, count)))
 		return pfm_refuse(ctx, -EINVAL, "an array cannot have %d elements", count);
 	if (unlikely(count * call->element_size > READ_ONCE(pfm_settings.arg_mem_max)))
@@ -177,8 +179,8 @@ static __always_inline int run(const struct pfm_call_desc *call, struct pfm_cont
 				  "%d elements of %zu bytes exceed /sys/kernel/perfmon/arg_mem_max",
 				  count, call->element_size);
 
-	return (call->reads ? pfm_allow_read(ctx) : pfm_allow_write(ctx)) ?:
-									    call->fn(ctx, arg, count);
+	err = call->reads ? pfm_allow_read(ctx) : pfm_allow_write(ctx);
+	return err ?: call->fn(ctx, arg, count);
 }
 
 static __always_inline long dispatch(const struct pfm_call_desc *call, int fd, void __user *arg,

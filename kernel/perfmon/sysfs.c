@@ -237,18 +237,17 @@ static char *boot_debug;
 module_param_named(ovfl_vector, boot_ovfl_vector, charp, 0);
 module_param_named(debug, boot_debug, charp, 0);
 
-static int __init old_debug_option(char *unused)
-{
-	boot_debug = __stringify(PFM_TRACE_CALLS);
-	return 1;
-}
-__setup("perfmon_debug", old_debug_option);
+/* The name that earlier kernels had for perfmon.debug=1. */
+static bool boot_trace_calls;
+core_param(perfmon_debug, boot_trace_calls, bool, 0);
 
 static void __init apply_boot_options(void)
 {
 	if (boot_ovfl_vector && parse_ovfl_vector(boot_ovfl_vector))
 		pr_warn("perfmon: ignoring ovfl_vector=%s: it must be index or pmd\n",
 			boot_ovfl_vector);
+	if (boot_trace_calls)
+		pfm_trace_set(PFM_TRACE_CALLS);
 	if (boot_debug && parse_debug(boot_debug))
 		pr_warn("perfmon: ignoring debug=%s: it must be 0 to 3\n", boot_debug);
 }

@@ -208,8 +208,7 @@ struct pfm_target *pfm_target_get(struct task_struct *task, int cpu)
 	init_target(fresh, task, -1);
 
 	guard(spinlock_irq)(&thread_targets_lock);
-	hash_for_each_possible(thread_targets, target, node, (unsigned long)task)
-	{
+	hash_for_each_possible(thread_targets, target, node, (unsigned long)task) {
 		if (target->task == task) {
 			refcount_inc(&target->refs);
 			return target;

@@ -197,7 +197,7 @@ struct pfm_dfl_smpl_entry {
 #define PFM_RING_FL_SHARE 0x1 /* use the rings of share_fd; ring_size must be 0 */
 
 struct pfm_ring_arg {
-	__u64 ring_size; /* bytes for each CPU: a power of two, from 8192 */
+	__u64 ring_size; /* bytes for each CPU: a power of two, 8 KiB to 1 GiB */
 	__u32 flags;
 	__s32 share_fd;
 	__u32 max_frames; /* depth of this context's call chains; 0 is none */

@@ -50,13 +50,11 @@ static u64 fixed_as_selector(u64 control, unsigned int i)
 }
 
 /* The driver's table says which events have a second register, and its valid bits. */
-#define pfm_for_each_extra(extra) for (extra = x86_pmu.extra_regs; extra && extra->msr; extra++)
-
 static const struct extra_reg *extra_of_event(u64 selector)
 {
 	const struct extra_reg *extra;
 
-	pfm_for_each_extra(extra)
+	for (extra = x86_pmu.extra_regs; extra && extra->msr; extra++)
 		if (extra->event == (selector & extra->config_mask))
 			return extra;
 	return NULL;
@@ -81,7 +79,7 @@ static u64 valid_bits_of_pmc(unsigned int reg)
 	const struct extra_reg *extra;
 	u64 valid = 0;
 
-	pfm_for_each_extra(extra)
+	for (extra = x86_pmu.extra_regs; extra && extra->msr; extra++)
 		if (pmc_of_extra(extra) == reg)
 			valid |= extra->valid_mask;
 	return valid;
@@ -212,7 +210,7 @@ static void __init add_extras(struct pfm_pmu *pmu)
 	pmc = pfm_x86_add_pmc(pmu, PMC_PEBS_ENABLE, MSR_IA32_PEBS_ENABLE);
 	strscpy(pmc->name, "PEBS_ENABLE");
 
-	pfm_for_each_extra(extra) {
+	for (extra = x86_pmu.extra_regs; extra && extra->msr; extra++) {
 		const unsigned int reg = pmc_of_extra(extra);
 
 		if (reg == PMC_LOAD_LATENCY || !extra->extra_msr_access)
