@@ -93,12 +93,23 @@ void context_close_all(void)
 	process_unlock();
 }
 
+/* PAPI_unregister_thread() means to free the thread's event sets, but misses 64-bit thread ids. */
 int context_leave_thread(hwd_context_t *thread)
 {
 	const struct thread_state *state = thread;
+	struct eventset *set, *next;
 
+	process_lock();
 	if (state->resident)
 		unload(state->resident);
+	for (set = LIST_FIRST(&open_sets); set; set = next) {
+		next = LIST_NEXT(set, link);
+		if (set->thread == thread_id() && is_private(set->info)) {
+			close_descriptor(set);
+			unmap(set);
+		}
+	}
+	process_unlock();
 	return PAPI_OK;
 }
 

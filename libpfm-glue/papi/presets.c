@@ -69,10 +69,31 @@ static void drop_incomplete(void)
 			_papi_hwi_presets[i].count = 0;
 }
 
+static int has_no_events(const char *name, unsigned int *code)
+{
+	(void)name;
+	(void)code;
+	return PAPI_ENOEVNT;
+}
+
+/*
+ * PAPI takes a name that we lack to the later components.  It has not filled the null entries of
+ * their vectors yet, and one without events, such as sysdetect, would turn the error into PAPI_ECMP.
+ */
+static void prepare_later_components(void)
+{
+	for (int i = 1; i < papi_num_components; i++) {
+		if (!_papi_hwd[i]->ntv_name_to_code && !_papi_hwd[i]->ntv_enum_events)
+			_papi_hwd[i]->ntv_name_to_code = has_no_events;
+		_papi_hwi_innoculate_vector(_papi_hwd[i]);
+	}
+}
+
 int presets_load(struct pfg_error *error)
 {
 	PAPI_component_info_t *component = &_perfmon_vector.cmp_info;
 
+	prepare_later_components();
 	/* PAPI_shutdown() leaves these behind. */
 	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++) {
 		_papi_hwi_presets[i].count = 0;

@@ -27,11 +27,14 @@ static void add_pmd(struct pmd_group *group, const char *text)
 static void parse_pmd(struct context *context, const char *text)
 {
 	const bool enabled = field(text, "enabled="), notifies = field(text, "notify=");
+	/* Between its overflow and the restart, a PMD holds a small positive number. */
+	const bool armed = field(text, "armed=") ||
+			   (notifies && context->status.state == PFM_STATE_MASKED);
 
 	if (strstr(text, "position=none")) {
-		if (enabled && (notifies || field(text, "armed=")))
+		if (enabled && (notifies || armed))
 			add_pmd(&context->left_out, text);
-	} else if (field(text, "armed=")) {
+	} else if (armed) {
 		add_pmd(enabled ? &context->armed : &context->disabled, text);
 		if (enabled && notifies)
 			add_pmd(&context->notifying, text);
