@@ -81,8 +81,16 @@ test_directories()
 
 test_sanitizers()
 {
-	tap_run "$vm" --debug -- sh -c "echo READ_AFTER_FREE >$provoke; echo ARRAY_BOUNDS >$provoke"
+	# An oops in EXEC_KMALLOC leaks its block, but the kernel keeps the first oops's registers.
+	tap_run "$vm" --debug -- sh -c "
+		echo 0 >/proc/sys/kernel/panic_on_oops
+		for fault in SPINLOCKUP READ_AFTER_FREE ARRAY_BOUNDS EXEC_KMALLOC EXEC_KMALLOC \
+			EXEC_KMALLOC; do
+			(echo \$fault >$provoke)
+		done"
 	tap_is "a sanitizer's report fails" "$status" 125
+	tap_like "lockdep reports" "$stderr" 'WARNING: lock held when returning to user space'
+	tap_like "kmemleak reports" "$stderr" '^ +lkdtm_EXEC_KMALLOC\+'
 	tap_like "KASAN reports" "$stderr" 'BUG: KASAN: slab-use-after-free'
 	tap_like "UBSAN reports" "$stderr" 'UBSAN: array-index-out-of-bounds'
 }

@@ -13,6 +13,7 @@
 #include <sys/ioctl.h>
 #include <sys/reboot.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "init.h"
@@ -116,11 +117,14 @@ static void scan_for_leaks(int kmemleak)
 static void report_leaks(int verdict)
 {
 	int kmemleak = open(KMEMLEAK, O_WRONLY);
+	struct timespec old_enough;
 
 	if (kmemleak < 0 && errno == ENOENT)
 		return;
-	sleep(KMEMLEAK_MIN_AGE_SECONDS);
+	clock_gettime(CLOCK_MONOTONIC, &old_enough);
+	old_enough.tv_sec += KMEMLEAK_MIN_AGE_SECONDS;
 	scan_for_leaks(kmemleak);
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &old_enough, NULL);
 	scan_for_leaks(kmemleak);
 	close(kmemleak);
 
