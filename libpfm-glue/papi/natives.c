@@ -16,13 +16,20 @@ struct native {
 static struct native *natives;
 static int nr_natives, capacity;
 
-static struct native *find_or_add(const char *name, int index)
+static struct native *find(const char *name)
 {
-	struct native *native;
-
 	for (int code = 0; code < nr_natives; code++)
 		if (strcmp(natives[code].name, name) == 0)
 			return &natives[code];
+	return NULL;
+}
+
+static struct native *find_or_add(const char *name, int index)
+{
+	struct native *native = find(name);
+
+	if (native)
+		return native;
 	if (nr_natives == capacity) {
 		const int wanted = capacity ? 2 * capacity : 64;
 		struct native *grown = reallocarray(natives, wanted, sizeof(*natives));
@@ -60,25 +67,30 @@ void natives_forget(void)
 	process_unlock();
 }
 
-/* PAPI sends a name of the form pmu::EVENT only to a component that lists that PMU. */
-static void add_pmu_name(PAPI_component_info_t *component, const char *name)
+/* By bisection, as describing an event is slow. */
+static int count_events(void)
 {
-	for (int i = 0; i < PAPI_PMU_MAX; i++) {
-		if (!component->pmu_names[i])
-			component->pmu_names[i] = (char *)name;
-		if (strcmp(component->pmu_names[i], name) == 0)
-			return;
-	}
+	struct pfg_event_info info;
+	int count = 0;
+
+	for (int step = 1 << 12; step; step /= 2)
+		if (pfg_event_info(count + step - 1, -1, &info, NULL) == 0)
+			count += step;
+	return count;
 }
 
 void natives_describe(PAPI_component_info_t *component)
 {
-	struct pfg_event_info info;
-	int index;
+	char **name = component->pmu_names;
 
-	for (index = 0; pfg_event_info(index, -1, &info, NULL) == 0; index++)
-		add_pmu_name(component, info.flags & PFG_INFO_GENERIC ? "perf" : info.pmu);
-	component->num_native_events = index;
+	component->num_native_events = count_events();
+	/* PAPI sends a name of the form pmu::EVENT only to a component that lists that PMU. */
+	*name++ = (char *)perfmon_pmu->table;
+	if (perfmon_pmu->vendor == PFG_INTEL && strcmp(perfmon_pmu->table, "ix86arch") != 0)
+		*name++ = "ix86arch";
+	if (strcmp(perfmon_pmu->table, "generic") != 0)
+		*name++ = "generic";
+	*name = "perf";
 }
 
 static int encode(const char *name, struct pfg_event *event)
@@ -110,12 +122,29 @@ int natives_encode(int code, struct pfg_event *event)
 	return PAPI_OK;
 }
 
+static bool was_encoded(const char *name, unsigned int *code)
+{
+	const struct native *native;
+	bool found;
+
+	process_lock();
+	native = find(name);
+	found = native && native->is_encoded;
+	if (found)
+		*code = native - natives;
+	process_unlock();
+	return found;
+}
+
 int natives_name_to_code(const char *name, unsigned int *code)
 {
 	struct pfg_event event;
 	struct native *native;
-	const int result = encode(name, &event);
+	int result;
 
+	if (was_encoded(name, code))
+		return PAPI_OK;
+	result = encode(name, &event);
 	if (result)
 		return result;
 	process_lock();

@@ -18,7 +18,7 @@ presets()
 tap_like "it has Debian's soname" "$(readelf -d build/lib/libpapi.so)" 'SONAME.*\[libpapi.so.7.0\]'
 tap_is 'perfmon is component 0' "$(papi_component_avail | awk '/^Name:/ { print $2; exit }')" perfmon
 tap_like 'masks are listed with their descriptions' "$(papi_native_avail -e BR_INST_RETIRED)" \
-	'Mask Info: *\|:NOT_TAKEN\|.*not taken'
+	':NOT_TAKEN -- Counts all not taken'
 
 tap_run build/tests/component/papi_example
 tap_like "the manual's example samples" "$status $(echo "$stdout" | xargs)" \
