@@ -127,6 +127,20 @@ static EventSetInfo_t *overflowing_set(const ThreadInfo_t *thread)
 	return info && (info->state & PAPI_OVERFLOWING) ? info : NULL;
 }
 
+/* One call for each event, as with perf_event: many handlers look at only one bit. */
+static void call_handler(const ThreadInfo_t *thread, const struct pfarg_msg *message,
+			 void *interrupted)
+{
+	const EventSetInfo_t *const info = thread->running_eventset[0];
+	uint64_t vector = message->msg_ovfl_pmds[0];
+
+	do {
+		info->overflow.handler(info->EventSetIndex, (void *)(uintptr_t)message->msg_ovfl_ip,
+				       (long long)(vector & -vector), interrupted);
+		vector &= vector - 1;
+	} while (vector && overflowing_set(thread) == info);
+}
+
 static void deliver_overflows(ThreadInfo_t *thread, void *interrupted)
 {
 	EventSetInfo_t *info;
@@ -142,8 +156,7 @@ static void deliver_overflows(ThreadInfo_t *thread, void *interrupted)
 			profile_drain(set);
 		if (!(set->flags & PFM_FL_REARM) || !pfg_view_next(&set->view, &message))
 			return;
-		info->overflow.handler(info->EventSetIndex, (void *)(uintptr_t)message.msg_ovfl_ip,
-				       (long long)message.msg_ovfl_pmds[0], interrupted);
+		call_handler(thread, &message, interrupted);
 	}
 }
 

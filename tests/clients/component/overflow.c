@@ -16,8 +16,8 @@ static void count_sample(int set, void *address, long long vector, void *context
 
 	(void)context;
 	OK(PAPI_get_overflow_event_index(set, vector, indices, &count));
-	for (int i = 0; i < count; i++)
-		samples[indices[i]]++;
+	EQUAL(count, 1);
+	samples[indices[0]]++;
 	strays += (char *)address < spin_begin || (char *)address >= spin_end;
 }
 
@@ -62,7 +62,7 @@ static void each_event_gets_its_samples_and_a_true_total(void)
 	EQUAL(stderr_has("Warning"), false);
 }
 
-static void events_that_wrap_together_both_count(void)
+static void events_that_wrap_together_get_a_call_each(void)
 {
 	const int set = SET("instructions", "instructions:u");
 
@@ -208,7 +208,7 @@ int main(void)
 {
 	static const struct test tests[] = {
 		TEST(each_event_gets_its_samples_and_a_true_total),
-		TEST(events_that_wrap_together_both_count),
+		TEST(events_that_wrap_together_get_a_call_each),
 		TEST(the_handler_makes_no_system_call),
 		TEST(thresholds_change_between_runs),
 		TEST(reset_leaves_the_period_alone),
