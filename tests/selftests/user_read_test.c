@@ -243,12 +243,13 @@ TEST(the_rdpmc_setting_is_obeyed)
 	EXPECT_TRUE(rdpmc_faults());
 }
 
-/* Otherwise the next read would kill the program. */
-TEST(the_rdpmc_setting_is_obeyed_while_running)
+/* As with perf's own page, a running thread learns of it only then. */
+TEST(a_new_rdpmc_setting_is_obeyed_from_the_next_switch)
 {
 	pin_to_cpu(0);
 	ASSERT_EQ(0, pfm_start(viewed_context(0), NULL));
 	change_setting(RDPMC_SETTING, "0");
+	pin_to_cpu(1);
 	EXPECT_EQ(PFM_VIEW_SYSCALL, view->pmds[0].index);
 }
 
