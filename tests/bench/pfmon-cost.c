@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+/*
+ * usage: pfmon-cost COMMAND...
+ * Prints the instructions that the whole one-CPU guest ran meanwhile, and the peak memory in KiB.
+ */
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../rig/totals.h"
+
+static uint64_t instructions(void)
+{
+	return rig_total(RIG_USER_INSTRUCTIONS) + rig_total(RIG_KERNEL_INSTRUCTIONS);
+}
+
+int main(int argc, char **argv)
+{
+	struct rusage usage;
+	uint64_t start;
+	pid_t child;
+	int status;
+
+	if (argc < 2 || !rig_has_totals() || sysconf(_SC_NPROCESSORS_ONLN) != 1)
+		errx(2, "needs a command, and the rig with one CPU");
+	start = instructions();
+	child = fork();
+	if (!child) {
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+		execvp(argv[1], argv + 1);
+		err(127, "%s", argv[1]);
+	}
+	if (child < 0 || wait4(child, &status, 0, &usage) != child || status)
+		errx(1, "%s failed", argv[1]);
+	printf("%" PRIu64 " %ld\n", instructions() - start, usage.ru_maxrss);
+	return 0;
+}

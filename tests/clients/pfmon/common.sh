@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2034
+# What pfmon's shell tests share.  They run from the top of the checkout.
+. tests/tap.sh
+
+programs=$PWD/build/tests/pfmon
+workload=$programs/workload exact=$programs/exact
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+status=0 stdout='' stderr=''
+
+# count_of EVENT TEXT: the counts on the event's lines.
+count_of()
+{
+	awk -v event="$1" '!/^#/ && $2 == event { print $1 } /^CPU/ && $3 == event { print $2 }' <<<"$2"
+}
+
+# samples_in FUNCTION TEXT: the samples in the function's rows of a histogram.
+samples_in()
+{
+	awk -v name="$1" '!/^#/ { sub(/[+<].*/, "", $5); if ($5 == name) n += $1 }
+		END { print n + 0 }' <<<"$2"
+}
+
+# between NAME VALUE LEAST MOST
+between()
+{
+	if awk -v x="$2" -v a="$3" -v b="$4" 'BEGIN { exit !(x ~ /^[0-9.]+$/ && x >= a && x <= b) }'; then
+		tap_pass "$1"
+	else
+		tap_fail "$1" "'$2' is not between $3 and $4" "$stdout" "$stderr"
+	fi
+}
+
+# refused REGEX ARGUMENT...: pfmon fails, prints no result and names the cause.
+refused()
+{
+	tap_run pfmon "${@:2}"
+	tap_like "refuses ${*:2}" "$status:$stdout:$stderr" "^1::pfmon: .*$1"
+}
+
+# await COMMAND...: until it succeeds.  The rig's time limit catches one that never does.
+await()
+{
+	until "$@" 2>/dev/null; do
+		sleep 0.02
+	done
+}
+
+# is_measuring PID: that pfmon has started a context.
+is_measuring()
+{
+	grep -qs '^pfm-status:.*[13579bdf]$' /proc/"$1"/fdinfo/*
+}
+
+state_of()
+{
+	awk '/^State:/ { print $2 }' "/proc/$1/status"
+}

@@ -1,0 +1,14 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Four MPICH ranks, merged.  In the guest.
+. tests/clients/pfmon/common.sh
+
+tap_ok "the job runs" mpirun.mpich -n 4 pfmon -e instructions --long-smpl-periods=100k \
+	--format=json --outfile="$work/job.%h.%r.json" "$programs/ranks"
+tap_is "each rank has its file" "$(jq '.runs[0].rank' "$work/job.$(uname -n)".[0-3].json | xargs)" \
+	"0 1 2 3"
+tap_run pfmon --smpl-per-function --report "$work"/job.*.json
+tap_note "$(head -n 14 <<<"$stdout")"
+tap_is "the samples add up" "$(samples_in compute "$stdout")" 800
+tap_like "the outlying rank is named" "$stdout" '^#( +[0-9]+){3} instructions, rank 2 on '
+tap_done

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: MIT
+
+PACKAGES += jq libmpich-dev libxml2-utils linux-perf mpich xz-utils
+
+PFMON_TESTS := $(B)/tests/pfmon
+PFMON_TEST_SOURCE := tests/clients/pfmon
+PFMON_WORKLOADS := $(addprefix $(PFMON_TESTS)/,exact workload libalpha.so libgamma.so ranks \
+	stripped lto.o)
+# The tests know these programs' frames and lines, so CFLAGS has no say.
+PFMON_WORKLOAD_CC = $(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer
+
+PFMON_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+PFMON_SANITIZED := $(PFMON_SOURCES:tools/pfmon/%.c=$(PFMON_TESTS)/sanitized/%.o)
+PFMON_TEST_FLAGS := -D_GNU_SOURCE -I$(B)/include -Itools/pfmon -g
+
+TEST_TARGETS += pfmon-tests
+DEMO_STEPS += $(PFMON_TEST_SOURCE)/demo.sh
+ifneq ($(filter check-release pfmon-fuzzer,$(MAKECMDGOALS)),)
+PACKAGES += clang libclang-rt-dev
+endif
+
+.PHONY: pfmon-tests pfmon-fuzzer
+pfmon-tests: $(B)/bin/pfmon $(PFMON_WORKLOADS) $(PFMON_TESTS)/sanitized/pfmon \
+	$(PFMON_TESTS)/properties
+pfmon-fuzzer: $(PFMON_TESTS)/fuzz
+demo-programs: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(PFMON_TESTS)/libalpha.so
+
+$(PFMON_WORKLOADS): $(PFMON_TEST_SOURCE)/burn.h | packages $(PFMON_TESTS)
+
+$(PFMON_TESTS):
+	@mkdir -p $@
+
+$(PFMON_TESTS)/exact: $(PFMON_TEST_SOURCE)/exact.S
+	@$(CC) -static -nostdlib -o $@ $<
+
+$(PFMON_TESTS)/workload: $(PFMON_TEST_SOURCE)/workload.c
+	@$(PFMON_WORKLOAD_CC) -fPIE -pie -pthread -o $@ $<
+
+$(PFMON_TESTS)/lib%.so: $(PFMON_TEST_SOURCE)/plugin.c
+	@$(PFMON_WORKLOAD_CC) -DNAME=$* -fno-builtin -fPIC -shared -o $@ $<
+
+$(PFMON_TESTS)/ranks: $(PFMON_TEST_SOURCE)/ranks.c
+	@mpicc.mpich $(WARNINGS) -O1 -g -o $@ $<
+
+$(PFMON_TESTS)/stripped: $(PFMON_TESTS)/workload
+	@objcopy --only-keep-debug $< $@.debug
+	@readelf --notes $< | sed -n 's/.*Build ID: //p' >$@.id
+	@objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
+
+$(PFMON_TESTS)/lto.o: $(PFMON_TEST_SOURCE)/workload.c
+	@gcc -D_GNU_SOURCE -O1 -flto -c -o $@ $<
+
+$(PFMON_SANITIZED): $(PFMON_TESTS)/sanitized/%.o: tools/pfmon/%.c $(PFMON_HEADERS) \
+		$(GLUE_HEADERS) | packages
+	@mkdir -p $(@D)
+	@$(CC) $(PFMON_TEST_FLAGS) $(PFMON_SANITIZE) -c -o $@ $<
+
+$(PFMON_TESTS)/sanitized/pfmon: $(PFMON_SANITIZED) $(GLUE_A)
+	@$(CC) $(PFMON_SANITIZE) -o $@ $^ -lpfm $(PFMON_LIBS)
+
+$(PFMON_TESTS)/properties: $(PFMON_TEST_SOURCE)/properties.c $(PFMON_TEST_SOURCE)/fuzz.c \
+		$(filter-out %/main.o,$(PFMON_SANITIZED)) $(GLUE_A)
+	@$(CC) $(PFMON_TEST_FLAGS) $(WARNINGS) $(PFMON_SANITIZE) -o $@ $^ -lpfm $(PFMON_LIBS)
+
+$(PFMON_TESTS)/fuzz: $(PFMON_TEST_SOURCE)/fuzz.c $(filter-out %/main.c,$(PFMON_SOURCES)) \
+		$(PFMON_HEADERS) $(GLUE_A) | $(PFMON_TESTS)
+	@clang $(PFMON_TEST_FLAGS) -O1 $(PFMON_SANITIZE) -fsanitize=fuzzer -o $@ \
+		$(filter-out %.h,$^) -lpfm $(PFMON_LIBS)
+
+.PHONY: bench-pfmon
+bench-pfmon: rig kernel $(B)/tests/bench/pfmon-cost ## Measure pfmon's fixed costs beside perf's
+	@tests/rig/vm --cpu skylake --smp 1 --timeout 900 -- tests/bench/pfmon.sh </dev/null
+bench-pfmon: $(B)/bin/pfmon $(PFMON_TESTS)/workload
+
+$(B)/tests/bench/pfmon-cost: tests/bench/pfmon-cost.c tests/rig/totals.h | packages
+	@mkdir -p $(@D)
+	@$(CC) -D_GNU_SOURCE $(CFLAGS) $(WARNINGS) -o $@ $<

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: MIT
+/* Seeded property tests of pfmon's arithmetic and parsers, under the sanitizers. */
+#include <inttypes.h>
+#include <jansson.h>
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "report.h"
+#include "timeline.h"
+
+#define ROUNDS 5000
+#define REQUIRE(condition)                                               \
+	do {                                                             \
+		if (!(condition)) {                                      \
+			printf("# line %d: %s\n", __LINE__, #condition); \
+			return false;                                    \
+		}                                                        \
+	} while (0)
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static uint64_t random_bits(void)
+{
+	static uint64_t state = 0x2545f4914f6cdd1d;
+
+	state ^= state << 13;
+	state ^= state >> 7;
+	return state ^= state << 17;
+}
+
+static uint64_t below(uint64_t limit)
+{
+	return random_bits() % limit;
+}
+
+static uint64_t any_size(void)
+{
+	return random_bits() >> below(64);
+}
+
+static bool reads_as(uint64_t expected, char *text)
+{
+	struct error error;
+	uint64_t value;
+	const bool ok = parse_number(text, 0, &value, &error) && value == expected;
+
+	if (!ok)
+		printf("# %s\n", text);
+	free(text);
+	return ok;
+}
+
+static bool numbers_read_back(void)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		const uint64_t n = any_size();
+
+		REQUIRE(reads_as(n, format_string("%" PRIu64, n)));
+		REQUIRE(reads_as(n, format_string("0x%" PRIX64, n)));
+		REQUIRE(reads_as(n, format_string("%" PRIu64 "00e-2", n)));
+		REQUIRE(reads_as(n,
+				 format_string("%" PRIu64 ".%03" PRIu64 "k", n / 1000, n % 1000)));
+		REQUIRE(reads_as(n, format_string("%" PRIu64 ".%06" PRIu64 "e+6", n / 1000000,
+						  n % 1000000)));
+		REQUIRE(reads_as(n % 9999 * 1000000, format_string("%" PRIu64 "M", n % 9999)));
+	}
+	return true;
+}
+
+static bool bad_numbers_are_refused(void)
+{
+	static const char *const texts[] = {
+		"",	  "-1",
+		"1 ",	  "1e",
+		"M",	  "1MM",
+		"2m",	  "0x",
+		"0xg",	  "1.5",
+		"1.",	  "1e-1",
+		"1,000",  "1.0001k",
+		"nan",	  "18446744073709551616",
+		"2e19",	  "0x10000000000000000",
+		"1e9999",
+	};
+	struct error error;
+	uint64_t value;
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		REQUIRE(!parse_number(texts[i], 0, &value, &error));
+	return true;
+}
+
+static bool cpu_lists_read_back(void)
+{
+	static bool cpus[MAX_CPUS];
+	struct error error;
+
+	for (int i = 0; i < 200; i++) {
+		const int a = below(MAX_CPUS), b = below(MAX_CPUS), c = below(MAX_CPUS);
+		char text[32];
+
+		snprintf(text, sizeof(text), "%d-%d,%d", a, b, c);
+		REQUIRE(parse_cpu_list(text, cpus, &error) == (a <= b));
+		for (int cpu = 0; a <= b && cpu < MAX_CPUS; cpu++)
+			REQUIRE(cpus[cpu] == (cpu == c || (cpu >= a && cpu <= b)));
+	}
+	return !parse_cpu_list("0,", cpus, &error) && !parse_cpu_list("8192", cpus, &error);
+}
+
+static bool scaling_rounds_to_nearest(void)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		const uint64_t running = any_size() / 4 + 1;
+		const struct count count = { any_size() / 2, running, running + any_size() / 4 };
+		const __int128 error = (__int128)count_value(&count) * running -
+				       (__int128)count.raw * count.enabled_ns;
+
+		REQUIRE(2 * error <= running);
+		REQUIRE(-2 * error <= running || count_value(&count) == COUNT_MAX);
+	}
+	return true;
+}
+
+static bool table_matches_an_array(void)
+{
+	uint64_t model[300] = {};
+	struct table table = {};
+
+	for (int i = 0; i < 20 * ROUNDS; i++) {
+		const size_t key = below(ARRAY_SIZE(model));
+		const struct slot *const slot = table_find(&table, key / 3, key % 3);
+
+		REQUIRE(slot ? slot->number == model[key] && model[key] : !model[key]);
+		model[key] = below(2) ? 0 : i + 1;
+		if (model[key])
+			table_get(&table, key / 3, key % 3)->number = model[key];
+		else
+			table_remove(&table, key / 3, key % 3);
+	}
+	table_free(&table);
+	return true;
+}
+
+static bool mappings_match_an_array(void)
+{
+	uint64_t offsets[64] = {};
+	struct space space = {};
+
+	for (int i = 1; i <= ROUNDS; i++) {
+		const uint64_t start = below(56);
+		const struct mapping mapping = { start, start + below(9), 100 * i, NULL };
+
+		space_map(&space, &mapping);
+		for (uint64_t address = start; address < mapping.end; address++)
+			offsets[address] = mapping.offset + address - start;
+		for (uint64_t address = 0; address < ARRAY_SIZE(offsets); address++) {
+			const struct mapping *const found = space_lookup(&space, address);
+
+			REQUIRE(offsets[address] ==
+				(found ? found->offset + address - found->start : 0));
+		}
+	}
+	free(space.mappings);
+	return true;
+}
+
+static bool any_bytes_become_text(void)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		char bytes[7] = "";
+		const char *text;
+		json_t *string;
+
+		for (size_t j = 0; j < 6; j++)
+			bytes[j] = (char)(below(2) ? 0x80 + below(0x40) : below(0x100));
+		text = intern(bytes);
+		string = json_string(text);
+		REQUIRE(string && intern(text) == text && !strpbrk(text, "\n\033"));
+		json_decref(string);
+	}
+	return !strcmp(intern("zoë 日本 \xed\xa0\x80"), "zoë 日本 \\xed\\xa0\\x80");
+}
+
+struct fake_ring {
+	char data[512];
+	struct window window;
+};
+
+static void put(struct fake_ring *ring, const void *record, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		ring->data[ring->window.head++ % sizeof(ring->data)] = ((const char *)record)[i];
+}
+
+static void put_mmap(struct fake_ring *ring, uint64_t time, char letter)
+{
+	struct {
+		struct perf_event_header header;
+		uint32_t pid, tid;
+		uint64_t address, length, unused[5];
+		char path[8];
+		uint64_t time;
+	} record = {
+		{ PERF_RECORD_MMAP2, 0, sizeof(record) }, 1, 1, 0x1000, 0x1000, {}, { letter }, time
+	};
+
+	put(ring, &record, sizeof(record));
+}
+
+static size_t nr_right;
+
+static void check_sample(void *context, const struct pfm_ring_entry *sample, uint32_t stack)
+{
+	const struct results *const results = context;
+	const char *const module = results->locations[results->stacks[stack].location].module;
+
+	nr_right += module && module[0] == (char)sample->eventid;
+}
+
+/* Two CPUs map and sample one address in any order, and drains fall at any time. */
+static bool samples_meet_the_mapping_of_their_time(void)
+{
+	struct fake_ring rings[4];
+	struct results results = {};
+	struct timeline timeline;
+	size_t nr_samples = 0;
+	char letter = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(rings); i++)
+		rings[i].window = (struct window){ rings[i].data, sizeof(rings[i].data), 0, 0 };
+	timeline_init(&timeline, &results, &(struct options){}, check_sample, &results);
+	for (uint64_t time = 4; time < ROUNDS; time++) {
+		const struct pfm_ring_entry sample = { .size = sizeof(sample),
+						       .pid = 1,
+						       .time = time,
+						       .ip = 0x1234,
+						       .eventid = letter };
+		const uint64_t until = time == ROUNDS - 1 ? time : time - below(3);
+
+		if (letter && below(2)) {
+			put(&rings[below(2)], &sample, sizeof(sample));
+			nr_samples++;
+		} else {
+			put_mmap(&rings[2 + below(2)], time, letter = (char)('a' + below(26)));
+		}
+		if (time % 3 && time != ROUNDS - 1)
+			continue;
+		for (int cpu = 0; cpu < 2; cpu++) {
+			REQUIRE(timeline_take_samples(&timeline, &rings[cpu].window, until));
+			REQUIRE(timeline_take_records(&timeline, &rings[2 + cpu].window, until));
+		}
+		timeline_play(&timeline);
+	}
+	timeline_free(&timeline);
+	results_free(&results);
+	return nr_samples > ROUNDS / 3 && nr_right == nr_samples;
+}
+
+/* The fuzzer's entry point aborts if what was accepted cannot be saved and read again. */
+static bool damaged_results_are_refused_or_sound(void)
+{
+	static const char bytes[] = "0123456789\"-.[]{}e ";
+	size_t size;
+	char *const saved = read_file("tests/clients/pfmon/saved.json", &size);
+
+	REQUIRE(saved);
+	for (int i = 0; i < 1000; i++) {
+		const size_t place = below(size);
+		const char original = saved[place];
+
+		saved[place] = bytes[below(sizeof(bytes))];
+		LLVMFuzzerTestOneInput((const uint8_t *)saved, size);
+		saved[place] = original;
+	}
+	free(saved);
+	return true;
+}
+
+#define PROPERTY(name)      \
+	{                   \
+#name, name \
+	}
+
+int main(void)
+{
+	static const struct {
+		const char *name;
+		bool (*holds)(void);
+	} properties[] = {
+		PROPERTY(numbers_read_back),
+		PROPERTY(bad_numbers_are_refused),
+		PROPERTY(cpu_lists_read_back),
+		PROPERTY(scaling_rounds_to_nearest),
+		PROPERTY(table_matches_an_array),
+		PROPERTY(mappings_match_an_array),
+		PROPERTY(any_bytes_become_text),
+		PROPERTY(samples_meet_the_mapping_of_their_time),
+		PROPERTY(damaged_results_are_refused_or_sound),
+	};
+	int failures = 0;
+
+	printf("1..%zu\n", ARRAY_SIZE(properties));
+	for (size_t i = 0; i < ARRAY_SIZE(properties); i++) {
+		const bool ok = properties[i].holds();
+
+		printf("%sok %zu - %s\n", ok ? "" : "not ", i + 1, properties[i].name);
+		failures += !ok;
+	}
+	return failures != 0;
+}

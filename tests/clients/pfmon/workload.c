@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+/* Programs whose profiles are known.  usage: workload NAME [NUMBER [DIRECTORY OF THE PLUGINS]] */
+#include <dlfcn.h>
+#include <err.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+#define MILLION 1000000UL
+#define KEPT static __attribute__((noipa))
+
+static unsigned long number;
+static const char *plugins;
+static pthread_barrier_t barrier;
+
+KEPT void sixty(unsigned long instructions)
+{
+	burn(instructions); /* the line of sixty */
+}
+
+KEPT void thirty(unsigned long instructions)
+{
+	burn(instructions);
+}
+
+KEPT void method(unsigned long instructions) __asm__("_ZN6solver4GridIdE5relaxEm");
+KEPT void method(unsigned long instructions)
+{
+	burn(instructions);
+}
+
+/* Returns where the function was. */
+static void *run_plugin(const char *name, unsigned long instructions)
+{
+	void (*function)(unsigned long instructions);
+	char path[4096];
+	void *library;
+
+	snprintf(path, sizeof(path), "%s/lib%s.so", plugins, name);
+	library = dlopen(path, RTLD_NOW);
+	function = library ? dlsym(library, name) : NULL;
+	if (!function)
+		errx(1, "%s", dlerror());
+	function(instructions);
+	dlclose(library);
+	return function;
+}
+
+static pthread_t start(void *(*body)(void *))
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 64 * 1024);
+	if (pthread_create(&thread, &attributes, body, NULL))
+		errx(1, "cannot start a thread");
+	return thread;
+}
+
+static void run_threads(void *(*body)(void *), unsigned long count)
+{
+	pthread_t threads[count];
+
+	pthread_barrier_init(&barrier, NULL, count);
+	for (unsigned long i = 0; i < count; i++)
+		threads[i] = start(body);
+	for (unsigned long i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void *share(void *unused)
+{
+	sixty(20 * MILLION);
+	thirty(10 * MILLION);
+	return unused;
+}
+
+static void shares(void)
+{
+	run_threads(share, 3);
+	for (int i = 0; i < 2; i++)
+		run_plugin("alpha", 5 * MILLION);
+}
+
+/* Each library lives for a few periods of 10,000, far less than a millisecond. */
+static void swap(void)
+{
+	for (unsigned long i = 0; i < number; i++)
+		if (run_plugin("alpha", 30000) != run_plugin("gamma", 10000))
+			errx(1, "the libraries were not at one address");
+}
+
+static void *meet(void *unused)
+{
+	pthread_barrier_wait(&barrier);
+	sixty(100000);
+	return unused;
+}
+
+static void crowd(void)
+{
+	run_threads(meet, number);
+}
+
+static void parade(void)
+{
+	for (unsigned long i = 0; i < number; i++)
+		run_threads(meet, 1);
+}
+
+KEPT void inner(unsigned long instructions)
+{
+	sixty(instructions);
+	burn(2);
+}
+
+KEPT void outer(void)
+{
+	inner(3 * MILLION);
+	sixty(MILLION);
+	burn(2);
+}
+
+static void plain(void)
+{
+	sixty(number);
+}
+
+static void mangled(void)
+{
+	method(MILLION);
+}
+
+static void family(void)
+{
+	char *const arguments[] = { "spawned", "plain", "4000000", NULL };
+	pid_t child = fork();
+
+	if (!child) {
+		thirty(2 * MILLION);
+		_exit(0);
+	}
+	waitpid(child, NULL, 0);
+	if (posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ))
+		errx(1, "cannot spawn");
+	waitpid(child, NULL, 0);
+	run_threads(meet, 1);
+}
+
+static void *replace(void *unused)
+{
+	thirty(MILLION);
+	execl("/proc/self/exe", "replaced", "plain", "2000000", NULL);
+	return unused;
+}
+
+static void thread_exec(void)
+{
+	run_threads(replace, 1);
+}
+
+static void *await(void *unused)
+{
+	pthread_barrier_wait(&barrier);
+	sixty(2 * MILLION);
+	return unused;
+}
+
+/* Two threads exist before SIGUSR1, and one starts after it. */
+static void gated(void)
+{
+	pthread_t threads[3];
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	pthread_barrier_init(&barrier, NULL, 3);
+	threads[0] = start(await);
+	threads[1] = start(await);
+	puts("ready");
+	fflush(stdout);
+	while (sigwaitinfo(&signals, NULL) < 0)
+		;
+	threads[2] = start(await);
+	for (int i = 0; i < 3; i++)
+		pthread_join(threads[i], NULL);
+	run_plugin("alpha", MILLION);
+}
+
+static void forever(void)
+{
+	for (;;)
+		thirty(MILLION);
+}
+
+/* The parent cannot drain meanwhile. */
+static void unread(void)
+{
+	kill(getppid(), SIGSTOP);
+	sixty(number);
+	kill(getppid(), SIGCONT);
+}
+
+static void calls(void)
+{
+	for (unsigned long i = 0; i < number; i++)
+		syscall(SYS_getppid);
+}
+
+static void clocks(void)
+{
+	for (unsigned long i = 0; i < number; i++)
+		time(NULL);
+}
+
+static void generated(void)
+{
+	/* 1: dec %rdi; jnz 1b; ret */
+	static const unsigned char code[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
+	void *const page = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page == MAP_FAILED)
+		err(1, "mmap");
+	((void (*)(unsigned long))memcpy(page, code, sizeof(code)))(MILLION);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} programs[] = {
+		{ "shares", shares },	{ "swap", swap },	{ "crowd", crowd },
+		{ "parade", parade },	{ "chain", outer },	{ "plain", plain },
+		{ "mangled", mangled }, { "family", family },	{ "thread-exec", thread_exec },
+		{ "gated", gated },	{ "forever", forever }, { "unread", unread },
+		{ "calls", calls },	{ "clocks", clocks },	{ "generated", generated },
+	};
+
+	number = argc > 2 ? strtoul(argv[2], NULL, 0) : 0;
+	plugins = argc > 3 ? argv[3] : "build/tests/pfmon";
+	for (size_t i = 0; argc > 1 && i < sizeof(programs) / sizeof(programs[0]); i++) {
+		if (!strcmp(argv[1], programs[i].name)) {
+			programs[i].run();
+			return 0;
+		}
+	}
+	errx(2, "no such workload");
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+#include "code.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "elf_files.h"
+
+#define DELETED " (deleted)"
+
+struct module {
+	char *path;
+	const char *name;
+	uint32_t number;
+	struct build_id id;
+	uint64_t inode;
+	bool sought; /* the file is opened at the first sample, as it may not last */
+	int fd;
+	struct stat opened;
+	struct symbols *symbols;
+};
+
+struct site {
+	struct module *module;
+	uint64_t offset;
+};
+
+static bool is_file(const struct module *module)
+{
+	return module->path[0] == '/';
+}
+
+static char *clean_path(const char *path)
+{
+	const size_t length = strlen(path), ending = strlen(DELETED);
+
+	if (!*path || !strcmp(path, "//anon"))
+		return format_string("[anonymous]");
+	if (length > ending && !strcmp(path + length - ending, DELETED))
+		return format_string("%.*s", (int)(length - ending), path);
+	return format_string("%s", path);
+}
+
+struct module *code_module(struct code *code, const char *path, const struct build_id *id,
+			   uint64_t inode)
+{
+	char *const clean = clean_path(path);
+	const char *const name = intern(clean);
+	struct module *module;
+	struct slot *slot;
+
+	for (uint32_t version = 0;; version++) {
+		slot = table_get(&code->by_name, (uintptr_t)name, version);
+		module = slot->pointer;
+		if (!module)
+			break;
+		if (module->inode == inode && build_id_equal(&module->id, id)) {
+			free(clean);
+			return module;
+		}
+	}
+	slot->pointer = module = allocate(1, sizeof(*module));
+	*module = (struct module){ .path = clean,
+				   .name = name,
+				   .number = code->by_name.count,
+				   .id = *id,
+				   .inode = inode,
+				   .fd = -1 };
+	return module;
+}
+
+/* Frees @path. */
+static bool try_file(struct module *module, char *path)
+{
+	const int fd = open_regular(path);
+	struct build_id id;
+
+	free(path);
+	if (fd < 0)
+		return false;
+	id = build_id_of(fd);
+	if (!fstat(fd, &module->opened) &&
+	    (module->id.size ? build_id_equal(&id, &module->id) :
+			       module->opened.st_ino == module->inode)) {
+		module->fd = fd;
+		return true;
+	}
+	close(fd);
+	return false;
+}
+
+/* The process may be in a container, and its program may have been deleted. */
+static void seek_file(struct module *module, pid_t pid)
+{
+	module->sought = true;
+	if (!try_file(module, format_string("%s", module->path)) &&
+	    !try_file(module, format_string("/proc/%d/root%s", pid, module->path)))
+		try_file(module, format_string("/proc/%d/exe", pid));
+}
+
+uint32_t code_location(struct code *code, struct module *module, uint64_t offset, uint64_t address,
+		       pid_t pid)
+{
+	struct results *const results = code->results;
+	struct slot *const slot = table_get(&code->by_place, offset, module ? module->number : 0);
+
+	if (slot->number)
+		return slot->number - 1;
+	if (module && !module->sought && is_file(module) && code->options->resolve)
+		seek_file(module, pid);
+	code->sites = grow(code->sites, results->nr_locations, sizeof(*code->sites));
+	code->sites[results->nr_locations] = (struct site){ module, offset };
+	*APPEND(results->locations, results->nr_locations) =
+		(struct location){ .module = module ? module->name : NULL, .address = address };
+	slot->number = results->nr_locations;
+	return slot->number - 1;
+}
+
+static bool is_unchanged(const struct module *module)
+{
+	struct stat now;
+
+	return !fstat(module->fd, &now) && now.st_size == module->opened.st_size &&
+	       now.st_mtim.tv_sec == module->opened.st_mtim.tv_sec &&
+	       now.st_mtim.tv_nsec == module->opened.st_mtim.tv_nsec;
+}
+
+static struct symbols *load_symbols(struct code *code, const struct module *module,
+				    uint64_t address)
+{
+	if (!strcmp(module->path, KERNEL_MODULE))
+		return symbols_of_kernel("/proc/kallsyms");
+	/* Ours is the same as that of any 64-bit program. */
+	if (!strcmp(module->path, "[vdso]") && address > UINT32_MAX)
+		return symbols_of_vdso();
+	if (is_file(module) && is_unchanged(module))
+		return symbols_of_file(module->fd, module->path, code->options->debug_dir);
+	if (is_file(module))
+		results_remark(code->results,
+			       "%s was deleted, replaced or unreadable, so its code has no names",
+			       module->name);
+	return symbols_of_file(-1, module->path, NULL);
+}
+
+void code_resolve(struct code *code)
+{
+	for (; code->nr_resolved < code->results->nr_locations; code->nr_resolved++) {
+		struct location *const location = &code->results->locations[code->nr_resolved];
+		const struct site *const site = &code->sites[code->nr_resolved];
+
+		if (!site->module)
+			continue;
+		if (!site->module->symbols)
+			site->module->symbols = load_symbols(code, site->module, location->address);
+		symbols_describe(site->module->symbols, site->offset, code->options->source_lines,
+				 location);
+	}
+}
+
+void code_free(struct code *code)
+{
+	table_for_each(slot, &code->by_name) {
+		struct module *const module = slot->pointer;
+
+		symbols_free(module->symbols);
+		if (module->fd >= 0)
+			close(module->fd);
+		free(module->path);
+		free(module);
+	}
+	table_free(&code->by_name);
+	table_free(&code->by_place);
+	free(code->sites);
+}

@@ -1,0 +1,650 @@
+// SPDX-License-Identifier: MIT
+#include "options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <linux/perfmon.h>
+#include <string.h>
+
+enum {
+	OPT_AGGREGATE = 256,
+	OPT_APPEND,
+	OPT_ATTACH,
+	OPT_BLOCK,
+	OPT_CALL_CHAINS,
+	OPT_CHECK,
+	OPT_COMPACT,
+	OPT_COUNTS,
+	OPT_CPU_LIST,
+	OPT_CUMULATIVE,
+	OPT_DEBUG_DIR,
+	OPT_DELAY,
+	OPT_ENTRIES,
+	OPT_EU,
+	OPT_FOLLOW_ALL,
+	OPT_FOLLOW_EXEC,
+	OPT_FOLLOW_FORK,
+	OPT_FOLLOW_PTHREAD,
+	OPT_FOLLOW_VFORK,
+	OPT_FORMAT,
+	OPT_HEADER,
+	OPT_HEX,
+	OPT_INTERVAL,
+	OPT_MODULE,
+	OPT_OUTFILE,
+	OPT_PER_FUNCTION,
+	OPT_REPORT,
+	OPT_RESOLVE,
+	OPT_SAMPLE_OUTFILE,
+	OPT_SHOW_TIME,
+	OPT_SILENCE,
+	OPT_SOURCE_LINES,
+	OPT_SWITCH,
+	OPT_SYSTEM_WIDE,
+	OPT_TOP,
+	OPT_US,
+	OPT_REFUSED,
+	/* Lists with one value for each event of a set. */
+	OPT_LONG_PERIODS,
+	OPT_SHORT_PERIODS,
+	OPT_RANDOM,
+	OPT_LEVELS,
+	OPT_THRESHOLD,
+	OPT_INVERT,
+	OPT_EDGE,
+	OPT_END
+};
+
+#define FLAG(name, code)                      \
+	{                                     \
+		name, no_argument, NULL, code \
+	}
+#define VALUE(name, code)                           \
+	{                                           \
+		name, required_argument, NULL, code \
+	}
+#define OPTIONAL(name, code)                        \
+	{                                           \
+		name, optional_argument, NULL, code \
+	}
+#define REFUSED(name) OPTIONAL(name, OPT_REFUSED)
+
+static const char short_options[] = "+:e:uk0123l::L::i:It:vhVS:";
+
+static const struct option long_options[] = { FLAG("aggregate-results", OPT_AGGREGATE),
+					      FLAG("append", OPT_APPEND),
+					      VALUE("attach-task", OPT_ATTACH),
+					      OPTIONAL("call-chains", OPT_CALL_CHAINS),
+					      FLAG("check-events-only", OPT_CHECK),
+					      VALUE("counter-mask", OPT_THRESHOLD),
+					      VALUE("cpu-list", OPT_CPU_LIST),
+					      VALUE("debug-dir", OPT_DEBUG_DIR),
+					      VALUE("edge-mask", OPT_EDGE),
+					      FLAG("eu-counter-format", OPT_EU),
+					      VALUE("event-info", 'i'),
+					      VALUE("events", 'e'),
+					      FLAG("follow-all", OPT_FOLLOW_ALL),
+					      OPTIONAL("follow-exec", OPT_FOLLOW_EXEC),
+					      FLAG("follow-fork", OPT_FOLLOW_FORK),
+					      FLAG("follow-pthread", OPT_FOLLOW_PTHREAD),
+					      FLAG("follow-vfork", OPT_FOLLOW_VFORK),
+					      VALUE("format", OPT_FORMAT),
+					      FLAG("help", 'h'),
+					      FLAG("hex-counter-format", OPT_HEX),
+					      FLAG("info", 'I'),
+					      VALUE("inv-mask", OPT_INVERT),
+					      FLAG("kernel-level", 'k'),
+					      VALUE("long-smpl-periods", OPT_LONG_PERIODS),
+					      FLAG("no-cmd-output", OPT_SILENCE),
+					      VALUE("outfile", OPT_OUTFILE),
+					      FLAG("overflow-block", OPT_BLOCK),
+					      VALUE("print-interval", OPT_INTERVAL),
+					      VALUE("priv-levels", OPT_LEVELS),
+					      FLAG("report", OPT_REPORT),
+					      FLAG("resolve-addresses", OPT_RESOLVE),
+					      VALUE("session-timeout", 't'),
+					      VALUE("short-smpl-periods", OPT_SHORT_PERIODS),
+					      OPTIONAL("show-events", 'l'),
+					      FLAG("show-time", OPT_SHOW_TIME),
+					      FLAG("smpl-compact", OPT_COMPACT),
+					      VALUE("smpl-cum-threshold", OPT_CUMULATIVE),
+					      VALUE("smpl-entries", OPT_ENTRIES),
+					      VALUE("smpl-module", OPT_MODULE),
+					      VALUE("smpl-outfile", OPT_SAMPLE_OUTFILE),
+					      FLAG("smpl-per-function", OPT_PER_FUNCTION),
+					      VALUE("smpl-periods-random", OPT_RANDOM),
+					      FLAG("smpl-print-counts", OPT_COUNTS),
+					      VALUE("smpl-show-top", OPT_TOP),
+					      FLAG("source-lines", OPT_SOURCE_LINES),
+					      VALUE("switch-timeout", OPT_SWITCH),
+					      FLAG("system-wide", OPT_SYSTEM_WIDE),
+					      VALUE("trigger-start-delay", OPT_DELAY),
+					      FLAG("us-counter-format", OPT_US),
+					      FLAG("user-level", 'u'),
+					      FLAG("verbose", 'v'),
+					      FLAG("version", 'V'),
+					      FLAG("with-header", OPT_HEADER),
+
+					      REFUSED("anythread-mask"),
+					      REFUSED("cpu-set-relative"),
+					      REFUSED("dont-start"),
+					      REFUSED("exec-split-results"),
+					      REFUSED("extra-smpl-pmds"),
+					      REFUSED("follow-exec-exclude"),
+					      REFUSED("ld-lat-threshold"),
+					      REFUSED("pin-command"),
+					      REFUSED("print-syms"),
+					      REFUSED("reset-non-smpl-periods"),
+					      REFUSED("saturate-smpl-buffer"),
+					      REFUSED("smpl-ignore-pids"),
+					      REFUSED("symbol-file"),
+					      REFUSED("sysmap-file"),
+					      REFUSED("trigger-code-follow"),
+					      REFUSED("trigger-code-repeat"),
+					      REFUSED("trigger-code-start-address"),
+					      REFUSED("trigger-code-stop-address"),
+					      REFUSED("trigger-data-follow"),
+					      REFUSED("trigger-data-repeat"),
+					      REFUSED("trigger-data-ro"),
+					      REFUSED("trigger-data-start-address"),
+					      REFUSED("trigger-data-stop-address"),
+					      REFUSED("trigger-data-wo"),
+					      {} };
+
+#define NR_LISTS (OPT_END - OPT_LONG_PERIODS)
+
+struct parser {
+	struct options *options;
+	struct error *error;
+	unsigned int levels;
+	/* Kept until all events are known, as a list may come before the first -e. */
+	const char *lists[MAX_EVENTS][NR_LISTS];
+};
+
+static const char *option_name(int code)
+{
+	const struct option *option = long_options;
+
+	while (option->name && option->val != code)
+		option++;
+	return option->name;
+}
+
+static bool number(struct parser *parser, int code, const char *text, unsigned int decimals,
+		   uint64_t least, uint64_t most, uint64_t *value)
+{
+	struct error cause;
+
+	if (!parse_number(text, decimals, value, &cause))
+		return fail(parser->error, "--%s: %s", option_name(code), cause.text);
+	if (*value >= least && *value <= most)
+		return true;
+	if (decimals)
+		return fail(parser->error, "--%s: '%s' is too %s", option_name(code), text,
+			    *value < least ? "small" : "large");
+	return fail(parser->error, "--%s: '%s' is not between %ju and %ju", option_name(code), text,
+		    (uintmax_t)least, (uintmax_t)most);
+}
+
+static bool duration(struct parser *parser, int code, unsigned int decimals, uint64_t least,
+		     uint64_t *ns)
+{
+	return number(parser, code, optarg, decimals, least, INT64_MAX / 2, ns);
+}
+
+static int find_word(const char *word, const char *const *words)
+{
+	for (int i = 0; words[i]; i++)
+		if (!strcasecmp(word, words[i]))
+			return i;
+	return -1;
+}
+
+static bool add_set(struct parser *parser, const char *list)
+{
+	struct options *const options = parser->options;
+	char *const copy = format_string("%s", list);
+	char *rest = copy;
+	bool ok = true;
+
+	while (ok && rest) {
+		const char *name = strsep(&rest, ",");
+
+		name += strspn(name, " ");
+		if (!*name)
+			ok = fail(parser->error, "--events: '%s' has an empty name", list);
+		else if (options->nr_events == MAX_EVENTS)
+			ok = fail(parser->error, "--events: the limit is %d events", MAX_EVENTS);
+		else
+			options->events[options->nr_events++] = (struct event_request){
+				.name = intern(name), .set = options->nr_sets
+			};
+	}
+	free(copy);
+	options->nr_sets++;
+	return ok;
+}
+
+static bool set_switch(struct parser *parser, int code, const char *text, bool *value)
+{
+	static const char *const words[] = { "0", "1", "n", "y", "f", "t", NULL };
+	const int word = find_word(text, words);
+
+	*value = word & 1;
+	return word >= 0 ||
+	       fail(parser->error, "--%s: '%s' is neither 0 nor 1", option_name(code), text);
+}
+
+static bool set_levels(struct parser *parser, const char *text, unsigned int *levels)
+{
+	if (text[strspn(text, "uk03")])
+		return fail(parser->error, "--priv-levels: '%s' is not u, k or uk", text);
+	*levels = (strpbrk(text, "u3") ? LEVEL_USER : 0) | (strpbrk(text, "k0") ? LEVEL_KERNEL : 0);
+	return true;
+}
+
+static bool apply_value(struct parser *parser, int code, char *text, struct event_request *event)
+{
+	uint64_t value;
+
+	switch (code) {
+	case OPT_LONG_PERIODS:
+		return number(parser, code, text, 0, 0, INT64_MAX / 2, &event->long_period);
+	case OPT_SHORT_PERIODS:
+		return number(parser, code, text, 0, 0, INT64_MAX / 2, &event->short_period);
+	case OPT_RANDOM:
+		/* The kernel has its own generator, so the seed is only checked. */
+		return number(parser, code, strsep(&text, ":"), 0, 0, INT64_MAX / 2,
+			      &event->random_mask) &&
+		       (!text || number(parser, code, text, 0, 0, UINT64_MAX, &value));
+	case OPT_LEVELS:
+		return set_levels(parser, text, &event->levels);
+	case OPT_THRESHOLD:
+		if (!number(parser, code, text, 0, 0, 255, &value))
+			return false;
+		event->threshold = value;
+		return true;
+	default:
+		return set_switch(parser, code, text,
+				  code == OPT_INVERT ? &event->invert : &event->edge);
+	}
+}
+
+static bool apply_list(struct parser *parser, int code, const char *list, unsigned int set)
+{
+	struct options *const options = parser->options;
+	char *const copy = format_string("%s", list);
+	char *rest = copy;
+	bool ok = true;
+
+	for (unsigned int i = 0; ok && rest && i < options->nr_events; i++) {
+		char *const text = options->events[i].set == set ? strsep(&rest, ",") : NULL;
+
+		if (text && *text)
+			ok = apply_value(parser, code, text, &options->events[i]);
+	}
+	if (ok && rest)
+		ok = fail(parser->error, "--%s: '%s' has more values than its set has events",
+			  option_name(code), list);
+	free(copy);
+	return ok;
+}
+
+static bool complete_events(struct parser *parser)
+{
+	struct options *const options = parser->options;
+
+	if (!options->nr_sets)
+		options->nr_sets = options->nr_events = 1;
+	for (unsigned int set = 0; set < options->nr_sets; set++)
+		for (int list = 0; list < NR_LISTS; list++)
+			if (parser->lists[set][list] && !apply_list(parser, OPT_LONG_PERIODS + list,
+								    parser->lists[set][list], set))
+				return false;
+
+	for (unsigned int i = 0; i < options->nr_events; i++) {
+		struct event_request *const event = &options->events[i];
+
+		if (!event->levels)
+			event->levels = parser->levels ? parser->levels : LEVEL_USER;
+		if (!event->short_period)
+			event->short_period = event->long_period;
+		if (!event->long_period)
+			event->long_period = event->short_period;
+		if (event->random_mask && !event->short_period)
+			return fail(parser->error, "--smpl-periods-random: event %u has no period",
+				    i + 1);
+		options->sampling |= event->short_period != 0;
+	}
+	return true;
+}
+
+static bool set_module(struct parser *parser, const char *name)
+{
+	static const char *const names[] = { "inst-hist", "compact", "detailed", NULL };
+	const int module = find_word(name, names);
+
+	if (module < 0)
+		return fail(
+			parser->error,
+			"--smpl-module: '%s' is not supported; use inst-hist, compact or detailed",
+			name);
+	parser->options->module = module;
+	return true;
+}
+
+static bool set_format(struct parser *parser, const char *name)
+{
+	static const char *const names[] = { "text", "json", "csv", "folded", "svg", NULL };
+	const int format = find_word(name, names);
+
+	if (format < 0)
+		return fail(parser->error, "--format: '%s' is not text, json, csv, folded or svg",
+			    name);
+	parser->options->format = format;
+	return true;
+}
+
+static bool set_exec_pattern(struct parser *parser, const char *pattern)
+{
+	struct options *const options = parser->options;
+
+	if (!pattern)
+		return true;
+	if (options->filter_exec)
+		return fail(parser->error, "--follow-exec takes one pattern; join them with |");
+	if (regcomp(&options->exec_pattern, pattern, REG_EXTENDED | REG_NOSUB))
+		return fail(parser->error, "--follow-exec: '%s' is not a regular expression",
+			    pattern);
+	options->filter_exec = true;
+	return true;
+}
+
+/* NULL unless all that the option does is to turn something on. */
+static bool *switch_of(struct options *options, int code)
+{
+	switch (code) {
+	case 'v':
+		return &options->verbose;
+	case OPT_AGGREGATE:
+		return &options->aggregate;
+	case OPT_APPEND:
+		return &options->append;
+	case OPT_BLOCK:
+		return &options->block;
+	case OPT_COUNTS:
+		return &options->print_counts;
+	case OPT_HEADER:
+		return &options->with_header;
+	case OPT_PER_FUNCTION:
+		return &options->per_function;
+	case OPT_RESOLVE:
+		return &options->resolve;
+	case OPT_SHOW_TIME:
+		return &options->show_time;
+	case OPT_SILENCE:
+		return &options->silence_command;
+	case OPT_SOURCE_LINES:
+		return &options->source_lines;
+	case OPT_SYSTEM_WIDE:
+		return &options->system_wide;
+	default:
+		return NULL;
+	}
+}
+
+static enum action action_of(int code)
+{
+	switch (code) {
+	case 'h':
+		return HELP;
+	case 'V':
+		return VERSION;
+	case 'l':
+		return LIST;
+	case 'L':
+		return LIST_MASKS;
+	case 'i':
+		return DESCRIBE;
+	case 'I':
+		return PMU_INFO;
+	case OPT_CHECK:
+		return CHECK_EVENTS;
+	case OPT_REPORT:
+		return REPORT;
+	default:
+		return MEASURE;
+	}
+}
+
+static bool take_value(struct parser *parser, int code)
+{
+	struct options *const options = parser->options;
+	uint64_t value = PFM_RING_MAX_FRAMES;
+	bool ok;
+
+	switch (code) {
+	case 'e':
+		return add_set(parser, optarg);
+	case 't':
+		return duration(parser, code, 9, NS_PER_MS, &options->timeout_ns);
+	case OPT_DELAY:
+		return duration(parser, code, 9, 0, &options->delay_ns);
+	case OPT_INTERVAL:
+		return duration(parser, code, 6, NS_PER_MS, &options->interval_ns);
+	case OPT_SWITCH:
+		return duration(parser, code, 6, NS_PER_MS / 10, &options->switch_ns);
+	case OPT_ENTRIES:
+		return number(parser, code, optarg, 0, 1, 1 << 24, &options->ring_entries);
+	case OPT_TOP:
+		return number(parser, code, optarg, 0, 1, UINT32_MAX, &options->show_top);
+	case OPT_ATTACH:
+		ok = number(parser, code, optarg, 0, 1, INT_MAX, &value);
+		options->attach = (pid_t)value;
+		return ok;
+	case OPT_CALL_CHAINS:
+		ok = !optarg || number(parser, code, optarg, 0, 2, PFM_RING_MAX_FRAMES, &value);
+		options->max_frames = value;
+		return ok;
+	case OPT_CUMULATIVE:
+		ok = number(parser, code, optarg, 2, 1, 10000, &value);
+		options->cumulative_limit = value / 100.0;
+		return ok;
+	case OPT_FOLLOW_EXEC:
+		return set_exec_pattern(parser, optarg);
+	case OPT_FORMAT:
+		return set_format(parser, optarg);
+	case OPT_MODULE:
+		return set_module(parser, optarg);
+	default:
+		parser->lists[options->nr_sets ? options->nr_sets - 1 : 0]
+			     [code - OPT_LONG_PERIODS] = optarg;
+		return true;
+	}
+}
+
+static bool take_option(struct parser *parser, int code)
+{
+	struct options *const options = parser->options;
+	bool *const on = switch_of(options, code);
+
+	if (on) {
+		*on = true;
+		return true;
+	}
+	if (action_of(code) != MEASURE) {
+		options->action = action_of(code);
+		options->pattern = optarg;
+		return true;
+	}
+	switch (code) {
+	case 'u':
+	case '3':
+		parser->levels |= LEVEL_USER;
+		break;
+	case 'k':
+	case '0':
+		parser->levels |= LEVEL_KERNEL;
+		break;
+	case OPT_FOLLOW_ALL:
+		options->follow |= FOLLOW_ALL;
+		break;
+	case OPT_FOLLOW_FORK:
+		options->follow |= FOLLOW_FORK;
+		break;
+	case OPT_FOLLOW_VFORK:
+		options->follow |= FOLLOW_VFORK;
+		break;
+	case OPT_FOLLOW_PTHREAD:
+		options->follow |= FOLLOW_PTHREAD;
+		break;
+	case OPT_US:
+		options->count_style = COUNT_US;
+		break;
+	case OPT_EU:
+		options->count_style = COUNT_EU;
+		break;
+	case OPT_HEX:
+		options->count_style = COUNT_HEX;
+		break;
+	case OPT_COMPACT:
+		options->module = MODULE_COMPACT;
+		break;
+	case OPT_CPU_LIST:
+		options->cpu_list = optarg;
+		break;
+	case OPT_DEBUG_DIR:
+		options->debug_dir = optarg;
+		break;
+	case OPT_OUTFILE:
+		options->outfile = optarg;
+		break;
+	case OPT_SAMPLE_OUTFILE:
+		options->sample_outfile = optarg;
+		break;
+	default:
+		return take_value(parser, code);
+	}
+	return true;
+}
+
+static bool refuse_word(const char *word, struct error *error)
+{
+	const size_t length = strcspn(word, "=");
+	const struct option *first = NULL;
+
+	if (strncmp(word, "--", 2) != 0)
+		return fail(error, "unknown option -%c; --help lists the options", optopt);
+	for (const struct option *option = long_options; option->name; option++) {
+		if (strncmp(option->name, word + 2, length - 2) != 0)
+			continue;
+		if (first)
+			return fail(error, "%.*s is ambiguous: it could be --%s or --%s",
+				    (int)length, word, first->name, option->name);
+		first = option;
+	}
+	if (first)
+		return fail(error, "--%s takes no value", first->name);
+	return fail(error, "unknown option %.*s; --help lists the options", (int)length, word);
+}
+
+static bool read_options(struct parser *parser, int argc, char **argv)
+{
+	optind = 0;
+	for (;;) {
+		const char *const word = argv[optind ? optind : 1];
+		int index = 0;
+		const int code = getopt_long(argc, argv, short_options, long_options, &index);
+
+		if (code == -1)
+			return true;
+		if (code == '?')
+			return refuse_word(word, parser->error);
+		if (code == OPT_REFUSED)
+			return fail(parser->error, "--%s of the original pfmon is not supported",
+				    long_options[index].name);
+		if (code == '1' || code == '2' || code == 'S' || (code == ':' && optopt == 'S'))
+			return fail(parser->error, "-%c of the original pfmon is not supported",
+				    code == ':' ? optopt : code);
+		if (code == ':')
+			return fail(parser->error, "%s needs a value", word);
+		if (!take_option(parser, code))
+			return false;
+	}
+}
+
+static const char *measuring_conflict(const struct options *o)
+{
+	const bool command = o->arguments[0];
+
+	if (!command && !o->attach && !o->system_wide)
+		return "name a command, or give --attach-task or --system-wide; see --help";
+	if (o->attach && (command || o->system_wide))
+		return "--attach-task goes with neither a command nor --system-wide";
+	if (o->system_wide && (o->follow || o->filter_exec))
+		return "--system-wide sees every task already; leave out the --follow options";
+	if (o->system_wide && o->block)
+		return "--overflow-block cannot stop a CPU; leave it out with --system-wide";
+	if (o->cpu_list && !o->system_wide)
+		return "--cpu-list needs --system-wide";
+	if (o->nr_sets > 1 && !o->switch_ns)
+		return "each -e makes an event set, and several sets need --switch-timeout=MS";
+	if (!o->sampling && (o->max_frames || o->block || o->module != MODULE_HISTOGRAM ||
+			     o->sample_outfile || o->per_function || o->source_lines))
+		return "a profile needs a period, such as --long-smpl-periods=1M";
+	return NULL;
+}
+
+static const char *conflict(const struct options *o)
+{
+	if (o->module != MODULE_HISTOGRAM && (o->format != FORMAT_TEXT || o->action == REPORT))
+		return "the compact and detailed modules print samples as text while they are taken; they go with neither --format nor --report";
+	if (o->append && (o->format == FORMAT_JSON || o->format == FORMAT_SVG))
+		return "--append would spoil a JSON or SVG file; use --report to merge results";
+	if (o->action == REPORT && !o->arguments[0])
+		return "--report needs files that were saved with --format=json";
+	for (char **file = o->arguments; o->action == REPORT && *file; file++)
+		if (!strncmp(*file, "--", 2))
+			return "options go before the files of --report";
+	return o->action == MEASURE ? measuring_conflict(o) : NULL;
+}
+
+static void imply(struct options *options)
+{
+	if (options->format == FORMAT_FOLDED || options->format == FORMAT_SVG) {
+		options->aggregate = true;
+		if (!options->max_frames)
+			options->max_frames = PFM_RING_MAX_FRAMES;
+	}
+	if (options->per_function || options->source_lines || options->max_frames ||
+	    options->format != FORMAT_TEXT || options->action == REPORT || options->interval_ns)
+		options->resolve = true;
+	if (!options->pattern && (options->action == LIST || options->action == LIST_MASKS))
+		options->pattern = options->arguments[0];
+}
+
+bool options_parse(struct options *options, int argc, char **argv, struct error *error)
+{
+	struct parser parser = { .options = options, .error = error };
+	const char *problem;
+
+	*options = (struct options){ .debug_dir = "/usr/lib/debug", .cumulative_limit = 100 };
+	if (!read_options(&parser, argc, argv) || !complete_events(&parser))
+		return false;
+	options->arguments = argv + optind;
+	imply(options);
+	problem = conflict(options);
+	return !problem || fail(error, "%s", problem);
+}
+
+bool options_stream(const struct options *options)
+{
+	if (options->action != MEASURE || options->format != FORMAT_TEXT)
+		return false;
+	return options->sampling ? options->module != MODULE_HISTOGRAM : options->interval_ns != 0;
+}
+
+const char *options_stream_name(const struct options *options)
+{
+	return options->sample_outfile ? options->sample_outfile : options->outfile;
+}

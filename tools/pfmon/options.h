@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: MIT */
+/* The command line. */
+#ifndef PFMON_OPTIONS_H
+#define PFMON_OPTIONS_H
+
+#include <regex.h>
+#include <sys/types.h>
+
+#include "numbers.h"
+
+#define MAX_EVENTS 256
+
+enum action {
+	MEASURE,
+	CHECK_EVENTS,
+	REPORT,
+	LIST,
+	LIST_MASKS,
+	DESCRIBE,
+	PMU_INFO,
+	HELP,
+	VERSION
+};
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_FOLDED,
+	FORMAT_SVG
+};
+enum sample_module {
+	MODULE_HISTOGRAM,
+	MODULE_COMPACT,
+	MODULE_DETAILED
+};
+enum level {
+	LEVEL_USER = 1,
+	LEVEL_KERNEL = 2
+};
+enum follow {
+	FOLLOW_FORK = 1,
+	FOLLOW_VFORK = 2,
+	FOLLOW_PTHREAD = 4,
+	FOLLOW_ALL = 7
+};
+
+struct event_request {
+	const char *name; /* NULL for the default event */
+	unsigned int set;
+	unsigned int levels;
+	uint64_t short_period; /* 0 if the event is only counted */
+	uint64_t long_period;
+	uint64_t random_mask;
+	unsigned int threshold;
+	bool invert;
+	bool edge;
+};
+
+struct options {
+	enum action action;
+	const char *pattern; /* of -l, -L and -i */
+	char **arguments; /* the command, or the files of --report; ends with NULL */
+	bool verbose;
+
+	struct event_request events[MAX_EVENTS];
+	unsigned int nr_events;
+	unsigned int nr_sets;
+	uint64_t switch_ns;
+
+	bool system_wide;
+	const char *cpu_list;
+	pid_t attach;
+	unsigned int follow;
+	bool filter_exec;
+	regex_t exec_pattern;
+	uint64_t timeout_ns;
+	uint64_t delay_ns;
+	uint64_t interval_ns;
+	bool silence_command;
+
+	bool sampling;
+	enum sample_module module;
+	uint64_t ring_entries; /* 0 for the default */
+	unsigned int max_frames;
+	bool block;
+
+	enum format format;
+	enum count_style count_style;
+	const char *outfile;
+	const char *sample_outfile;
+	bool append;
+	bool aggregate;
+	bool with_header;
+	bool show_time;
+	bool print_counts;
+	bool resolve;
+	bool per_function;
+	bool source_lines;
+	const char *debug_dir;
+	uint64_t show_top; /* 0 for all */
+	double cumulative_limit; /* percent */
+};
+
+bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+/* Whether text is written while measuring: each sample, or counts at intervals.  And where. */
+bool options_stream(const struct options *options);
+const char *options_stream_name(const struct options *options);
+void options_print_help(void);
+
+#endif

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What a measurement found.  Sessions fill it, JSON saves and restores all of it, and every
+ * report reads only this.  Strings are interned.
+ *
+ * A run is one use of pfmon.  It has units: threads, CPUs, or one total.  A unit has a count for
+ * each event and a profile.  A profile counts samples by stack and event.  Stacks form one tree
+ * of locations, whose roots name programs.
+ */
+#ifndef PFMON_RESULTS_H
+#define PFMON_RESULTS_H
+
+#include "table.h"
+
+#define NONE UINT32_MAX
+#define KERNEL_MODULE "kernel"
+
+struct event {
+	const char *name;
+	const char *levels; /* "u", "k" or "uk" */
+	uint32_t set;
+	uint64_t period; /* 0 if it is only counted */
+};
+
+struct count {
+	uint64_t raw;
+	uint64_t running_ns; /* of its set; both times are 0 if there is only one set */
+	uint64_t enabled_ns; /* of all sets */
+};
+
+enum loss {
+	LOST_SAMPLES,
+	MISSED_PERIODS,
+	THROTTLES,
+	LOST_RECORDS,
+	UNMEASURED_TASKS,
+	INCOMPLETE_UNITS,
+	NR_LOSSES
+};
+
+struct run {
+	const char *id;
+	const char *command;
+	const char *host;
+	const char *pmu;
+	const char *started;
+	int32_t rank; /* -1 outside a parallel job */
+	uint64_t real_ns;
+	uint64_t user_ns;
+	uint64_t system_ns;
+	uint64_t losses[NR_LOSSES];
+};
+
+enum unit_kind {
+	UNIT_TOTAL,
+	UNIT_TASK,
+	UNIT_CPU
+};
+
+struct unit {
+	enum unit_kind kind;
+	uint32_t run;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t parent;
+	uint32_t cpu;
+	const char *command;
+	struct table profile; /* (stack, event) to the number of samples */
+	struct count counts[];
+};
+
+struct location {
+	const char *module; /* NULL if the address was in no known mapping */
+	uint64_t address; /* in the first process that was seen there */
+	const char *symbol; /* NULL if unknown */
+	uint64_t symbol_offset;
+	const char *file; /* NULL if unknown */
+	uint32_t line;
+};
+
+/* A root has no location, but a program and whether the chain is known to be cut. */
+struct stack {
+	uint32_t caller;
+	uint32_t location;
+	const char *program;
+	bool cut;
+};
+
+struct results {
+	struct event *events;
+	size_t nr_events;
+	bool call_chains;
+	bool resolved;
+	struct run *runs;
+	size_t nr_runs;
+	struct unit **units;
+	size_t nr_units;
+	struct location *locations;
+	size_t nr_locations;
+	struct table location_index; /* for merging saved results */
+	struct stack *stacks;
+	size_t nr_stacks;
+	struct table stack_index;
+	const char **remarks;
+	size_t nr_remarks;
+};
+
+struct unit *unit_new(const struct results *results, enum unit_kind kind);
+void unit_add(const struct results *results, struct unit *sum, const struct unit *unit);
+uint64_t unit_samples(const struct unit *unit, uint32_t event);
+void unit_free(struct unit *unit);
+
+struct unit *results_add_unit(struct results *results, enum unit_kind kind);
+/* The sum of the units of @run, or of all for NONE.  The caller frees it. */
+struct unit *results_total(const struct results *results, uint32_t run);
+uint64_t results_loss(const struct results *results, enum loss loss);
+bool results_sampled(const struct results *results);
+uint32_t results_root(struct results *results, const char *program, bool cut);
+uint32_t results_stack(struct results *results, uint32_t caller, uint32_t location);
+/* Keeps one copy of each remark. */
+PRINTF_LIKE(2) void results_remark(struct results *results, const char *format, ...);
+void results_free(struct results *results);
+
+/* Counts and sums stop here, which is also the most that the JSON library can hold. */
+#define COUNT_MAX ((uint64_t)INT64_MAX)
+uint64_t add_counts(uint64_t a, uint64_t b);
+void count_add(struct count *sum, const struct count *count);
+struct count count_since(const struct count *now, const struct count *earlier);
+bool count_never_ran(const struct count *count);
+bool count_scaled(const struct count *count);
+/* The raw count, scaled to the whole time if its set ran for a part. */
+uint64_t count_value(const struct count *count);
+
+/* The function, or else the module in brackets. */
+const char *location_name(const struct location *location);
+
+#endif
