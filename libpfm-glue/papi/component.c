@@ -115,6 +115,8 @@ papi_vector_t _perfmon_vector = {
 		.fast_counter_read = 1,
 		.fast_real_timer = 1,
 		.attach = 1,
+		/* Not needed, but PAPI's attach tests hang without it, and perf_event says the same. */
+		.attach_must_ptrace = 1,
 		.cntr_umasks = 1,
 		.cpu = 1,
 		.inherit = 1,
