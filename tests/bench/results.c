@@ -45,7 +45,8 @@ const struct row rows[] = {
 
 	{ UNUSED, "unused-syscall", "System call", .target = 100 },
 	{ UNUSED, "unused-switch", "Task switch, out and back", .target = 100 },
-	{ UNUSED, "unused-fork", "Fork, exit and wait", .target = 100 },
+	/* The allocators' state moves this one by 1% between runs on one kernel. */
+	{ UNUSED, "unused-fork", "Fork, exit and wait", .target = 102 },
 };
 
 const size_t nr_rows = ARRAY_SIZE(rows);

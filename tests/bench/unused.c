@@ -23,14 +23,17 @@ static void fork_and_exit(void)
 		err(1, "running a child");
 }
 
-int main(void)
+int main(int argc __attribute__((unused)), char **argv)
 {
 	const char *const side = access("/sys/kernel/perfmon", F_OK) ? "peer" : "ours";
 
 	meter_init();
 	partner_start();
-	record("unused-syscall", side, measure_call(system_call));
-	record("unused-switch", side, measure_call(partner_round_trip));
-	record("unused-fork", side, measure_call(fork_and_exit));
+	if (is_wanted(argv, "unused-syscall", side))
+		record("unused-syscall", side, measure_call(system_call));
+	if (is_wanted(argv, "unused-switch", side))
+		record("unused-switch", side, measure_call(partner_round_trip));
+	if (is_wanted(argv, "unused-fork", side))
+		record("unused-fork", side, measure_call(fork_and_exit));
 	return 0;
 }
