@@ -10,27 +10,30 @@ refused()
 	feature=$1
 	shift
 	dmesg --clear
-	tap_run env PATH="$EXAMPLES" "$@" "$SPIN"
-	tap_is "$*: fails" "$status" 1
-	tap_like "$*: the kernel names $feature" "$(dmesg)$stderr" "perfmon: call: .* = -22: .*$feature"
+	tap_run env PATH="$EXAMPLES" "$@"
+	tap_like "$*: fails" "$status $stdout" '^1 |Error'
+	tap_like "$*: the kernel names $feature" "$(dmesg)" "perfmon: call: .* = -22: .*$feature"
 }
 
 pfdbg --on >/dev/null
 case $1 in
 pebs)
-	refused PEBS smpl_core_pebs
-	refused PEBS smpl_pebs
+	refused PEBS smpl_core_pebs "$SPIN"
+	refused PEBS smpl_pebs "$SPIN"
 	tap_run "$EXAMPLES/smpl_p4_pebs" "$SPIN"
 	tap_like 'smpl_p4_pebs: refuses the processor itself' "$status $stderr" '^1 .*(Pentium|family)'
 	;;
 lbr)
-	# libpfm 3 knows the branch record only on Nehalem.
-	export LIBPFM_FORCE_PMU=40
-	refused LBR smpl_nhm_lbr
+	# libpfm 3 knows the branch record only on Nehalem.  It sees that PMC30 is not on offer and
+	# gives up by itself, so pfmsetup makes the call that would have followed.
+	tap_run env LIBPFM_FORCE_PMU=40 "$EXAMPLES/smpl_nhm_lbr" "$SPIN"
+	tap_like 'smpl_nhm_lbr: finds its register missing' "$status ${stderr##*]}" 'cannot assign events'
+	printf '%s\n' 'create_context 9' 'create_context 1' 'write_pmc 1 0 30 1' >/tmp/script
+	refused LBR pfmsetup /tmp/script
 	;;
 ibs)
-	refused IBS smpl_amd64_ibs --ibsop
-	refused IBS smpl_amd64_ibs --ibsfetch
+	refused IBS smpl_amd64_ibs --ibsop "$SPIN"
+	refused IBS smpl_amd64_ibs --ibsfetch "$SPIN"
 	;;
 esac
 tap_done

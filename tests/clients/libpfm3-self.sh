@@ -51,15 +51,15 @@ test_notify_self3()
 test_notify_self_fork()
 {
 	example notify_self_fork
-	shows 'the child leaves the parent sampling' '/^Notif/ { print $2 } /^(after|child)/ { print "-" }' \
-		'1: 2: 3: - - 4: 5: 6:'
+	shows 'the child leaves the parent sampling' \
+		'/^Notif/ { print $2 } /^(after|child)/ { print "-" }' '1: 2: 3: - - 4: 5: 6:'
 	shows 'whole periods' '/^Notif/ { print ($3 - 1e9 / speed) ^ 2 < 1000 ^ 2 }' '1 1 1 1 1 1'
 }
 
 test_self_smpl()
 {
 	example self_smpl
-	shows 'entries of one thread, a period of 19.2 ms apart' '
+	shows 'entries of one thread, in order, from more than one buffer' '
 		function hex(text,  i, n) {
 			for (i = 9; i <= length(text); i++)
 				n = n * 16 + index("0123456789abcdef", substr(text, i, 1)) - 1
@@ -70,7 +70,7 @@ test_self_smpl()
 				bad++
 			time = hex($6)
 		}
-		END { print bad + 0, entries }' '0 0'
+		END { print bad + 0, (entries > 100) }' '0 1'
 }
 
 test_self_smpl_multi()
@@ -87,7 +87,9 @@ test_set_notify()
 	preload=$PWD/build/tests/clients/shorten.so example set_notify 1
 	shows 'three notifications from the last set' '/^Notification/ { print $2 $3 }' \
 		'0:set3 1:set3 2:set3'
-	shows 'the timed sets run in turn' '/^set[0-2] / { print $2 }' ''
+	# The last set switches after the shortest period, 2 cycles, and notifies after 256.
+	shows 'the timed sets run in turn' '/^set[0-2] / { print $2 }' \
+		'128 128 128 256 256 256 384 384 384'
 }
 
 [ $# -gt 0 ] || set -- self self_pipe notify_self notify_self2 notify_self3 notify_self_fork

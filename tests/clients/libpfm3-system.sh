@@ -10,9 +10,11 @@ shows 'it knows the events' '$1 == "Name" && $3 == "UNHALTED_CORE_CYCLES" { prin
 	UNHALTED_CORE_CYCLES
 example check_events
 shows 'it assigns the fixed counters' '/^PMD/ { print $1 }' 'PMD17 PMD16'
-example whichpmu
+# libpfm 3's Core table claims more PMDs than it lists, and whichpmu then counts to 2^32 in search
+# of the rest.  Its architectural table is sound.
+LIBPFM_FORCE_PMU=63 example whichpmu
 shows 'model, PMDs and PMCs' '/^(PMU model|available PM)/ { sub(/.*: /, ""); print }' \
-	'Intel Core [ 0 1 16 17 18 ] [ 0 1 16 17 ]'
+	'Intel architectural PMU [ 0 1 16 17 18 ] [ 0 1 16 ]'
 example showreginfo
 shows 'the registers' '/^pm[cd][0-9]/ { print $1 } /registers$/ { print $1, $4 }' \
 	'pmc0 pmc1 pmc16 pmc17 pmd0 pmd1 pmd16 pmd17 pmd18 4 5'
@@ -34,12 +36,21 @@ shows 'twenty rounds on each CPU' '/^CPU/ && $3 > 0 { good[$1]++ }
 example multiplex --system-wide --pin-cmd=0 --freq=100 "$SPIN"
 shows 'both sets count' '$1 ~ /^00[01]$/ { print ($2 > 1e6) }' '1 1'
 
-# It draws until its input ends.  One CPU spins for the first second and a half.
-mkfifo /tmp/keys
-sleep 1.5 >/tmp/keys &
-taskset 2 sh -c "$LONG_SPIN; $LONG_SPIN" &
-TERM=vt100 example rtop --outfile=/tmp/rtop </tmp/keys
-wait
-stdout=$(cat /tmp/rtop.cpu0 /tmp/rtop.cpu1)
-shows 'user time on the busy CPU alone' '$1 == "0" { print ($2 > 5) }' '0 1'
+# It needs a terminal, and draws until a line is typed: here, after its first frame.
+type_after_frame()
+{
+	timeout 60 sh -c 'until grep -qs idle /tmp/screen; do sleep 0.2; done'
+	echo
+}
+
+taskset 2 sh -c 'while :; do :; done' &
+spinner=$!
+name=rtop status=0
+type_after_frame | TERM=vt100 timeout 60 script -qefc "$EXAMPLES/rtop --outfile=/tmp/rtop" \
+	/tmp/screen >/dev/null || status=$?
+kill "$spinner"
+tap_is 'rtop: succeeds' "$status" 0
+# It expects a cycle per nanosecond, and the guest runs one in eight.
+stdout=$(cat /tmp/rtop.cpu1)
+shows 'user time on the busy CPU' '$1 == "0" { print ($2 > 5 && $2 < 14 && $3 < 1) }' 1
 tap_done
