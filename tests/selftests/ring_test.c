@@ -95,6 +95,14 @@ TEST(chain_depth_is_limited)
 	EXPECT_EQ(-EINVAL, create_ring(0, &arg));
 }
 
+TEST(chain_depth_obeys_perfs_setting)
+{
+	const struct pfm_ring_arg arg = { .ring_size = SMALLEST_RING, .max_frames = 9 };
+
+	change_setting(SYSCTL "perf_event_max_stack", "8");
+	EXPECT_EQ(-EOVERFLOW, create_ring(0, &arg));
+}
+
 TEST(sharing_needs_a_context)
 {
 	EXPECT_EQ(-EBADF, share(-1));

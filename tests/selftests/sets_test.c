@@ -80,9 +80,13 @@ TEST(set_that_was_active_can_be_deleted)
 TEST(number_of_sets_is_limited)
 {
 	const int fd = MUST(create_context(0));
+	struct pfarg_setdesc sets[64] = {};
 
-	for (int set = 1; set < MAX_SETS; set++)
-		ASSERT_EQ(0, create_set(fd, set, 0, 0));
+	for (int first = 0; first < MAX_SETS; first += ARRAY_SIZE(sets)) {
+		for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
+			sets[i].set_id = first + i;
+		ASSERT_EQ(0, pfm_create_evtsets(fd, sets, ARRAY_SIZE(sets)));
+	}
 	EXPECT_EQ(-ENOSPC, create_set(fd, MAX_SETS, 0, 0));
 	EXPECT_NE(NULL, strstr(status_of(fd).refusal, "4096"));
 	EXPECT_EQ(0, create_set(fd, 1, 0, 0));
