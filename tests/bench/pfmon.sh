@@ -48,7 +48,7 @@ measure '^ +20 .* sixty<' pfmon -e instructions:u --long-smpl-periods=100000 --s
 profile=$((cost - alone)) profile_memory=$memory
 measure '\(2[01] samples\)' perf record -e instructions:u -c 100000 "${program[@]}"
 record=$((cost - alone)) record_memory=$memory
-measure ' sixty$' perf report --stdio
+measure ' sixty\>' perf report --stdio -i perf.data
 
 printf '\n%-36s %8s %8s %7s %6s\n' "pfmon beside $(perf version)" pfmon perf ratio limit
 row "count, million instructions" "$count" "$stat" 1e6 0.25
