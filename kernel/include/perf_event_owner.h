@@ -11,6 +11,7 @@
 
 #include <linux/jump_label.h>
 #include <linux/perf_event.h>
+#include <linux/sched/clock.h>
 
 /**
  * struct perf_owner_ops - callbacks of an owned event and its inherited copies
@@ -53,14 +54,32 @@ struct perf_event *perf_event_create_owned(struct perf_event_attr *attr, int cpu
  */
 int perf_event_call(struct perf_event *event, int (*func)(void *), void *data);
 
-/* Disable one group and enable another of the same target; either may be NULL. */
+/* Disable one pinned group and enable another of the same target; either may be NULL. */
 void perf_event_switch_local(struct perf_event *from, struct perf_event *to);
 
-/* Overflow after @left events, then after every @next.  Ends throttling.  Not in NMI. */
-void perf_event_set_period_local(struct perf_event *event, u64 left, u64 next);
+/*
+ * Unpin a task's disabled group, so that it neither slows the task's switches
+ * nor keeps its rank.  perf_event_switch_local() pins it again.  Both need the
+ * task itself in process context, or perf_event_call(): fork() walks the groups.
+ */
+void perf_event_park_local(struct perf_event *leader);
+
+/*
+ * Overflow after @left events, then after every @next; returns the count from
+ * which @left runs.  Ends throttling.  Not in NMI, and for most hardware only
+ * under perf_pmu_disable().
+ */
+u64 perf_event_set_period_local(struct perf_event *event, u64 left, u64 next);
+
+u64 __perf_event_time_local(struct perf_event *event);
 
 /* A clock, in ns, that advances while the event's task runs or its CPU is up. */
-u64 perf_event_time_local(struct perf_event *event);
+static inline u64 perf_event_time_local(struct perf_event *event)
+{
+	if (likely(event->state == PERF_EVENT_STATE_ACTIVE))
+		return local_clock() + READ_ONCE(event->ctx->timeoffset);
+	return __perf_event_time_local(event);
+}
 
 /* Enable or disable a leader together with its inherited copies. */
 void perf_event_switch_family(struct perf_event *event, bool on);

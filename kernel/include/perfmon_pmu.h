@@ -49,6 +49,7 @@ struct pfm_reg {
  * @pmds: Implemented PMDs.
  * @nr_general: PMCn governs PMDn for every n below this.
  * @counter_width: Bits in a hardware counter.
+ * @independent: The driver can stop and start one counter while the others run.
  * @pmc: By register number.
  * @pmd: By register number.
  * @check: Optional.  Why @value cannot go into PMC @reg, or NULL.
@@ -62,6 +63,7 @@ struct pfm_pmu {
 	unsigned long pmds;
 	unsigned int nr_general;
 	unsigned int counter_width;
+	bool independent;
 	struct pfm_reg pmc[PFM_NR_PMCS];
 	struct pfm_reg pmd[PFM_NR_PMDS];
 	const char *(*check)(unsigned int reg, u64 value);

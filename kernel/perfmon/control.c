@@ -126,7 +126,6 @@ static int refuse_restart(struct pfm_context *ctx)
 
 static __always_inline int restart(struct pfm_context *ctx, void *unused)
 {
-	struct pfm_set *set = ctx->active;
 	int err;
 
 	if (unlikely(!ctx->restart_owed))
@@ -139,16 +138,14 @@ static __always_inline int restart(struct pfm_context *ctx, void *unused)
 	if (ctx->format && ctx->format->restart)
 		ctx->format->restart(ctx);
 
-	if (ctx->switch_to) {
+	if (unlikely(ctx->switch_to))
 		pfm_set_activate(ctx, ctx->switch_to, true);
-	} else {
-		pfm_pmds_reset(ctx, set, set->reset_list, true);
-		set->reset_list = 0;
-	}
+	else
+		pfm_pmds_reset_listed(ctx, ctx->active, true);
 
 	if (ctx->flags & PFM_FL_NOTIFY_BLOCK) {
 		WRITE_ONCE(ctx->target->blocked, false);
-		irq_work_queue(&ctx->work);
+		pfm_request(ctx, PFM_CHORE_UNBLOCK);
 	}
 
 	err = pfm_gate_settle(ctx);

@@ -7,70 +7,51 @@
 #include "counter.h"
 #include "live.h"
 
-static struct pfm_counter *counter_of(const struct perf_event *event)
-{
-	return event->overflow_handler_context;
-}
-
-static void event_overflow(struct perf_event *event, struct perf_sample_data *data,
-			   struct pt_regs *regs)
-{
-	struct pfm_counter *counter = counter_of(event);
-
-	if (likely(counter->pmd))
-		pfm_on_overflow(counter->group->ctx, counter, regs);
-	else
-		pfm_on_timeout(counter->group->ctx, counter);
-}
-
 static void event_evicted(struct perf_event *leader)
 {
-	const struct pfm_group *group = counter_of(leader)->group;
+	const struct pfm_group *group = pfm_counter_of(leader)->group;
 
 	pfm_on_eviction(group->ctx, group);
 }
 
 static void event_exec(struct perf_event *leader)
 {
-	pfm_on_exec(counter_of(leader)->group->ctx);
+	pfm_on_exec(pfm_counter_of(leader)->group->ctx);
 }
 
 static void event_exit(struct perf_event *leader)
 {
-	const struct pfm_group *group = counter_of(leader)->group;
+	const struct pfm_group *group = pfm_counter_of(leader)->group;
 
 	pfm_on_exit(group->ctx, group);
 }
 
 static void event_reloaded(struct perf_event *event)
 {
-	struct pfm_counter *counter = counter_of(event);
+	struct pfm_counter *counter = pfm_counter_of(event);
 
-	if (counter->pmd)
-		pfm_on_reload(counter->group->ctx, counter);
+	pfm_on_reload(counter->group->ctx, counter);
 }
 
-static const struct perf_owner_ops plain_ops = {
-	.overflow = event_overflow,
-	.evicted = event_evicted,
-	.exec = event_exec,
-	.exit = event_exit,
-};
+#define GROUP_CALLBACKS .evicted = event_evicted, .exec = event_exec, .exit = event_exit
 
-static const struct perf_owner_ops user_read_ops = {
-	.overflow = event_overflow,
-	.evicted = event_evicted,
-	.exec = event_exec,
-	.exit = event_exit,
-	.reloaded = event_reloaded,
-};
+static const struct perf_owner_ops counter_ops = { GROUP_CALLBACKS, .overflow = pfm_on_overflow };
+static const struct perf_owner_ops clock_ops = { GROUP_CALLBACKS, .overflow = pfm_on_timeout };
+static const struct perf_owner_ops user_read_ops = { GROUP_CALLBACKS, .overflow = pfm_on_overflow,
+						     .reloaded = event_reloaded };
+
+static const struct perf_owner_ops *ops_for(const struct pfm_context *ctx,
+					    const struct pfm_counter *counter)
+{
+	if (!counter->pmd)
+		return &clock_ops;
+	return ctx->flags & PFM_FL_USER_READ ? &user_read_ops : &counter_ops;
+}
 
 static int add_event(struct pfm_group *group, struct pfm_counter *counter,
 		     struct perf_event_attr *attr)
 {
 	const struct pfm_context *ctx = group->ctx;
-	const struct perf_owner_ops *ops = ctx->flags & PFM_FL_USER_READ ? &user_read_ops :
-									   &plain_ops;
 	struct perf_event *event;
 
 	attr->size = sizeof(*attr);
@@ -80,7 +61,7 @@ static int add_event(struct pfm_group *group, struct pfm_counter *counter,
 	counter->group = group;
 
 	event = perf_event_create_owned(attr, ctx->target->cpu, ctx->target->task, group->leader,
-					ops, counter);
+					ops_for(ctx, counter), counter);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 

@@ -61,6 +61,11 @@ struct pfm_group {
 	struct pfm_counter counters[];
 };
 
+static inline struct pfm_counter *pfm_counter_of(const struct perf_event *event)
+{
+	return event->overflow_handler_context;
+}
+
 /* These sleep. */
 struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set);
 void pfm_group_release(struct pfm_group *group);
@@ -81,6 +86,17 @@ static inline void pfm_group_switch_family(const struct pfm_group *group, bool o
 static inline void pfm_group_switch(const struct pfm_group *from, const struct pfm_group *to)
 {
 	perf_event_switch_local(from ? from->leader : NULL, to ? to->leader : NULL);
+}
+
+/* See perf_event_park_local() for where this, and the next switch to the group, may run. */
+static inline void pfm_group_park(const struct pfm_group *group)
+{
+	perf_event_park_local(group->leader);
+}
+
+static inline bool pfm_group_is_parked(const struct pfm_group *group)
+{
+	return !group->leader->attr.pinned;
 }
 
 /* False for good once the thread has exited or gained privilege, or the CPU was offline. */
@@ -156,10 +172,13 @@ static inline void pfm_counter_stage(const struct pfm_counter *counter, u64 peri
 	WRITE_ONCE(counter->event->hw.sample_period, period);
 }
 
-/* Interrupt after @left events, and stage @period.  Not in NMI. */
-static inline void pfm_counter_program(const struct pfm_counter *counter, u64 left, u64 period)
+/*
+ * Interrupt after @left events from the returned count, and stage @period.  Not
+ * in NMI.  A hardware counter must be frozen unless pfm_pmu.independent is set.
+ */
+static inline u64 pfm_counter_program(const struct pfm_counter *counter, u64 left, u64 period)
 {
-	perf_event_set_period_local(counter->event, left, period);
+	return perf_event_set_period_local(counter->event, left, period);
 }
 
 /* How user mode gets the count: *@offset plus the hardware counter of the returned index. */
@@ -196,6 +215,14 @@ static inline u64 pfm_pmd_peek(const struct pfm_pmd *pmd)
 static __always_inline u64 pfm_pmd_read(const struct pfm_pmd *pmd)
 {
 	return pmd->open ? pfm_counter_read(pmd->open) + pmd->value : pmd->value;
+}
+
+/* Take @amount off the PMD, as a reset does. */
+static inline void pfm_pmd_rewind(const struct pfm_context *ctx, struct pfm_pmd *pmd, u64 amount)
+{
+	pmd->value -= amount;
+	if (ctx->flags & PFM_FL_TOTALS)
+		pmd->rewound += amount;
 }
 
 /* The reset value that an overflow of @pmd is expected to bring. */

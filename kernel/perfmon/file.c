@@ -11,28 +11,6 @@
 #include "buffer.h"
 #include "trace.h"
 
-static ssize_t read_message(struct pfm_context *ctx, char __user *buf, size_t size, bool may_wait)
-{
-	ssize_t ret;
-
-	if (size < sizeof(struct pfarg_msg))
-		return pfm_refuse(ctx, -EINVAL, "a message takes %zu bytes, not %zu",
-				  sizeof(struct pfarg_msg), size);
-
-	ret = pfm_allow_read(ctx) ?: pfm_message_read(ctx, buf, may_wait);
-	return ret == -EFAULT ? pfm_refuse(ctx, -EFAULT, "the buffer cannot be written") : ret;
-}
-
-static ssize_t pfm_file_read(struct file *file, char __user *buf, size_t size, loff_t *pos)
-{
-	struct pfm_context *ctx = file->private_data;
-	const ssize_t ret = read_message(ctx, buf, size, !(file->f_flags & O_NONBLOCK));
-
-	if (unlikely(ret < 0) && ret != -EAGAIN && ret != -ERESTARTSYS)
-		pfm_trace_refusal(ctx, "read", -1, ret);
-	return ret;
-}
-
 static __poll_t pfm_file_poll(struct file *file, poll_table *table)
 {
 	struct pfm_context *ctx = file->private_data;
@@ -134,7 +112,7 @@ static void pfm_file_show_fdinfo(struct seq_file *m, struct file *file)
 }
 
 const struct file_operations pfm_file_ops = {
-	.read = pfm_file_read,
+	.read = pfm_message_read,
 	.poll = pfm_file_poll,
 	.unlocked_ioctl = pfm_file_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,

@@ -127,12 +127,6 @@ static u64 bytes_used(const struct pfm_ring *ring)
 	return READ_ONCE(ring->head) - smp_load_acquire(&ring->control->tail);
 }
 
-static void wake_reader(struct pfm_context *ctx)
-{
-	WRITE_ONCE(ctx->ring_filling, true);
-	irq_work_queue(&ctx->work);
-}
-
 static noinline void lose_sample(struct pfm_context *ctx, struct pfm_ring *ring)
 {
 	long lost = local_inc_return(&ring->lost);
@@ -234,7 +228,7 @@ static __always_inline u64 write_entry(struct pfm_context *ctx, struct pfm_ring 
 	/* At half full, and at every eighth from there, in case the reader just missed that. */
 	if (unlikely(used + advance >= capacity / 2) &&
 	    (used < capacity / 2 || (ring->head & (capacity / 8 - 1)) < advance))
-		wake_reader(ctx);
+		pfm_request(ctx, PFM_CHORE_WAKE_RING);
 	return used + advance;
 }
 

@@ -7,64 +7,49 @@
 #include "counter.h"
 #include "live.h"
 
-/* Charge the time since the last call, and from now on charge *@clock, or nothing. */
-void pfm_clock_switch(struct pfm_context *ctx, u64 *clock)
-{
-	const u64 now = pfm_group_clock(ctx->active->group);
-	const s64 elapsed = now - ctx->clock_stamp;
-
-	if (ctx->clock && elapsed > 0)
-		*ctx->clock += elapsed;
-	ctx->clock = clock;
-	ctx->clock_stamp = now;
-}
-
 /* A PMD may have wrapped unnoticed, so pfm_overflow_check() has to follow. */
 void pfm_gate_shut(struct pfm_context *ctx)
 {
-	struct pfm_group *group = ctx->active->group;
-	struct pfm_counter *counter;
-
-	for (counter = group->counters; counter < group->end; counter++) {
-		counter->pmd->value += pfm_counter_read(counter);
-		counter->pmd->open = NULL;
-	}
-	ctx->open = false;
-	pfm_clock_switch(ctx, NULL);
+	pfm_gate_shut_but(ctx, NULL);
 }
 
-/* The group is frozen, and @value is the PMD's. */
-static void program(struct pfm_context *ctx, struct pfm_counter *counter, u64 value)
+/* Have the counter interrupt when its PMD, now at @value, wraps.  Returns its count. */
+static __always_inline u64 program(struct pfm_context *ctx, struct pfm_counter *counter, u64 value)
 {
-	if ((s64)value < 0)
-		pfm_counter_program(counter, -value, pfm_pmd_next_period(ctx, counter->pmd));
-	else
-		WRITE_ONCE(ctx->deferred, true); /* it has wrapped already */
+	if (likely((s64)value < 0))
+		return pfm_counter_program(counter, -value, pfm_pmd_next_period(ctx, counter->pmd));
+
+	/* It has wrapped already. */
+	WRITE_ONCE(ctx->deferred, true);
+	counter->throttled = pfm_counter_is_throttled(counter);
+	return pfm_counter_read(counter);
 }
 
-static noinline void open_and_program(struct pfm_context *ctx, struct pfm_set *set)
+static void open_and_program(struct pfm_context *ctx, struct pfm_set *set)
 {
 	const unsigned long watched = pfm_set_watched(set);
 	struct pfm_group *group = set->group;
 	struct pfm_counter *counter;
 
-	pfm_group_freeze(group);
+	if (!pfm_pmu.independent)
+		pfm_group_freeze(group);
+
 	for (counter = group->counters; counter < group->end; counter++) {
 		struct pfm_pmd *pmd = counter->pmd;
 
-		if (watched & BIT(counter->reg)) {
-			program(ctx, counter, pmd->value);
-			pmd->value -= (s64)pmd->value < 0 ? pfm_counter_peek(counter) :
-							    pfm_counter_read(counter);
-		} else {
-			if (pfm_counter_is_throttled(counter))
-				pfm_counter_program(counter, PFM_PERIOD_NEVER, PFM_PERIOD_NEVER);
+		counter->throttled = false;
+		if (watched & BIT(counter->reg))
+			pmd->value -= program(ctx, counter, pmd->value);
+		else if (unlikely(pfm_counter_is_throttled(counter)))
+			pmd->value -= pfm_counter_program(counter, PFM_PERIOD_NEVER,
+							  PFM_PERIOD_NEVER);
+		else
 			pmd->value -= pfm_counter_read(counter);
-		}
-		counter->throttled = pfm_counter_is_throttled(counter);
 		pmd->open = counter;
 	}
-	pfm_group_thaw(group);
+
+	if (!pfm_pmu.independent)
+		pfm_group_thaw(group);
 }
 
 static bool any_throttled(struct pfm_group *group)
@@ -136,21 +121,12 @@ static void lose_counters(struct pfm_context *ctx, enum pfm_loss loss)
 		pfm_clock_switch(ctx, &ctx->tally.time_without_counters);
 }
 
-/* With the gate shut, make any set switch that is due, and count again if started. */
-int pfm_gate_settle(struct pfm_context *ctx)
+/* The context is started, and cannot count. */
+int pfm_gate_fail(struct pfm_context *ctx)
 {
-	int err;
+	const int err = ctx->loss ? pfm_refuse_lost(ctx) : -EBUSY;
 
-	if (ctx->masked)
-		return 0;
-	if (ctx->switch_to)
-		pfm_set_activate(ctx, ctx->switch_to, false);
-	if (!ctx->started)
-		return 0;
-
-	err = ctx->loss ? pfm_refuse_lost(ctx) : pfm_gate_open(ctx);
-	if (err)
-		lose_counters(ctx, PFM_LOSS_LATER);
+	lose_counters(ctx, PFM_LOSS_LATER);
 	return err;
 }
 
@@ -160,10 +136,8 @@ void pfm_gate_idle(struct pfm_context *ctx)
 	struct pfm_target *target = ctx->target;
 
 	target->idle_since = jiffies;
-	if (unlikely(!delayed_work_pending(&target->tend_work))) {
-		WRITE_ONCE(ctx->went_idle, true);
-		irq_work_queue(&ctx->work);
-	}
+	if (unlikely(!delayed_work_pending(&target->tend_work)))
+		pfm_request(ctx, PFM_CHORE_WATCH_IDLE);
 }
 
 int pfm_refuse_lost(struct pfm_context *ctx)

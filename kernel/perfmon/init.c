@@ -12,7 +12,7 @@ struct pfm_pmu pfm_pmu __ro_after_init;
 const char *pfm_unavailable __ro_after_init = "perfmon could not be initialized";
 
 /* Where a set keeps each PMD: it has room only for those that exist. */
-u8 pfm_pmd_slot[PFM_NR_PMDS] __ro_after_init;
+u16 pfm_pmd_offset[PFM_NR_PMDS] __ro_after_init;
 
 static int __init pfm_init(void)
 {
@@ -21,7 +21,7 @@ static int __init pfm_init(void)
 	int err;
 
 	pfm_for_each_reg(reg, pfm_pmu.pmds)
-		pfm_pmd_slot[reg] = slot++;
+		pfm_pmd_offset[reg] = struct_size_t(struct pfm_set, pmds, slot++);
 
 	pfm_stats_init();
 	err = pfm_sysfs_init() ?: pfm_target_init();

@@ -8,56 +8,56 @@
 #include "live.h"
 #include "stats.h"
 
-struct pfm_request {
+struct pfm_visit {
 	struct pfm_context *ctx;
 	pfm_live_fn fn;
 	void *arg;
 	int err;
 };
 
-static int run_request(void *data)
+static int run_visit(void *data)
 {
-	struct pfm_request *request = data;
+	struct pfm_visit *visit = data;
 
-	pfm_live_begin(request->ctx);
-	request->err = request->fn(request->ctx, request->arg);
-	pfm_live_end(request->ctx);
+	pfm_live_begin(visit->ctx);
+	visit->err = visit->fn(visit->ctx, visit->arg);
+	pfm_live_end(visit->ctx);
 	return 0;
 }
 
-static bool reach_target(struct pfm_request *request)
+static bool reach_target(struct pfm_visit *visit)
 {
-	struct pfm_context *ctx = request->ctx;
+	struct pfm_context *ctx = visit->ctx;
 
 	lockdep_assert_held(&ctx->mutex);
 
 	if (ctx->target->task != current)
-		return !pfm_group_call(ctx->first_set->group, run_request, request);
+		return !pfm_group_call(ctx->first_set->group, run_visit, visit);
 
 	guard(irq)();
-	run_request(request);
+	run_visit(visit);
 	return true;
 }
 
 /* For a context that has its groups but is not yet loaded. */
 int pfm_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 {
-	struct pfm_request request = { .ctx = ctx, .fn = fn, .arg = arg };
+	struct pfm_visit visit = { .ctx = ctx, .fn = fn, .arg = arg };
 
-	return reach_target(&request) ? request.err : pfm_refuse(ctx, -ESRCH, "the target is gone");
+	return reach_target(&visit) ? visit.err : pfm_refuse(ctx, -ESRCH, "the target is gone");
 }
 
 /* As pfm_call(), for a caller that holds the mutex. */
 int pfm_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 {
-	struct pfm_request request = { .ctx = ctx, .fn = fn, .arg = arg };
+	struct pfm_visit visit = { .ctx = ctx, .fn = fn, .arg = arg };
 
 	/* A target that cannot be reached has unloaded the context on its way out. */
 	if (pfm_is_loaded(ctx)) {
 		if (ctx->flags & PFM_FL_INHERIT)
 			pfm_inherit_collect(ctx);
-		else if (reach_target(&request))
-			return request.err;
+		else if (reach_target(&visit))
+			return visit.err;
 	}
 	return fn(ctx, arg);
 }
@@ -116,6 +116,9 @@ static bool within_budget(struct pfm_context *ctx)
 
 static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target)
 {
+	if (!READ_ONCE(ctx->unsettled))
+		return;
+
 	if (!pfm_is_local(ctx)) {
 		pfm_target_resume_later(target);
 	} else if (within_budget(ctx)) {
@@ -129,6 +132,22 @@ static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target
 	}
 }
 
+static noinline void do_chores(struct pfm_context *ctx, struct pfm_target *target)
+{
+	const unsigned long chores = xchg(&ctx->chores, 0);
+
+	if (chores & BIT(PFM_CHORE_CATCH_UP))
+		catch_up_from_irq(ctx, target);
+	if (chores & BIT(PFM_CHORE_BLOCK))
+		pfm_target_resume_later(target);
+	if (chores & BIT(PFM_CHORE_UNBLOCK))
+		wake_up(&target->wait);
+	if (chores & BIT(PFM_CHORE_WATCH_IDLE))
+		pfm_target_watch_idle(target);
+	if (chores & BIT(PFM_CHORE_WAKE_RING))
+		wake_up_interruptible_all(&ctx->buffer->wait);
+}
+
 /*
  * This can run on two CPUs at once, and irq_work_sync() may then return after
  * the first.  Everything that it reaches is therefore freed through RCU.
@@ -140,23 +159,11 @@ void pfm_work(struct irq_work *work)
 
 	if (wq_has_sleeper(&ctx->queue.wait))
 		wake_up_interruptible_all(&ctx->queue.wait);
-	if (READ_ONCE(ctx->ring_filling) && xchg(&ctx->ring_filling, false))
-		wake_up_interruptible_all(&ctx->buffer->wait);
 	if (!target)
 		return;
 
-	if (READ_ONCE(ctx->unsettled))
-		catch_up_from_irq(ctx, target);
-	if (atomic_read(&ctx->signals_owed) && !pfm_signal_send(ctx, target->task, true))
-		pfm_target_resume_later(target);
-
-	if (ctx->flags & PFM_FL_NOTIFY_BLOCK) {
-		if (READ_ONCE(target->blocked))
-			pfm_target_resume_later(target);
-		else
-			wake_up(&target->wait);
-	}
-
-	if (READ_ONCE(ctx->went_idle) && xchg(&ctx->went_idle, false))
-		pfm_target_watch_idle(target);
+	if (unlikely(READ_ONCE(ctx->chores)))
+		do_chores(ctx, target);
+	if (atomic_read(&ctx->signals_owed))
+		pfm_signal_send(ctx, target);
 }

@@ -7,7 +7,7 @@
 #include <linux/sched.h>
 #include <linux/smp.h>
 
-#include "perfmon.h"
+#include "counter.h"
 
 /* Does not sleep, wake or print.  Must itself check whether the context is still loaded. */
 typedef int (*pfm_live_fn)(struct pfm_context *ctx, void *arg);
@@ -19,19 +19,18 @@ int pfm_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
 void pfm_catch_up(struct pfm_context *ctx);
 void pfm_work(struct irq_work *work);
 
-/* gate.c; only pfm_gate_shut(), pfm_clock_switch() and pfm_unsettle() may run in NMI */
+/* gate.c; of these only pfm_gate_shut() may run in NMI */
 int pfm_gate_open(struct pfm_context *ctx);
 void pfm_gate_shut(struct pfm_context *ctx);
-int pfm_gate_settle(struct pfm_context *ctx);
+int pfm_gate_fail(struct pfm_context *ctx);
 void pfm_gate_reprogram(struct pfm_context *ctx);
 void pfm_gate_idle(struct pfm_context *ctx);
-void pfm_clock_switch(struct pfm_context *ctx, u64 *clock);
 int pfm_refuse_lost(struct pfm_context *ctx);
 void pfm_on_eviction(struct pfm_context *ctx, const struct pfm_group *group);
 
 /* overflow.c */
-void pfm_on_overflow(struct pfm_context *ctx, struct pfm_counter *counter, struct pt_regs *regs);
-void pfm_on_timeout(struct pfm_context *ctx, struct pfm_counter *timer);
+void pfm_on_overflow(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs);
+void pfm_on_timeout(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs);
 void pfm_overflow_check(struct pfm_context *ctx);
 void pfm_overflow_replay(struct pfm_context *ctx);
 
@@ -39,7 +38,48 @@ void pfm_overflow_replay(struct pfm_context *ctx);
 static inline void pfm_unsettle(struct pfm_context *ctx)
 {
 	WRITE_ONCE(ctx->unsettled, true);
-	irq_work_queue(&ctx->work);
+	pfm_request(ctx, PFM_CHORE_CATCH_UP);
+}
+
+/* Charge the time since the last call, and from now on charge *@clock, or nothing. */
+static __always_inline void pfm_clock_switch(struct pfm_context *ctx, u64 *clock)
+{
+	const u64 now = pfm_group_clock(ctx->active->group);
+	const s64 elapsed = now - ctx->clock_stamp;
+
+	if (ctx->clock && elapsed > 0)
+		*ctx->clock += elapsed;
+	ctx->clock = clock;
+	ctx->clock_stamp = now;
+}
+
+/* With the gate shut, make any set switch that is due, and count again if started. */
+static __always_inline int pfm_gate_settle(struct pfm_context *ctx)
+{
+	if (ctx->masked)
+		return 0;
+	if (unlikely(ctx->switch_to))
+		pfm_set_activate(ctx, ctx->switch_to, false);
+	if (ctx->started && (unlikely(ctx->loss) || pfm_gate_open(ctx)))
+		return pfm_gate_fail(ctx);
+	return 0;
+}
+
+/* pfm_gate_shut(), but for reading @fresh again. */
+static __always_inline void pfm_gate_shut_but(struct pfm_context *ctx,
+					      const struct pfm_counter *fresh)
+{
+	const struct pfm_group *group = ctx->active->group;
+
+	for (const struct pfm_counter *counter = group->counters; counter < group->end; counter++) {
+		const bool is_fresh = fresh && counter == fresh;
+
+		counter->pmd->value += is_fresh ? pfm_counter_peek(counter) :
+						  pfm_counter_read(counter);
+		counter->pmd->open = NULL;
+	}
+	ctx->open = false;
+	pfm_clock_switch(ctx, NULL);
 }
 
 /* Needs interrupts off, which also keeps the answer true. */

@@ -44,20 +44,23 @@ void pfm_unbind(struct pfm_context *ctx)
 	pfm_target_put(target);
 }
 
-static int bind(struct pfm_context *ctx, struct task_struct *task, int cpu)
+static noinline int rebind(struct pfm_context *ctx, struct task_struct *task, int cpu)
 {
-	struct pfm_target *target = ctx->target;
+	struct pfm_target *target = pfm_target_get(task, cpu);
 
-	if (target && target->task == task && target->cpu == cpu)
-		return 0;
-
-	target = pfm_target_get(task, cpu);
 	if (!target)
 		return pfm_refuse(ctx, -ENOMEM, "no memory for the target");
 
 	pfm_unbind(ctx);
 	WRITE_ONCE(ctx->target, target);
 	return 0;
+}
+
+static int bind(struct pfm_context *ctx, struct task_struct *task, int cpu)
+{
+	const struct pfm_target *target = ctx->target;
+
+	return target && target->task == task && target->cpu == cpu ? 0 : rebind(ctx, task, cpu);
 }
 
 static bool group_still_serves(const struct pfm_context *ctx, const struct pfm_set *set)
@@ -107,7 +110,7 @@ static int make_groups(struct pfm_context *ctx)
 		}
 		set->edited = false;
 	}
-	return pfm_allow_scope(ctx, kept_scope);
+	return kept_scope ? pfm_allow_scope(ctx, kept_scope) : 0;
 }
 
 /* Forget the overflows that an earlier load left unhandled. */
@@ -165,6 +168,10 @@ static int attach(struct pfm_context *ctx, void *data)
 	/* Set 0's group is the oldest, so if that survived the CPU's absence, all did. */
 	if (unlikely(target->offline || !pfm_group_is_alive(ctx->first_set->group)))
 		return pfm_refuse(ctx, -EINVAL, "CPU %d has gone offline", target->cpu);
+
+	/* Parked when it was the only one: pin it here, since a set switch may not. */
+	if (unlikely(pfm_group_is_parked(ctx->first_set->group)) && how->set != ctx->first_set)
+		pfm_target_enable(target, ctx->first_set->group);
 
 	if ((target->enabled != group || pfm_group_is_evicted(group)) &&
 	    pfm_target_enable(target, group))
@@ -263,20 +270,20 @@ static noinline void warn_of_ambiguity(void)
 			    task_pid_nr(current));
 }
 
-int pfm_load(struct pfm_context *ctx, const struct pfarg_load *arg)
+int pfm_load(struct pfm_context *ctx, u32 target_id, u16 set_id)
 {
 	struct pfm_attachment how = {};
 	bool in_doubt;
 	int err;
 
-	pfm_trace_call("load set %u on %s %u\n", arg->load_set,
-		       ctx->flags & PFM_FL_SYSTEM_WIDE ? "CPU" : "thread", arg->load_pid);
+	pfm_trace_call("load set %u on %s %u\n", set_id,
+		       ctx->flags & PFM_FL_SYSTEM_WIDE ? "CPU" : "thread", target_id);
 
 	guard(mutex)(&ctx->mutex);
 
 	if (pfm_is_loaded(ctx))
 		return pfm_refuse(ctx, -EBUSY, "the context is loaded already");
-	how.set = pfm_set_find(ctx, arg->load_set);
+	how.set = pfm_set_find(ctx, set_id);
 	if (!how.set)
 		return -EINVAL;
 	err = pfm_allow_open(ctx);
@@ -287,15 +294,15 @@ int pfm_load(struct pfm_context *ctx, const struct pfarg_load *arg)
 		   pfm_vector_is_ambiguous(ctx);
 
 	if (ctx->flags & PFM_FL_SYSTEM_WIDE)
-		err = load_on_cpu(ctx, arg->load_pid, &how);
-	else if (arg->load_pid == task_pid_vnr(current))
+		err = load_on_cpu(ctx, target_id, &how);
+	else if (target_id == pid_nr_ns(task_pid(current), ns_of_pid(task_pid(current))))
 		err = load_on_self(ctx, &how);
 	else
-		err = load_on_other(ctx, arg->load_pid, &how);
+		err = load_on_other(ctx, target_id, &how);
 	if (err)
 		return err;
 
-	WRITE_ONCE(ctx->target_id, arg->load_pid);
+	WRITE_ONCE(ctx->target_id, target_id);
 	WRITE_ONCE(ctx->vector_in_doubt, in_doubt);
 	if (in_doubt)
 		warn_of_ambiguity();
@@ -323,7 +330,7 @@ static void end_session(struct pfm_context *ctx)
 
 	if (target->blocked) {
 		WRITE_ONCE(target->blocked, false);
-		irq_work_queue(&ctx->work);
+		pfm_request(ctx, PFM_CHORE_UNBLOCK);
 	}
 	/* A CPU's group outranks every thread's, so it must not linger. */
 	if (!target->task)
@@ -345,8 +352,11 @@ static int detach(struct pfm_context *ctx, void *unused)
 
 void pfm_unload(struct pfm_context *ctx)
 {
+	int unused;
+
 	guard(mutex)(&ctx->mutex);
-	pfm_call_locked(ctx, detach, NULL);
+	if (!pfm_call_local(ctx, detach, NULL, &unused))
+		pfm_call_locked(ctx, detach, NULL);
 }
 
 /* Unload from the target itself, which has interrupts off but not the mutex. */

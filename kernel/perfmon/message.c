@@ -3,22 +3,9 @@
 
 #include <linux/uaccess.h>
 
-#include "perfmon.h"
-
-/* Live, and NMI-safe. */
-void pfm_message_post(struct pfm_context *ctx, const struct pfarg_msg *msg)
-{
-	struct pfm_queue *queue = &ctx->queue;
-
-	/* Pairs with the cmpxchg() of a reader that has finished with the slot. */
-	if (queue->head - smp_load_acquire(&queue->tail) == PFM_QUEUE_LEN) {
-		ctx->tally.lost_messages++;
-		return;
-	}
-
-	queue->slots[queue->head % PFM_QUEUE_LEN] = *msg;
-	smp_store_release(&queue->head, queue->head + 1); /* pairs with take_message() */
-}
+#include "access.h"
+#include "notify.h"
+#include "trace.h"
 
 /* The last message takes no slot, so there is always room for it. */
 void pfm_message_post_end(struct pfm_context *ctx)
@@ -43,7 +30,8 @@ unsigned int pfm_message_count(const struct pfm_context *ctx)
 }
 
 /* A message leaves the queue only once it has been copied, so a bad buffer loses none. */
-static ssize_t take_message(struct pfm_queue *queue, char __user *buf, bool may_wait)
+static __always_inline ssize_t take_message(struct pfm_queue *queue, char __user *buf,
+					    bool may_wait)
 {
 	static const struct pfarg_msg end_msg = { .msg_type = PFM_MSG_END };
 
@@ -52,7 +40,7 @@ static ssize_t take_message(struct pfm_queue *queue, char __user *buf, bool may_
 		const enum pfm_end end = smp_load_acquire(&queue->end);
 		const unsigned int tail = smp_load_acquire(&queue->tail); /* before the head */
 
-		if (tail != smp_load_acquire(&queue->head)) { /* pairs with pfm_message_post() */
+		if (tail != smp_load_acquire(&queue->head)) { /* pairs with pfm_message_commit() */
 			if (copy_to_user(buf, &queue->slots[tail % PFM_QUEUE_LEN], sizeof(end_msg)))
 				return -EFAULT;
 			if (cmpxchg(&queue->tail, tail, tail + 1) == tail)
@@ -70,17 +58,38 @@ static ssize_t take_message(struct pfm_queue *queue, char __user *buf, bool may_
 	}
 }
 
-ssize_t pfm_message_read(struct pfm_context *ctx, char __user *buf, bool may_wait)
+static noinline ssize_t wait_for_message(struct pfm_context *ctx, char __user *buf)
 {
 	struct pfm_queue *queue = &ctx->queue;
+	ssize_t ret;
 
-	for (;;) {
-		const ssize_t ret = take_message(queue, buf, may_wait);
-
-		if (ret != -EAGAIN || !may_wait)
-			return ret;
+	do {
 		if (wait_event_interruptible(queue->wait,
 					     pfm_message_count(ctx) || READ_ONCE(queue->end)))
 			return -ERESTARTSYS;
-	}
+		ret = take_message(queue, buf, true);
+	} while (ret == -EAGAIN);
+	return ret;
+}
+
+ssize_t pfm_message_read(struct file *file, char __user *buf, size_t size, loff_t *pos)
+{
+	struct pfm_context *ctx = file->private_data;
+	ssize_t ret;
+
+	if (unlikely(size < sizeof(struct pfarg_msg)))
+		ret = pfm_refuse(ctx, -EINVAL, "a message takes %zu bytes, not %zu",
+				 sizeof(struct pfarg_msg), size);
+	else
+		ret = pfm_allow_read(ctx) ?: take_message(&ctx->queue, buf, false);
+	if (likely(ret > 0))
+		return ret;
+
+	if (ret == -EAGAIN && !(file->f_flags & O_NONBLOCK))
+		ret = wait_for_message(ctx, buf);
+	if (ret == -EFAULT)
+		pfm_note_refusal(ctx, ret, "the buffer cannot be written");
+	if (ret < 0 && ret != -EAGAIN && ret != -ERESTARTSYS)
+		pfm_trace_refusal(ctx, "read", -1, ret);
+	return ret;
 }

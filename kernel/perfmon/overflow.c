@@ -14,6 +14,7 @@
 #include "buffer.h"
 #include "counter.h"
 #include "live.h"
+#include "notify.h"
 #include "stats.h"
 #include "trace.h"
 
@@ -56,22 +57,22 @@ static void locate(const struct pfm_context *ctx, unsigned long pmds, unsigned l
 		sample->ip = instruction_pointer(task_pt_regs(task));
 }
 
-static __always_inline void fill_vector(struct pfm_context *ctx, unsigned long pmds, u64 *vector)
+static __always_inline void add_to_vector(const struct pfm_context *ctx, u64 *vector,
+					  const struct pfm_pmd *pmd, unsigned int reg)
+{
+	const u32 bit = ctx->index_vector ? pmd->position : reg;
+
+	/* Only a PMD that does not notify can have a position beyond the vector. */
+	if (likely(bit < PFM_MAX_PMDS))
+		vector[bit / 64] |= BIT_ULL(bit % 64);
+}
+
+static void fill_vector(struct pfm_context *ctx, unsigned long pmds, u64 *vector)
 {
 	unsigned int reg;
 
-	if (!ctx->index_vector) {
-		vector[0] = pmds;
-		return;
-	}
-
-	/* Only a PMD that does not notify can have a position beyond the vector. */
-	pfm_for_each_reg(reg, pmds) {
-		const u32 position = pfm_set_pmd(ctx->active, reg)->position;
-
-		if (position < PFM_MAX_PMDS)
-			vector[position / 64] |= BIT_ULL(position % 64);
-	}
+	pfm_for_each_reg(reg, pmds)
+		add_to_vector(ctx, vector, pfm_set_pmd(ctx->active, reg), reg);
 }
 
 static noinline void trace_overflow(struct pfm_context *ctx, const struct pfm_sample *sample,
@@ -87,23 +88,27 @@ static noinline void trace_overflow(struct pfm_context *ctx, const struct pfm_sa
 			   outcome);
 }
 
-static __always_inline void notify(struct pfm_context *ctx, unsigned long pmds,
-				   const struct pfm_sample *sample)
+/* @pmds is 0 if the PMD of @sample is the only one. */
+static __always_inline void notify(struct pfm_context *ctx, const struct pfm_sample *sample,
+				   unsigned long pmds, bool in_view)
 {
-	struct pfarg_msg msg = {
-		.msg_type = PFM_MSG_OVFL,
-		.msg_ovfl_pid = sample->pid,
-		.msg_active_set = ctx->active->id,
-		.msg_ovfl_cpu = sample->cpu,
-		.msg_ovfl_tid = sample->tid,
-		.msg_ovfl_ip = sample->ip,
-	};
+	struct pfarg_msg *msg = pfm_message_begin(ctx, in_view);
 
-	fill_vector(ctx, pmds, msg.msg_ovfl_pmds);
-	if (ctx->flags & PFM_FL_REARM)
-		pfm_view_post(ctx, &msg);
-	else if (!(ctx->flags & PFM_FL_OVFL_NO_MSG))
-		pfm_message_post(ctx, &msg);
+	if (msg) {
+		*msg = (struct pfarg_msg){
+			.msg_type = PFM_MSG_OVFL,
+			.msg_ovfl_pid = sample->pid,
+			.msg_active_set = ctx->active->id,
+			.msg_ovfl_cpu = sample->cpu,
+			.msg_ovfl_tid = sample->tid,
+			.msg_ovfl_ip = sample->ip,
+		};
+		if (pmds)
+			fill_vector(ctx, pmds, msg->msg_ovfl_pmds);
+		else
+			add_to_vector(ctx, msg->msg_ovfl_pmds, sample->pmd, sample->reg);
+		pfm_message_commit(ctx, in_view);
+	}
 
 	pfm_stat_inc(ovfl_notify_count);
 	pfm_signal_owe(ctx, sample->in_user_mode);
@@ -198,8 +203,7 @@ static __always_inline const char *carry_on(struct pfm_context *ctx, struct pfm_
 	} else {
 		pfm_for_each_reg(reg, ovfl->pmds)
 			pfm_pmd_rearm(ctx, ctx->active, reg);
-		if (ovfl->resets & ~ovfl->pmds)
-			pfm_pmds_reset(ctx, ctx->active, ovfl->resets & ~ovfl->pmds, false);
+		pfm_pmds_reset_companions(ctx, ctx->active, ovfl->resets & ~ovfl->pmds);
 	}
 
 	if (!(ctx->flags & PFM_FL_REARM) || !ovfl->notifying)
@@ -208,24 +212,32 @@ static __always_inline const char *carry_on(struct pfm_context *ctx, struct pfm_
 	drop_repeats(ctx, ovfl);
 	if (!ovfl->notifying)
 		return "missed";
-	notify(ctx, ovfl->pmds, sample);
+	notify(ctx, sample, ovfl->pmds, true);
 	return "notified";
+}
+
+/* The gate has just been shut. */
+static __always_inline void set_masked(struct pfm_context *ctx, bool restart_owed)
+{
+	ctx->masked = true;
+	ctx->restart_owed = restart_owed;
+	if (ctx->started)
+		ctx->clock = &ctx->tally.time_masked;
+	if (unlikely(ctx->flags & PFM_FL_NOTIFY_BLOCK) && restart_owed) {
+		WRITE_ONCE(ctx->target->blocked, true);
+		pfm_request(ctx, PFM_CHORE_BLOCK);
+	}
 }
 
 static const char *mask(struct pfm_context *ctx, const struct pfm_overflow *ovfl,
 			const struct pfm_sample *sample)
 {
 	hold(ctx, ovfl);
-	ctx->masked = true;
-	if (ctx->started)
-		ctx->clock = &ctx->tally.time_masked; /* from when the gate was shut */
+	set_masked(ctx, ovfl->notifying);
 	if (!ovfl->notifying)
 		return "saturated";
 
-	ctx->restart_owed = true;
-	if (ctx->flags & PFM_FL_NOTIFY_BLOCK)
-		WRITE_ONCE(ctx->target->blocked, true);
-	notify(ctx, ovfl->pmds, sample);
+	notify(ctx, sample, ovfl->pmds, false);
 	return "notified";
 }
 
@@ -334,9 +346,9 @@ static void defer(struct pfm_context *ctx, struct pfm_counter *counter, struct p
 	WRITE_ONCE(ctx->deferred, true);
 }
 
-void pfm_on_overflow(struct pfm_context *ctx, struct pfm_counter *counter, struct pt_regs *regs)
+static noinline void any_interrupt(struct pfm_context *ctx, struct pfm_counter *counter,
+				   struct pt_regs *regs)
 {
-	pfm_stat_inc(ovfl_intr_all_count);
 	if (unlikely(pfm_counter_is_throttled(counter)))
 		counter->throttled = true;
 
@@ -376,6 +388,106 @@ void pfm_on_overflow(struct pfm_context *ctx, struct pfm_counter *counter, struc
 	publish(ctx);
 }
 
+/*
+ * Nearly every interrupt is of one kind: in user mode, on time, for the only
+ * armed PMD, whose overflow concerns no other.  The driver has just read that
+ * counter, and the period that it has loaded and the one staged are both right.
+ * The plain_*() functions do for it what any_interrupt() would, in a third of the
+ * instructions.
+ */
+static __always_inline bool is_plain(const struct pfm_context *ctx,
+				     const struct pfm_counter *counter, struct pt_regs *regs)
+{
+	const struct pfm_pmd *pmd = counter->pmd;
+	const struct pfm_set *set = ctx->active;
+	u64 residue;
+
+	if (!user_mode(regs) || !ctx->open || pfm_counter_is_throttled(counter) ||
+	    pfm_tracing_overflows())
+		return false;
+
+	residue = pmd->value + pfm_counter_peek(counter);
+	return pfm_set_watched(set) == BIT(counter->reg) &&
+	       (pfm_set_in_round(ctx, set) & BIT(counter->reg)) && residue < pmd->plain_period &&
+	       pfm_counter_left(counter) == pmd->plain_period - residue;
+}
+
+static __always_inline void plain_begin(struct pfm_context *ctx, struct pfm_counter *counter,
+					struct pt_regs *regs, struct pfm_sample *sample)
+{
+	*sample = (struct pfm_sample){
+		.pmd = counter->pmd,
+		.reg = counter->reg,
+		.regs = regs,
+		.in_user_mode = true,
+		.ip = instruction_pointer(regs),
+	};
+	identify(ctx, sample);
+	ctx->active->ovfl_pmds = BIT(counter->reg);
+	ctx->tally.overflows++;
+	pfm_stat_inc(ovfl_intr_regular_count);
+}
+
+static __always_inline void plain_reset(struct pfm_context *ctx, struct pfm_pmd *pmd)
+{
+	pmd->last_reset = -pmd->plain_period;
+	pfm_pmd_rewind(ctx, pmd, pmd->plain_period);
+	pfm_stat_inc(reset_pmds_count);
+
+	/* A total is the same after a reset. */
+	if (!(ctx->flags & PFM_FL_TOTALS))
+		pfm_view_publish(ctx);
+}
+
+static __always_inline void plain_mask(struct pfm_context *ctx, struct pfm_counter *counter,
+				       const struct pfm_sample *sample)
+{
+	pfm_gate_shut_but(ctx, counter);
+	pfm_counter_stage(counter, PFM_PERIOD_NEVER);
+	ctx->active->armed &= ~BIT(counter->reg);
+	ctx->active->reset_list |= BIT(counter->reg);
+
+	set_masked(ctx, counter->pmd->notify);
+	if (counter->pmd->notify)
+		notify(ctx, sample, 0, false);
+	pfm_view_publish(ctx);
+}
+
+void pfm_on_overflow(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	struct pfm_counter *counter = pfm_counter_of(event);
+	struct pfm_context *ctx = counter->group->ctx;
+
+	pfm_stat_inc(ovfl_intr_all_count);
+
+	if (unlikely(!is_plain(ctx, counter, regs))) {
+		any_interrupt(ctx, counter, regs);
+	} else if (ctx->format) {
+		struct pfm_sample sample __uninitialized;
+
+		plain_begin(ctx, counter, regs, &sample);
+		pfm_stat_inc(fmt_handler_calls);
+		if (unlikely(ctx->format->record(ctx, &sample)))
+			plain_mask(ctx, counter, &sample);
+		else
+			plain_reset(ctx, counter->pmd);
+	} else if (!ctx->resets_alone) {
+		struct pfm_sample sample;
+
+		plain_begin(ctx, counter, regs, &sample);
+		plain_mask(ctx, counter, &sample);
+	} else if (likely(!pfm_signal_is_held(ctx))) {
+		struct pfm_sample sample;
+
+		plain_begin(ctx, counter, regs, &sample);
+		ctx->held_pmds = 0;
+		notify(ctx, &sample, 0, true);
+		plain_reset(ctx, counter->pmd);
+	} else {
+		any_interrupt(ctx, counter, regs);
+	}
+}
+
 /* In a live section: handle the PMDs that have wrapped, whether or not they interrupted. */
 void pfm_overflow_check(struct pfm_context *ctx)
 {
@@ -410,8 +522,11 @@ void pfm_overflow_replay(struct pfm_context *ctx)
 }
 
 /* This is the timer's own interrupt, from which its group cannot be switched off. */
-void pfm_on_timeout(struct pfm_context *ctx, struct pfm_counter *timer)
+void pfm_on_timeout(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
+	const struct pfm_counter *timer = pfm_counter_of(event);
+	struct pfm_context *ctx = timer->group->ctx;
+
 	if (ctx->open) {
 		ctx->timed_out = true;
 		pfm_unsettle(ctx);

@@ -50,6 +50,9 @@ struct vm_area_struct;
 #define PFM_MAX_SETS 4096
 #define PFM_QUEUE_LEN 8
 
+/* PMDs to one live section: every counter of a set, without keeping interrupts off long. */
+#define PFM_PMD_BATCH 12U
+
 #define pfm_for_each_reg(reg, mask) \
 	for (unsigned long _regs = (mask); _regs && ((reg) = __ffs(_regs), 1); _regs &= _regs - 1)
 
@@ -59,7 +62,8 @@ struct vm_area_struct;
  * @open: The counter behind it, while the gate is open.
  * @last_reset: What the last write or reset loaded.
  * @switch_left: Overflows until the set gives way.
- * @rewound: What resets have taken off since it was written, for PFM_FL_TOTALS.
+ * @rewound: With PFM_FL_TOTALS, what resets have taken off since it was written.
+ * @plain_period: Its period if that is constant and its overflow touches no other PMD or set.
  * @next_short: The next short reset, drawn ahead because perf reloads first.
  * @long_reset: As written.
  * @short_reset: As written.
@@ -77,6 +81,7 @@ struct pfm_pmd {
 	u64 last_reset;
 	u64 switch_left;
 	u64 rewound;
+	u64 plain_period;
 	u64 next_short;
 	u64 long_reset;
 	u64 short_reset;
@@ -171,6 +176,15 @@ enum pfm_loss {
 	PFM_LOSS_LATER,
 };
 
+/* What the irq_work does on request, besides waking readers and sending signals. */
+enum pfm_chore {
+	PFM_CHORE_CATCH_UP,
+	PFM_CHORE_BLOCK,
+	PFM_CHORE_UNBLOCK,
+	PFM_CHORE_WATCH_IDLE,
+	PFM_CHORE_WAKE_RING,
+};
+
 enum pfm_end {
 	PFM_END_NONE,
 	PFM_END_QUEUED,
@@ -246,9 +260,8 @@ struct pfm_context {
 	/* Live: requests to @work, which may run after the target has left its CPU. */
 	bool unsettled;
 	bool timed_out;
-	bool went_idle;
-	bool ring_filling;
 	bool signal_later;
+	unsigned long chores;
 	atomic_t signals_owed;
 	struct irq_work work;
 
@@ -312,11 +325,16 @@ struct pfm_settings {
 /* init.c */
 extern struct pfm_pmu pfm_pmu;
 extern const char *pfm_unavailable;
-extern u8 pfm_pmd_slot[PFM_NR_PMDS];
+extern u16 pfm_pmd_offset[PFM_NR_PMDS];
 
 static inline struct pfm_pmd *pfm_set_pmd(struct pfm_set *set, unsigned int reg)
 {
-	return &set->pmds[pfm_pmd_slot[reg]];
+	return (void *)set + pfm_pmd_offset[reg];
+}
+
+static inline bool pfm_pmd_is_available(const struct pfm_context *ctx, unsigned int reg)
+{
+	return reg < PFM_NR_PMDS && (ctx->avail_pmds & BIT(reg));
 }
 
 /* The PMDs of @set that have a position. */
@@ -337,6 +355,13 @@ static inline bool pfm_is_loaded(const struct pfm_context *ctx)
 {
 	/* Pairs with pfm_target_left(), after which the live fields are the mutex's again. */
 	return smp_load_acquire(&ctx->loaded);
+}
+
+/* NMI-safe. */
+static inline void pfm_request(struct pfm_context *ctx, enum pfm_chore chore)
+{
+	set_bit(chore, &ctx->chores);
+	irq_work_queue(&ctx->work);
 }
 
 /* context.c */
@@ -360,7 +385,7 @@ void pfm_inherit_stop(struct pfm_context *ctx);
 void pfm_inherit_collect(struct pfm_context *ctx);
 
 /* load.c */
-int pfm_load(struct pfm_context *ctx, const struct pfarg_load *arg);
+int pfm_load(struct pfm_context *ctx, u32 target_id, u16 set_id);
 void pfm_unload(struct pfm_context *ctx);
 void pfm_unbind(struct pfm_context *ctx);
 int pfm_reload_set(struct pfm_context *ctx, struct pfm_set *set);
@@ -369,11 +394,10 @@ void pfm_on_exec(struct pfm_context *ctx);
 void pfm_on_exit(struct pfm_context *ctx, const struct pfm_group *group);
 
 /* message.c */
-void pfm_message_post(struct pfm_context *ctx, const struct pfarg_msg *msg);
 void pfm_message_post_end(struct pfm_context *ctx);
 void pfm_message_discard_all(struct pfm_context *ctx);
 unsigned int pfm_message_count(const struct pfm_context *ctx);
-ssize_t pfm_message_read(struct pfm_context *ctx, char __user *buf, bool may_wait);
+ssize_t pfm_message_read(struct file *file, char __user *buf, size_t size, loff_t *pos);
 
 /* pmc.c */
 int pfm_write_pmcs(struct pfm_context *ctx, const struct pfarg_pmc *args, unsigned int count);
@@ -381,10 +405,15 @@ int pfm_refuse_register(struct pfm_context *ctx, unsigned int reg, bool is_pmd);
 
 /* pmd.c */
 int pfm_write_pmds(struct pfm_context *ctx, const struct pfarg_pmd *args, unsigned int count);
-int pfm_read_pmds(struct pfm_context *ctx, struct pfarg_pmd __user *args, unsigned int count);
-void pfm_pmds_reset(struct pfm_context *ctx, struct pfm_set *set, unsigned long regs, bool is_long);
+void pfm_pmds_reset_listed(struct pfm_context *ctx, struct pfm_set *set, bool is_long);
+void pfm_pmds_reset_companions(struct pfm_context *ctx, struct pfm_set *set, unsigned long regs);
 void pfm_pmd_rearm(struct pfm_context *ctx, struct pfm_set *set, unsigned int reg);
 bool pfm_vector_is_ambiguous(struct pfm_context *ctx);
+
+/* read.c */
+int pfm_read_batch(struct pfm_context *ctx, struct pfarg_pmd __user *args, unsigned int count,
+		   unsigned int first);
+int pfm_read_pmds(struct pfm_context *ctx, struct pfarg_pmd __user *args, unsigned int count);
 
 /* sets.c */
 int pfm_sets_init(struct pfm_context *ctx);
@@ -411,9 +440,7 @@ static inline struct pfm_set *pfm_set_after(struct pfm_context *ctx, const struc
 }
 
 /* signal.c */
-void pfm_signal_owe(struct pfm_context *ctx, bool from_user_mode);
-bool pfm_signal_send(struct pfm_context *ctx, struct task_struct *task, bool may_postpone);
-bool pfm_signal_is_held(const struct pfm_context *ctx);
+void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target);
 bool pfm_signal_has_owner(const struct pfm_context *ctx);
 void pfm_signal_end_own(struct pfm_context *ctx);
 
@@ -452,7 +479,6 @@ int pfm_view_create(struct pfm_context *ctx);
 int pfm_view_mmap(struct pfm_context *ctx, struct vm_area_struct *vma);
 void pfm_view_publish_pmds(struct pfm_context *ctx);
 void pfm_view_withdraw_pmds(struct pfm_context *ctx);
-void pfm_view_post(struct pfm_context *ctx, const struct pfarg_msg *msg);
 void pfm_on_reload(struct pfm_context *ctx, struct pfm_counter *counter);
 
 /* Every live section that changes a PMD or the gate calls this before it ends. */

@@ -1,28 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writing, reading and resetting PMDs, and their positions in the programming round. */
+/* Writing and resetting PMDs, and their positions in the programming round. */
 
 #include <linux/math64.h>
 #include <linux/nospec.h>
-#include <linux/uaccess.h>
 
 #include "counter.h"
 #include "live.h"
 #include "stats.h"
 #include "trace.h"
 
-/* Elements to one live section: every counter of a set, without keeping interrupts off long. */
-#define BATCH 12U
-
-static u64 randomize(struct pfm_context *ctx, const struct pfm_pmd *pmd, u64 reset)
+static noinline u64 draw(struct pfm_context *ctx)
 {
-	u64 random;
+	const u64 high = prandom_u32_state(&ctx->random);
 
-	if (likely(!pmd->random_mask))
-		return reset;
+	return high << 32 | prandom_u32_state(&ctx->random);
+}
 
-	random = (u64)prandom_u32_state(&ctx->random) << 32;
-	random |= prandom_u32_state(&ctx->random);
-	return reset - (random & pmd->random_mask);
+static __always_inline u64 randomize(struct pfm_context *ctx, const struct pfm_pmd *pmd, u64 reset)
+{
+	return unlikely(pmd->random_mask) ? reset - (draw(ctx) & pmd->random_mask) : reset;
 }
 
 static u64 take_short_reset(struct pfm_context *ctx, struct pfm_pmd *pmd)
@@ -34,32 +30,43 @@ static u64 take_short_reset(struct pfm_context *ctx, struct pfm_pmd *pmd)
 	return reset;
 }
 
-static void change_value(struct pfm_set *set, unsigned int reg, struct pfm_pmd *pmd, u64 from,
-			 u64 to)
+static __always_inline void set_armed(struct pfm_set *set, unsigned int reg, u64 value)
 {
-	pmd->value += to - from;
-	pmd->rewound += from - to;
-	if (pfm_value_is_armed(to))
+	if (pfm_value_is_armed(value))
 		set->armed |= BIT(reg);
 	else
 		set->armed &= ~BIT(reg);
 }
 
-/* NMI-safe.  If the gate is open, the hardware may now disagree. */
-void pfm_pmds_reset(struct pfm_context *ctx, struct pfm_set *set, unsigned long regs, bool is_long)
+static __always_inline void reset_one(struct pfm_context *ctx, struct pfm_set *set,
+				      unsigned int reg, u64 value, bool is_long)
+{
+	struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
+
+	pmd->last_reset = is_long ? randomize(ctx, pmd, pmd->long_reset) :
+				    take_short_reset(ctx, pmd);
+	pfm_pmd_rewind(ctx, pmd, value - pmd->last_reset);
+	set_armed(set, reg, pmd->last_reset);
+}
+
+/* With the gate shut, apply the resets that overflows have left to @set. */
+void pfm_pmds_reset_listed(struct pfm_context *ctx, struct pfm_set *set, bool is_long)
 {
 	unsigned int reg;
 
-	if (regs)
-		pfm_stat_inc(reset_pmds_count);
+	pfm_stat_inc(reset_pmds_count);
+	pfm_for_each_reg(reg, set->reset_list)
+		reset_one(ctx, set, reg, pfm_set_pmd(set, reg)->value, is_long);
+	set->reset_list = 0;
+}
 
-	pfm_for_each_reg(reg, regs) {
-		struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
+/* NMI-safe.  The short reset of PMDs that have not wrapped; the hardware may now disagree. */
+void pfm_pmds_reset_companions(struct pfm_context *ctx, struct pfm_set *set, unsigned long regs)
+{
+	unsigned int reg;
 
-		pmd->last_reset = is_long ? randomize(ctx, pmd, pmd->long_reset) :
-					    take_short_reset(ctx, pmd);
-		change_value(set, reg, pmd, pfm_pmd_read(pmd), pmd->last_reset);
-	}
+	pfm_for_each_reg(reg, regs)
+		reset_one(ctx, set, reg, pfm_pmd_read(pfm_set_pmd(set, reg)), false);
 }
 
 /*
@@ -79,19 +86,15 @@ void pfm_pmd_rearm(struct pfm_context *ctx, struct pfm_set *set, unsigned int re
 		div64_u64_rem(residue, -reset, &carried);
 
 	pmd->last_reset = reset;
-	change_value(set, reg, pmd, residue, reset + carried);
-}
-
-static bool is_available(const struct pfm_context *ctx, unsigned int reg)
-{
-	return reg < PFM_NR_PMDS && (ctx->avail_pmds & BIT(reg));
+	pfm_pmd_rewind(ctx, pmd, residue - (reset + carried));
+	set_armed(set, reg, reset + carried);
 }
 
 static noinline int refuse_vector(struct pfm_context *ctx, const u64 *vector)
 {
 	unsigned int reg = 0;
 
-	while (is_available(ctx, reg) || !(vector[reg / 64] & BIT_ULL(reg % 64)))
+	while (pfm_pmd_is_available(ctx, reg) || !(vector[reg / 64] & BIT_ULL(reg % 64)))
 		reg++;
 	return pfm_refuse_register(ctx, reg, true);
 }
@@ -107,12 +110,13 @@ static __always_inline int check_vector(struct pfm_context *ctx, const u64 *vect
 
 static int check_write(struct pfm_context *ctx, const struct pfarg_pmd *arg)
 {
-	if (!is_available(ctx, arg->reg_num))
+	if (!pfm_pmd_is_available(ctx, arg->reg_num))
 		return pfm_refuse_register(ctx, arg->reg_num, true);
 	if (arg->reg_flags & ~(PFM_REGFL_OVFL_NOTIFY | PFM_REGFL_RANDOM))
 		return pfm_refuse(ctx, -EINVAL, "PMD%u: unknown flags in %#x", arg->reg_num,
 				  arg->reg_flags);
-	if ((ctx->flags & PFM_FL_INHERIT) && (arg->reg_flags || pfm_value_is_armed(arg->reg_value)))
+	if (unlikely(ctx->flags & PFM_FL_INHERIT) &&
+	    (arg->reg_flags || pfm_value_is_armed(arg->reg_value)))
 		return pfm_refuse(ctx, -EINVAL,
 				  "PMD%u: PFM_FL_INHERIT only counts, and cannot overflow",
 				  arg->reg_num);
@@ -148,6 +152,15 @@ static int assign_position(struct pfm_context *ctx, struct pfm_set *set, unsigne
 	return 0;
 }
 
+static u64 plain_period(const struct pfm_context *ctx, const struct pfm_pmd *pmd)
+{
+	const u64 reset = pfm_pmd_next_reset(ctx, pmd);
+
+	if (!pfm_value_is_armed(reset) || pmd->random_mask || pmd->reset_pmds || pmd->switch_count)
+		return 0;
+	return pmd->notify || ctx->format ? -reset : 0;
+}
+
 static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg)
 {
 	const bool notify = arg->reg_flags & PFM_REGFL_OVFL_NOTIFY;
@@ -169,7 +182,8 @@ static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg)
 		return err;
 
 	pmd = pfm_set_pmd(set, reg);
-	change_value(set, reg, pmd, pfm_pmd_read(pmd), arg->reg_value);
+	pmd->value += arg->reg_value - pfm_pmd_read(pmd);
+	set_armed(set, reg, arg->reg_value);
 	pmd->rewound = 0;
 	pmd->last_reset = arg->reg_value;
 	pmd->long_reset = arg->reg_long_reset;
@@ -182,6 +196,7 @@ static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg)
 	pmd->reset_pmds = arg->reg_reset_pmds[0];
 	pmd->smpl_pmds = arg->reg_smpl_pmds[0];
 	pmd->notify = notify;
+	pmd->plain_period = plain_period(ctx, pmd);
 
 	set->used |= BIT(reg) | pmd->reset_pmds | pmd->smpl_pmds;
 	set->ovfl_pmds &= ~BIT(reg);
@@ -222,112 +237,12 @@ int pfm_write_pmds(struct pfm_context *ctx, const struct pfarg_pmd *args, unsign
 			       arg->reg_long_reset, arg->reg_short_reset);
 
 	while (batch.next < count) {
-		batch.end = min(batch.next + BATCH, count);
+		batch.end = min(batch.next + PFM_PMD_BATCH, count);
 		err = pfm_call(ctx, write_batch, &batch);
 		if (err)
 			return pfm_blame_element(ctx, err, batch.next);
 	}
 	return 0;
-}
-
-/* The few bytes of a 176-byte element that a read needs. */
-struct pfm_reading {
-	u32 name; /* reg_num, then reg_set */
-	u64 value;
-	u64 last_reset;
-	u64 switch_left;
-};
-
-struct pfm_read_batch {
-	unsigned int count; /* to read, and afterwards read */
-	struct pfm_reading readings[BATCH];
-};
-
-static noinline int refuse_read(struct pfm_context *ctx, const struct pfm_set *set,
-				unsigned int reg)
-{
-	if (!set)
-		return -EINVAL;
-	if (!is_available(ctx, reg))
-		return pfm_refuse_register(ctx, reg, true);
-	return pfm_refuse(ctx, -EINVAL, "PMD%u of set %u has never been written", reg, set->id);
-}
-
-static __always_inline int read_batch(struct pfm_context *ctx, void *data)
-{
-	struct pfm_read_batch *batch = data;
-	struct pfm_reading *reading = batch->readings;
-	const struct pfm_reading *end = reading + batch->count;
-
-	do {
-		struct pfm_set *set = pfm_set_find(ctx, upper_16_bits(reading->name));
-		const unsigned int reg = lower_16_bits(reading->name);
-		const struct pfm_pmd *pmd;
-
-		if (unlikely(!set || reg >= PFM_NR_PMDS || !(set->used & BIT(reg)))) {
-			batch->count = reading - batch->readings;
-			return refuse_read(ctx, set, reg);
-		}
-
-		pmd = pfm_set_pmd(set, array_index_nospec(reg, PFM_NR_PMDS));
-		reading->value = pfm_pmd_read(pmd);
-		if (ctx->flags & PFM_FL_TOTALS)
-			reading->value += pmd->rewound;
-		reading->last_reset = pmd->last_reset;
-		reading->switch_left = pmd->switch_left;
-	} while (++reading < end);
-
-	return unlikely(READ_ONCE(ctx->loss)) ? pfm_refuse_lost(ctx) : 0;
-}
-
-static int read_batch_slow(struct pfm_context *ctx, void *data)
-{
-	return read_batch(ctx, data);
-}
-
-static __always_inline int read_some(struct pfm_context *ctx, struct pfarg_pmd __user *args,
-				     struct pfm_read_batch *batch)
-{
-	int err;
-
-	for (unsigned int i = 0; i < batch->count; i++)
-		if (get_user(batch->readings[i].name, (u32 __user *)&args[i]))
-			return -EFAULT;
-
-	if (!pfm_call_local(ctx, read_batch, batch, &err))
-		err = pfm_call_slow(ctx, read_batch_slow, batch);
-
-	if (!user_write_access_begin(args, batch->count * sizeof(*args)))
-		return -EFAULT;
-	for (unsigned int i = 0; i < batch->count; i++) {
-		unsafe_put_user(batch->readings[i].value, &args[i].reg_value, fault);
-		unsafe_put_user(batch->readings[i].last_reset, &args[i].reg_last_reset_val, fault);
-		unsafe_put_user(batch->readings[i].switch_left, &args[i].reg_ovfl_switch_cnt,
-				fault);
-	}
-	user_write_access_end();
-	return err;
-
-fault:
-	user_write_access_end();
-	return -EFAULT;
-}
-
-/* After a loss of the counters this fails with EBUSY, but still gives what was counted. */
-int pfm_read_pmds(struct pfm_context *ctx, struct pfarg_pmd __user *args, unsigned int count)
-{
-	struct pfm_read_batch batch;
-	int err = 0;
-
-	for (unsigned int done = 0; done < count; done += BATCH) {
-		batch.count = min(count - done, BATCH);
-		err = read_some(ctx, args + done, &batch);
-		if (unlikely(err == -EFAULT))
-			return pfm_refuse(ctx, err, "the array cannot be read or written");
-		if (unlikely(err == -EINVAL))
-			return pfm_blame_element(ctx, err, done + batch.count);
-	}
-	return err;
 }
 
 /*

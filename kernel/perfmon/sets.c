@@ -44,10 +44,8 @@ void pfm_set_activate(struct pfm_context *ctx, struct pfm_set *set, bool long_re
 		pfm_for_each_reg(reg, set->used)
 			pfm_set_pmd(set, reg)->switch_left = pfm_set_pmd(set, reg)->switch_count;
 
-	if (set->reset_list) {
-		pfm_pmds_reset(ctx, set, set->reset_list, long_resets);
-		set->reset_list = 0;
-	}
+	if (set->reset_list)
+		pfm_pmds_reset_listed(ctx, set, long_resets);
 }
 
 static void define(struct pfm_set *set, u32 flags, u64 timeout)

@@ -13,23 +13,7 @@
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
 
-#include "perfmon.h"
-
-/* Live, and NMI-safe.  The message has been posted. */
-void pfm_signal_owe(struct pfm_context *ctx, bool from_user_mode)
-{
-	if (READ_ONCE(ctx->fasync)) {
-		WRITE_ONCE(ctx->signal_later, !from_user_mode);
-		atomic_inc(&ctx->signals_owed);
-	}
-	irq_work_queue(&ctx->work);
-}
-
-static bool owner_is_thread(const struct fown_struct *owner, struct task_struct *task)
-{
-	return READ_ONCE(owner->pid) == task_pid(task) &&
-	       READ_ONCE(owner->pid_type) <= PIDTYPE_TGID;
-}
+#include "notify.h"
 
 static bool owner_is_in_process(const struct fown_struct *owner, struct task_struct *task)
 {
@@ -42,65 +26,55 @@ static bool owner_is_in_process(const struct fown_struct *owner, struct task_str
 	return named && named->signal == task->signal;
 }
 
-static bool send_owed(struct pfm_context *ctx, struct fown_struct *owner, int fd,
-		      struct task_struct *task, bool may_postpone)
+/* Returns how many of the signals are not for @task alone, and so are still to be sent. */
+static __always_inline int send_to_thread(struct pfm_context *ctx, struct fown_struct *owner,
+					  int fd, struct pfm_target *target)
 {
+	struct task_struct *task = target->task;
 	int owed;
 
-	scoped_guard(read_lock, &owner->lock) {
-		if (task && may_postpone && READ_ONCE(ctx->signal_later) &&
-		    owner_is_in_process(owner, task))
-			return false;
+	guard(read_lock)(&owner->lock);
 
-		owed = atomic_xchg(&ctx->signals_owed, 0);
-		if (task && owner->pid && owner_is_thread(owner, task)) {
-			while (owed--)
-				send_sigio_to_thread(task, owner, fd, POLL_IN);
-			return true;
-		}
+	if (unlikely(READ_ONCE(ctx->signal_later)) && !in_task() && task &&
+	    owner_is_in_process(owner, task)) {
+		pfm_target_resume_later(target);
+		return 0;
 	}
 
-	while (owed--)
-		send_sigio(owner, fd, POLL_IN);
-	return true;
+	owed = atomic_xchg(&ctx->signals_owed, 0);
+	if (unlikely(!task || !pfm_owner_is_thread(owner, task) || !owner->pid))
+		return owed;
+
+	for (; owed; owed--)
+		send_sigio_to_thread(task, owner, fd, POLL_IN);
+	return 0;
 }
 
-/*
- * Send the signals owed for @task, which is NULL for a CPU.  Returns false if
- * they have to wait for that thread's return to user mode.
- */
-bool pfm_signal_send(struct pfm_context *ctx, struct task_struct *task, bool may_postpone)
+/* Send the signals owed: from the irq_work, or from the target on its way to user mode. */
+void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target)
 {
+	struct fown_struct *owner;
 	struct fasync_struct *fa;
 
 	lockdep_assert_irqs_disabled();
 	guard(rcu)();
 
 	fa = READ_ONCE(ctx->fasync);
-	if (fa) {
-		/* While this is held, the file is neither released nor taken off the list. */
-		guard(read_lock)(&fa->fa_lock);
-		if (fa->fa_file && file_f_owner(fa->fa_file))
-			return send_owed(ctx, file_f_owner(fa->fa_file), fa->fa_fd, task,
-					 may_postpone);
+	if (unlikely(!fa)) {
+		atomic_set(&ctx->signals_owed, 0);
+		return;
 	}
-	atomic_set(&ctx->signals_owed, 0);
-	return true;
-}
 
-/* Live, and NMI-safe.  Is the target about to run its handler, or in it? */
-bool pfm_signal_is_held(const struct pfm_context *ctx)
-{
-	const struct fown_struct *owner = file_f_owner(ctx->file);
-	struct task_struct *task = ctx->target->task;
-	int signal;
+	/* While this is held, the file is neither released nor taken off the list. */
+	guard(read_lock)(&fa->fa_lock);
+	owner = fa->fa_file ? file_f_owner(fa->fa_file) : NULL;
+	if (unlikely(!owner)) {
+		atomic_set(&ctx->signals_owed, 0);
+		return;
+	}
 
-	if (!owner || !READ_ONCE(ctx->fasync) || !owner_is_thread(owner, task))
-		return false;
-
-	signal = READ_ONCE(owner->signum) ?: SIGIO;
-	return sigismember(&task->blocked, signal) || sigismember(&task->pending.signal, signal) ||
-	       atomic_read(&ctx->signals_owed);
+	for (int owed = send_to_thread(ctx, owner, fa->fa_fd, target); owed; owed--)
+		send_sigio(owner, fa->fa_fd, POLL_IN);
 }
 
 bool pfm_signal_has_owner(const struct pfm_context *ctx)

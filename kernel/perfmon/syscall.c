@@ -54,7 +54,7 @@ static __always_inline void array_put(const struct pfm_array *array)
 
 static int write_pmcs(struct pfm_context *ctx, void __user *arg, unsigned int count)
 {
-	struct pfm_array array;
+	struct pfm_array array __uninitialized;
 	const int err = array_get(ctx, &array, arg, count * sizeof(struct pfarg_pmc)) ?:
 				pfm_write_pmcs(ctx, array.elements, count);
 
@@ -64,7 +64,7 @@ static int write_pmcs(struct pfm_context *ctx, void __user *arg, unsigned int co
 
 static int write_pmds(struct pfm_context *ctx, void __user *arg, unsigned int count)
 {
-	struct pfm_array array;
+	struct pfm_array array __uninitialized;
 	const int err = array_get(ctx, &array, arg, count * sizeof(struct pfarg_pmd)) ?:
 				pfm_write_pmds(ctx, array.elements, count);
 
@@ -74,16 +74,20 @@ static int write_pmds(struct pfm_context *ctx, void __user *arg, unsigned int co
 
 static int read_pmds(struct pfm_context *ctx, void __user *arg, unsigned int count)
 {
+	if (likely(count && count <= PFM_PMD_BATCH))
+		return pfm_read_batch(ctx, arg, count, 0);
 	return pfm_read_pmds(ctx, arg, count);
 }
 
 static int load_context(struct pfm_context *ctx, void __user *user_arg, unsigned int count)
 {
-	struct pfarg_load arg;
+	const struct pfarg_load __user *arg = user_arg;
+	u32 target;
+	u16 set;
 
-	if (copy_from_user(&arg, user_arg, sizeof(arg)))
+	if (get_user(target, &arg->load_pid) || get_user(set, &arg->load_set))
 		return pfm_refuse(ctx, -EFAULT, "the argument cannot be read");
-	return pfm_load(ctx, &arg);
+	return pfm_load(ctx, target, set);
 }
 
 static int start(struct pfm_context *ctx, void __user *user_arg, unsigned int count)
@@ -107,7 +111,7 @@ static int restart(struct pfm_context *ctx, void __user *arg, unsigned int count
 
 static int create_evtsets(struct pfm_context *ctx, void __user *arg, unsigned int count)
 {
-	struct pfm_array array;
+	struct pfm_array array __uninitialized;
 	const int err = array_get(ctx, &array, arg, count * sizeof(struct pfarg_setdesc)) ?:
 				pfm_create_sets(ctx, array.elements, count);
 
@@ -118,7 +122,7 @@ static int create_evtsets(struct pfm_context *ctx, void __user *arg, unsigned in
 static int getinfo_evtsets(struct pfm_context *ctx, void __user *arg, unsigned int count)
 {
 	const size_t size = count * sizeof(struct pfarg_setinfo);
-	struct pfm_array array;
+	struct pfm_array array __uninitialized;
 	int err = array_get(ctx, &array, arg, size);
 
 	if (!err) {
@@ -132,7 +136,7 @@ static int getinfo_evtsets(struct pfm_context *ctx, void __user *arg, unsigned i
 
 static int delete_evtsets(struct pfm_context *ctx, void __user *arg, unsigned int count)
 {
-	struct pfm_array array;
+	struct pfm_array array __uninitialized;
 	const int err = array_get(ctx, &array, arg, count * sizeof(struct pfarg_setdesc)) ?:
 				pfm_delete_sets(ctx, array.elements, count);
 

@@ -100,16 +100,24 @@ static int tend(void *data)
 	struct pfm_target *target = tending->target;
 	struct pfm_context *ctx = target->holder;
 	const unsigned long idle = jiffies - target->idle_since;
+	const struct pfm_group *group;
 
 	if (ctx)
 		pfm_catch_up(ctx);
 	if (ctx && ctx->started)
 		return 0;
 
-	if (idle < IDLE_JIFFIES)
+	group = target->enabled;
+
+	if (idle < IDLE_JIFFIES) {
 		tending->again_in = IDLE_JIFFIES - idle;
-	else
-		pfm_target_enable(target, NULL);
+		return 0;
+	}
+
+	pfm_target_enable(target, NULL);
+	/* With more sets, an interrupt might be the one to enable it again. */
+	if (group && target->task && READ_ONCE(group->ctx->nr_sets) == 1)
+		pfm_group_park(group);
 	return 0;
 }
 
@@ -157,7 +165,7 @@ static void resume_work(struct callback_head *work)
 		scoped_guard(irq) {
 			if (target->holder) {
 				pfm_catch_up(target->holder);
-				pfm_signal_send(target->holder, current, false);
+				pfm_signal_send(target->holder, target);
 			}
 		}
 

@@ -42,8 +42,7 @@ static __always_inline void publish_pmd(struct pfm_context *ctx, unsigned int re
 			index = PFM_VIEW_STOPPED;
 
 		view->pmds[reg].index = index;
-		view->pmds[reg].offset = offset + pmd->value +
-					 (ctx->flags & PFM_FL_TOTALS ? pmd->rewound : 0);
+		view->pmds[reg].offset = offset + pmd->value + pmd->rewound;
 		barrier();
 	} while (seq != READ_ONCE(view->seq));
 
@@ -81,15 +80,6 @@ void pfm_on_reload(struct pfm_context *ctx, struct pfm_counter *counter)
 	} else if (counter->pmd->open && (ctx->first_set->used & BIT(counter->reg))) {
 		publish_pmd(ctx, counter->reg, counter->pmd);
 	}
-}
-
-/* Live, and NMI-safe. */
-void pfm_view_post(struct pfm_context *ctx, const struct pfarg_msg *msg)
-{
-	struct pfm_view *view = ctx->view;
-
-	view->msgs[view->msg_head % PFM_VIEW_MSGS] = *msg;
-	smp_store_release(&view->msg_head, view->msg_head + 1); /* the reader loads it first */
 }
 
 static struct pfm_context *context_of(const struct vm_area_struct *vma)

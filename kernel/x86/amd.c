@@ -47,6 +47,8 @@ void __init pfm_amd_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *
 		scnprintf(pmd->name, sizeof(pmd->name), "PERFCTR%u", n);
 	}
 
+	/* With a global status register, the driver objects to overflows of a stopped counter. */
+	pmu->independent = !boot_cpu_has(X86_FEATURE_PERFMON_V2);
 	pmu->model = "AMD64";
 	pmu->scope = pfm_x86_selector_scope;
 	pmu->encode = amd_encode;
