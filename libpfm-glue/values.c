@@ -83,11 +83,8 @@ int pfg_read_sets(int fd, const struct pfarg_pmd *written, size_t count, unsigne
 	if (result)
 		return result;
 
-	/*
-	 * A masked target runs on unobserved, unless it is also blocked.  With several sets, the
-	 * time masked is mostly that of switching them, during which the target stands still.
-	 */
-	unseen_ns = nr_sets > 1 || status.ctx_flags & PFM_FL_NOTIFY_BLOCK ? 0 : status.time_masked;
+	/* A masked target runs on unobserved, unless it is also blocked. */
+	unseen_ns = status.ctx_flags & PFM_FL_NOTIFY_BLOCK ? 0 : status.time_masked;
 	for (struct pfg_value *value = values; value < values + count; value++) {
 		pfg_scale(value->raw, value->active_ns, total_ns + unseen_ns, value);
 		/* A lone set misses nothing, even if its thread slept from start to stop. */

@@ -213,7 +213,7 @@ static void losing_the_counters_is_an_error_not_a_number(void)
 		CHECK(syscall(SYS_perf_event_open, &rival, -1, 0, -1, 0) >= 0);
 	CHECK_EQ(pfg_peek(&counter, &count), -EBUSY);
 	CHECK_EQ(pfg_read(session, &value, 1, &error), -EBUSY);
-	CHECK_HAS(error.text, "perf");
+	CHECK_HAS(error.text, "took the counters");
 }
 
 static void another_tasks_counts_are_not_left_to_read(void)

@@ -180,7 +180,8 @@ static void exec_survives_an_open_session(void)
 {
 	struct tally tally = { 0 };
 
-	open_tally(&tally, "instructions:u:k@20000");
+	/* With no throttle, the period must exceed what an overflow costs the debug kernel. */
+	open_tally(&tally, "instructions:u:k@200k");
 	OK(pfg_start(tally.session, &error));
 	execlp("true", "true", NULL);
 	FAIL("exec: %s", strerror(errno));
