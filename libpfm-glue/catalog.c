@@ -70,6 +70,8 @@ static void find_tables(struct catalog *catalog)
 			architectural = table;
 		else if (!catalog->nr_tables)
 			catalog->tables[catalog->nr_tables++] = table;
+		else if (pmu == PFM_PMU_AMD64_FAM17H_ZEN1)
+			catalog->tables[0] = table; /* in place of its deprecated twin */
 	}
 	if (architectural.name)
 		catalog->tables[catalog->nr_tables++] = architectural;

@@ -30,6 +30,7 @@ static void the_kernel_takes_what_the_library_assigns(void)
 		end += sprintf(end, "%s%s", count++ ? "," : "", info.name);
 	}
 	CHECK(count > 40);
+	CHECK(strcmp(pmu->table, "amd64_fam17h")); /* deprecated */
 	pfg_close(start_session(list, OPTIONS(.flags = PFG_MULTIPLEX)));
 }
 
