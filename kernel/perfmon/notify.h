@@ -54,7 +54,7 @@ static inline bool pfm_owner_is_thread(const struct fown_struct *owner, struct t
 	       READ_ONCE(owner->pid_type) <= PIDTYPE_TGID;
 }
 
-/* Is the target about to run its handler, or in it? */
+/* Is the signal pending for the target, or blocked as it is in the handler? */
 static __always_inline bool pfm_signal_is_held(const struct pfm_context *ctx)
 {
 	const struct fown_struct *owner = file_f_owner(ctx->file);
@@ -65,8 +65,7 @@ static __always_inline bool pfm_signal_is_held(const struct pfm_context *ctx)
 		return false;
 
 	sigorsets(&held, &task->blocked, &task->pending.signal);
-	if (!sigismember(&held, READ_ONCE(owner->signum) ?: SIGIO) &&
-	    !atomic_read(&ctx->signals_owed))
+	if (!sigismember(&held, READ_ONCE(owner->signum) ?: SIGIO))
 		return false;
 
 	return READ_ONCE(ctx->fasync) && pfm_owner_is_thread(owner, task);

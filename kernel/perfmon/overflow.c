@@ -123,7 +123,8 @@ static __always_inline void drop_repeats(struct pfm_context *ctx, struct pfm_ove
 {
 	unsigned long repeats;
 
-	if (likely(!pfm_signal_is_held(ctx))) {
+	/* In the kernel, an earlier signal may not even have been sent yet. */
+	if (!pfm_signal_is_held(ctx) && !(ctx->signal_later && atomic_read(&ctx->signals_owed))) {
 		ctx->held_pmds = 0;
 		return;
 	}

@@ -42,7 +42,7 @@ static __always_inline int send_to_thread(struct pfm_context *ctx, struct fown_s
 	}
 
 	owed = atomic_xchg(&ctx->signals_owed, 0);
-	if (unlikely(!task || !pfm_owner_is_thread(owner, task) || !owner->pid))
+	if (unlikely(!task || !pfm_owner_is_thread(owner, task)))
 		return owed;
 
 	for (; owed; owed--)
