@@ -176,6 +176,22 @@ static void an_event_without_a_turn_is_reported(void)
 	EQUAL(stderr_has("never had its turn"), true);
 }
 
+/* PAPI then stops and starts event sets of its own from a timer signal. */
+static void forced_software_multiplexing_works(void)
+{
+	const long long rounds = 20000000, percent = rounds / 100;
+	const int set = SET(NULL);
+	PAPI_option_t option = { .multiplex = { set, 0, PAPI_MULTIPLEX_FORCE_SW } };
+
+	OK(PAPI_multiplex_init());
+	OK(PAPI_set_opt(PAPI_MULTIPLEX, &option));
+	OK(PAPI_add_event(set, PAPI_TOT_INS));
+	OK(PAPI_add_event(set, PAPI_BR_INS));
+	measure(set, rounds, values);
+	BETWEEN(values[0] / 2, rounds - 2 * percent, rounds + 2 * percent);
+	BETWEEN(values[1], rounds - 2 * percent, rounds + 2 * percent);
+}
+
 /* Pinned events of a CPU come before a thread's. */
 static void lost_counters_are_an_error(void)
 {
@@ -229,6 +245,7 @@ int main(void)
 		TEST(the_domain_applies_unless_the_name_has_a_level),
 		TEST(multiplexed_counts_are_scaled_by_time),
 		TEST(an_event_without_a_turn_is_reported),
+		TEST(forced_software_multiplexing_works),
 		TEST(lost_counters_are_an_error),
 		TEST(cleanup_and_shutdown_close_the_contexts),
 	};

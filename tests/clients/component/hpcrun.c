@@ -156,10 +156,22 @@ static void every_thread_gets_its_own_samples_across_a_fork(void)
 	EQUAL(stderr_has("Warning"), false);
 }
 
+/* This runs as an ordinary user, who may not count the kernel. */
+static void all_domains_means_those_allowed(void)
+{
+	OK(PAPI_set_domain(PAPI_DOM_ALL));
+	EQUAL(PAPI_get_opt(PAPI_DEFDOM, NULL) & PAPI_DOM_KERNEL, 0);
+	EQUAL(PAPI_set_domain(PAPI_DOM_KERNEL), PAPI_ENOSUPP);
+	EQUAL(PAPI_start(SET("cycles:k")), PAPI_EPERM);
+	EQUAL(stderr_has("perf_event_paranoid"), true);
+	OK(PAPI_start(SET("cycles")));
+}
+
 int main(void)
 {
 	static const struct test tests[] = {
-		TEST(every_thread_gets_its_own_samples_across_a_fork)
+		TEST(every_thread_gets_its_own_samples_across_a_fork),
+		TEST(all_domains_means_those_allowed),
 	};
 
 	return run_tests(tests, COUNT(tests));
