@@ -271,11 +271,23 @@ TEST(no_warning_under_the_pmd_setting)
 /* Last, because it uses up the rate limit. */
 TEST(warnings_are_rate_limited)
 {
-	int warnings = 0;
+	const int kmsg = kmsg_open();
+	int fds[25];
 
-	for (int i = 0; i < 25; i++)
-		warnings += !!warning_for(0, high_pmd(), 0, true);
-	EXPECT_GE(20, warnings);
+	/* Make the events beforehand, so that even a slow machine loads them in a burst. */
+	for (int i = 0; i < ARRAY_SIZE(fds); i++) {
+		fds[i] = counting_context(0);
+		ASSERT_EQ(0, load_self(fds[i]));
+		ASSERT_EQ(0, pfm_unload_context(fds[i]));
+		arm(fds[i], 1);
+		ASSERT_EQ(0, write_pmd(fds[i], 0, 0, 0));
+	}
+	for (int i = 0; i < ARRAY_SIZE(fds); i++) {
+		ASSERT_EQ(0, load_self(fds[i]));
+		ASSERT_TRUE(status_of(fds[i]).flags & PFM_STATUS_VECTOR_IN_DOUBT);
+		ASSERT_EQ(0, pfm_unload_context(fds[i]));
+	}
+	EXPECT_GT(ARRAY_SIZE(fds), kmsg_count(kmsg, "ovfl_vector"));
 }
 
 TEST_HARNESS_MAIN
