@@ -124,6 +124,8 @@ static void read_event(struct reader *reader, const json_t *object)
 	event.levels = get_string(reader, object, "levels");
 	event.set = get_below(reader, object, "set", MAX_EVENTS);
 	event.period = get_number(reader, object, "period");
+	if (!*event.name)
+		damaged(reader, "name", "is empty");
 	if (!reader->first_run) {
 		*APPEND(results->events, results->nr_events) = event;
 		return;
@@ -345,16 +347,20 @@ static json_t *parse(const char *data, size_t size, struct error *error)
 	json_t *document;
 	size_t start = 0;
 
-	if (size >= 3 && !memcmp(data, "\xef\xbb\xbf", 3))
-		start = 3;
+	if (size >= 3 && !memcmp(data, "\xef\xbb\xbf", 3)) {
+		data += 3;
+		size -= 3;
+	}
 	while (start < size && data[start] && strchr(" \t\r\n", data[start]))
 		start++;
 	if (start == size || data[start] != '{') {
-		fail(error, "%s; pfmon saves results with --format=json",
-		     start == size ? "the file is empty" : "not a pfmon result");
+		fail(error, "%s; save results with --format=json --outfile=FILE",
+		     start == size ?
+			     "the file is empty" :
+			     "not a pfmon result, or other output is mixed in: it does not begin with {");
 		return NULL;
 	}
-	document = json_loadb(data + start, size - start, JSON_REJECT_DUPLICATES, &syntax);
+	document = json_loadb(data, size, JSON_REJECT_DUPLICATES, &syntax);
 	if (!document)
 		fail(error, "%s at line %d, column %d: %s",
 		     json_error_code(&syntax) == json_error_premature_end_of_input ? "cut short" :

@@ -107,6 +107,9 @@ damaged '.units[0].samples[0].count = -1' 'not a whole number'
 damaged '.units[0].counts[0].value = 1' 'does not follow'
 damaged 'del(.units[0].samples[1])' 'not the sum'
 damaged '.events[0].period = 5' 'cannot merge cycles'
+damaged '.events[0].name = ""' 'is empty'
+{ echo "the command's output" && cat "$saved"; } >mixed.json
+refused 'other output is mixed in' --report mixed.json
 head -c 900 "$saved" >short.json
 refused 'cut short at line' --report short.json
 refused 'the file is empty' --report /dev/null

@@ -213,6 +213,13 @@ static void unread(void)
 	kill(getppid(), SIGCONT);
 }
 
+static void unread_swap(void)
+{
+	kill(getppid(), SIGSTOP);
+	swap();
+	kill(getppid(), SIGCONT);
+}
+
 static void calls(void)
 {
 	for (unsigned long i = 0; i < number; i++)
@@ -243,11 +250,22 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} programs[] = {
-		{ "shares", shares },	{ "swap", swap },	{ "crowd", crowd },
-		{ "parade", parade },	{ "chain", outer },	{ "plain", plain },
-		{ "mangled", mangled }, { "family", family },	{ "thread-exec", thread_exec },
-		{ "gated", gated },	{ "forever", forever }, { "unread", unread },
-		{ "calls", calls },	{ "clocks", clocks },	{ "generated", generated },
+		{ "shares", shares },
+		{ "swap", swap },
+		{ "crowd", crowd },
+		{ "parade", parade },
+		{ "chain", outer },
+		{ "plain", plain },
+		{ "mangled", mangled },
+		{ "family", family },
+		{ "thread-exec", thread_exec },
+		{ "gated", gated },
+		{ "forever", forever },
+		{ "unread", unread },
+		{ "calls", calls },
+		{ "clocks", clocks },
+		{ "generated", generated },
+		{ "unread-swap", unread_swap },
 	};
 
 	number = argc > 2 ? strtoul(argv[2], NULL, 0) : 0;

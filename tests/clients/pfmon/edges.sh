@@ -1,0 +1,47 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Where a result cannot be whole, the report says so.  In a guest that keeps perf's throttle.
+. tests/clients/pfmon/common.sh
+
+tap_run pfmon --long-smpl-periods=1M --smpl-entries=1 "$workload" unread-swap 80
+tap_like "lost records of mappings" "$stdout" '^# [0-9]+ records of mappings and tasks were lost'
+
+tap_run pfmon -e instructions --long-smpl-periods=100k -e branches --long-smpl-periods=50k \
+	--switch-timeout=1 --format=json "$exact"
+tap_is "sets that sample in turn" \
+	"$(jq -c '[.summary.events[].samples] as $n | [.units[0].counts[].raw] as $raw |
+		[$n[1] > 0, $n == [($raw[0] / 1e5 | floor), ($raw[1] / 5e4 | floor)]]' <<<"$stdout")" \
+	"[true,true]"
+
+install -m 4755 -o 65534 /bin/sleep "$work/privileged"
+tap_run pfmon env "$work/privileged" 0.2
+tap_like "an exec that changes user" "$status $(xargs <<<"$stdout")" '^1 .*ended at an exec'
+
+"$workload" gated >"$work/ready" &
+target=$!
+await test -s "$work/ready"
+threads=(/proc/"$target"/task/*)
+pfmon -e instructions --attach-task="${threads[1]##*/}" >"$work/out" &
+monitor=$!
+await is_measuring "$monitor"
+kill -USR1 "$target"
+wait
+tap_like "a thread's id means that thread" "$(xargs <"$work/out")" '^200[0-9]{4} instructions$'
+
+# This pfmon stands for a debugger: it traces the target and measures nothing.
+pfmon --follow-exec=nothing "$workload" gated >"$work/traced" &
+await test -s "$work/traced"
+target=$(grep -lE "^PPid:.$!$" /proc/[0-9]*/status 2>/dev/null | cut -d/ -f3)
+pfmon -e instructions --aggr --attach-task="$target" >"$work/out" &
+await is_measuring $!
+kill -USR1 "$target"
+wait
+stdout=$(<"$work/out")
+between "a traced process is measured" "$(count_of instructions "$stdout")" 5000000 5100000
+tap_like "but for its new threads" "$stdout" '^# threads and processes that start later are not'
+tap_like "a pattern that matches nothing" "$(<"$work/traced")" '^# no program matched'
+
+echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
+tap_run pfmon -e instructions --long-smpl-periods=1000 "$exact"
+tap_like "throttling" "$stdout" '^# [0-9]+ times the kernel throttled sampling'
+tap_done
