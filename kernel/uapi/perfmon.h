@@ -330,4 +330,39 @@ struct pfm_status {
 #define PFM_IOC_MAGIC 0x98
 #define PFM_IOC_STATUS _IOR(PFM_IOC_MAGIC, 0x10, struct pfm_status)
 
+/*
+ * The twelve calls as ioctls, for programs that valgrind or a seccomp filter
+ * keeps from making unknown system calls.  Checks and results are the same.
+ * The first goes to /dev/perfmon, and returns the context that takes the rest.
+ * A request holds its argument's size, so an array is at most 16383 bytes.
+ */
+#define PFM_DEVICE "/dev/perfmon"
+#define PFM_FORMAT_NAME_LEN 32
+
+struct pfarg_create {
+	struct pfarg_ctx ctx;
+	char format[PFM_FORMAT_NAME_LEN]; /* NUL-terminated; empty for none */
+	__u8 format_arg[]; /* the rest of the request's size */
+};
+
+#define PFM_IOC_CALL(call, dir, size) _IOC(dir, PFM_IOC_MAGIC, PFM_CALL_##call, size)
+#define PFM_IOC_IN(call, type, n) PFM_IOC_CALL(call, _IOC_WRITE, (n) * sizeof(struct type))
+#define PFM_IOC_INOUT(call, type, n) \
+	PFM_IOC_CALL(call, _IOC_WRITE | _IOC_READ, (n) * sizeof(struct type))
+
+#define PFM_IOC_CREATE_CONTEXT(format_size) \
+	PFM_IOC_CALL(CREATE_CONTEXT, _IOC_WRITE, sizeof(struct pfarg_create) + (format_size))
+#define PFM_IOC_WRITE_PMCS(n) PFM_IOC_IN(WRITE_PMCS, pfarg_pmc, n)
+#define PFM_IOC_WRITE_PMDS(n) PFM_IOC_IN(WRITE_PMDS, pfarg_pmd, n)
+#define PFM_IOC_READ_PMDS(n) PFM_IOC_INOUT(READ_PMDS, pfarg_pmd, n)
+#define PFM_IOC_LOAD_CONTEXT PFM_IOC_IN(LOAD_CONTEXT, pfarg_load, 1)
+#define PFM_IOC_START PFM_IOC_CALL(START, _IOC_NONE, 0)
+#define PFM_IOC_START_SET PFM_IOC_IN(START, pfarg_start, 1)
+#define PFM_IOC_STOP PFM_IOC_CALL(STOP, _IOC_NONE, 0)
+#define PFM_IOC_RESTART PFM_IOC_CALL(RESTART, _IOC_NONE, 0)
+#define PFM_IOC_CREATE_EVTSETS(n) PFM_IOC_IN(CREATE_EVTSETS, pfarg_setdesc, n)
+#define PFM_IOC_GETINFO_EVTSETS(n) PFM_IOC_INOUT(GETINFO_EVTSETS, pfarg_setinfo, n)
+#define PFM_IOC_DELETE_EVTSETS(n) PFM_IOC_IN(DELETE_EVTSETS, pfarg_setdesc, n)
+#define PFM_IOC_UNLOAD_CONTEXT PFM_IOC_CALL(UNLOAD_CONTEXT, _IOC_NONE, 0)
+
 #endif /* _UAPI_LINUX_PERFMON_H */
