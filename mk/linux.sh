@@ -91,6 +91,7 @@ stage_changes()
 }
 
 # Brings $tree/src up to date with this checkout.  Only a changed file gets a new time.
+# The arguments, if any, are a command that edits our files first, from the top of a tree of them.
 sync_tree()
 {
 	local file
@@ -105,6 +106,7 @@ sync_tree()
 
 	rm -rf "$tree/stage"
 	stage_changes "$tree/stage"
+	(cd "$tree/stage" && "${@:-true}") || die "could not edit the source"
 	while read -r file; do
 		[ ! -e "$tree/stage/$file" ] || continue
 		rm -f "$tree/src/$file"
