@@ -12,6 +12,17 @@
 #define LAST_IBS_PMC 7
 #define LAST_IBS_PMD 15
 
+/* The event number with every bit set, which joins an odd counter to the one below. */
+#define MERGE_EVENT AMD64_EVENTSEL_EVENT
+
+/* perf would put it on any free counter, and so join it to some other event. */
+static const char *amd_check(unsigned int reg, u64 value)
+{
+	if ((x86_pmu.flags & PMU_FL_PAIR) && (value & AMD64_EVENTSEL_EVENT) == MERGE_EVENT)
+		return "the kernel adds the Merge event itself where one is needed";
+	return NULL;
+}
+
 static bool amd_encode(const u64 *pmcs, unsigned int reg, struct perf_event_attr *attr)
 {
 	const u64 worlds = pmcs[reg] & SELECTOR_WORLDS;
@@ -50,6 +61,7 @@ void __init pfm_amd_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *
 	/* With a global status register, the driver objects to overflows of a stopped counter. */
 	pmu->independent = !boot_cpu_has(X86_FEATURE_PERFMON_V2);
 	pmu->model = "AMD64";
+	pmu->check = amd_check;
 	pmu->scope = pfm_x86_selector_scope;
 	pmu->encode = amd_encode;
 	pmu->feature = amd_feature;

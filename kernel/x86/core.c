@@ -67,24 +67,38 @@ bool pfm_x86_selector_encode(u64 selector, struct perf_event_attr *attr)
 	return selector_counts(selector);
 }
 
+static bool __init may_have_small_cores(void)
+{
+	if (cpu_feature_enabled(X86_FEATURE_HYBRID_CPU))
+		return true;
+
+	return is_hybrid() &&
+	       !cpumask_subset(cpu_online_mask, &pfm_x86_big_cores()->supported_cpus);
+}
+
 const char *__init pfm_arch_probe(struct pfm_pmu *pmu)
 {
 	struct x86_pmu_capability cap;
 
 	/* A thread would count on one kind of core and silently not on the other. */
-	if (cpu_feature_enabled(X86_FEATURE_HYBRID_CPU))
+	if (may_have_small_cores())
 		return "hybrid CPUs are not supported";
 
 	perf_get_x86_pmu_capability(&cap);
 	if (!cap.num_counters_gp)
 		return "no PMU: the CPU or the hypervisor offers no performance counters";
 
+	/* perf refuses sampling here only in its system call, and no overflow would ever come. */
+	if (!x86_pmu.apic)
+		return "the PMU cannot interrupt: there is no local APIC";
+
 	pmu->nr_general = min(cap.num_counters_gp, MAX_GENERAL_COUNTERS);
 	pmu->counter_width = cap.bit_width_gp;
 
 	if (boot_cpu_data.x86_vendor == X86_VENDOR_INTEL && boot_cpu_has(X86_FEATURE_ARCH_PERFMON))
 		pfm_intel_probe(pmu, &cap);
-	else if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD)
+	else if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD ||
+		 boot_cpu_data.x86_vendor == X86_VENDOR_HYGON)
 		pfm_amd_probe(pmu, &cap);
 	else
 		return "the PMU is neither Intel's architectural one nor AMD's";

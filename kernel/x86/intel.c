@@ -6,7 +6,6 @@
 
 #include <asm/cpu_device_id.h>
 
-#include "../events/perf_event.h"
 #include "pmu.h"
 
 enum {
@@ -35,9 +34,36 @@ enum {
 /* libpfm 3 uses this many whatever the CPU says; perf finds them general counters. */
 #define MIN_FIXED_COUNTERS 3
 
-/* perf's codes for instructions, core cycles, reference cycles and top-down slots. */
-static u16 fixed_events[] __ro_after_init = { 0x00c0, 0x003c, 0x0300, 0x0400 };
+enum {
+	FIXED_INSTRUCTIONS,
+	FIXED_CYCLES,
+	FIXED_REFERENCE_CYCLES,
+	FIXED_SLOTS,
+	NR_FIXED
+};
+
+/* perf's codes for them. */
+static u16 fixed_events[NR_FIXED] __ro_after_init = { 0x00c0, 0x003c, 0x0300, 0x0400 };
 #define GENERAL_REFERENCE_CYCLES 0x013c
+
+#define FIXED_COUNTERS \
+	GENMASK_ULL(INTEL_PMC_IDX_FIXED + INTEL_PMC_MAX_FIXED - 1, INTEL_PMC_IDX_FIXED)
+
+/* The driver's tables for this CPU; either may be NULL. */
+static const struct extra_reg *extra_regs __ro_after_init;
+static struct event_constraint *constraints __ro_after_init;
+
+/*
+ * The number of fixed counters does not tell: their mask can have holes, and
+ * the driver uses only those that its table names for the model.
+ */
+static bool has_fixed_counter(u64 selector)
+{
+	for (struct event_constraint *c = constraints; c && c->weight != -1; c++)
+		if (constraint_match(c, selector))
+			return c->idxmsk64 & FIXED_COUNTERS;
+	return false;
+}
 
 static u64 fixed_as_selector(u64 control, unsigned int i)
 {
@@ -54,7 +80,7 @@ static const struct extra_reg *extra_of_event(u64 selector)
 {
 	const struct extra_reg *extra;
 
-	for (extra = x86_pmu.extra_regs; extra && extra->msr; extra++)
+	for (extra = extra_regs; extra && extra->msr; extra++)
 		if (extra->event == (selector & extra->config_mask))
 			return extra;
 	return NULL;
@@ -79,7 +105,7 @@ static u64 valid_bits_of_pmc(unsigned int reg)
 	const struct extra_reg *extra;
 	u64 valid = 0;
 
-	for (extra = x86_pmu.extra_regs; extra && extra->msr; extra++)
+	for (extra = extra_regs; extra && extra->msr; extra++)
 		if (pmc_of_extra(extra) == reg)
 			valid |= extra->valid_mask;
 	return valid;
@@ -93,10 +119,22 @@ static const char *check_any_thread(bool asked)
 	return asked && any_thread_deprecated ? "this CPU has no any-thread mode" : NULL;
 }
 
+/*
+ * Event 0 is none of the hardware's.  The driver takes its unit masks as names
+ * for fixed counters, metrics and the LBR, and lets the others count nothing.
+ */
+static bool is_pseudo_event(u64 selector)
+{
+	return !(selector & ARCH_PERFMON_EVENTSEL_EVENT) &&
+	       (selector & ARCH_PERFMON_EVENTSEL_UMASK);
+}
+
 static const char *check_selector(u64 selector)
 {
 	const struct extra_reg *extra = extra_of_event(selector);
 
+	if (is_pseudo_event(selector) && !has_fixed_counter(selector))
+		return "event 0 with these bits names no fixed counter of this CPU";
 	if (extra && pmc_of_extra(extra) == PMC_LOAD_LATENCY)
 		return "the event needs PEBS, which is not supported";
 	if (extra && !extra->extra_msr_access)
@@ -179,15 +217,15 @@ static void __init add_general(struct pfm_pmu *pmu, bool any_thread)
 	}
 }
 
-static void __init add_fixed(struct pfm_pmu *pmu, int in_hardware, bool any_thread)
+static void __init add_fixed(struct pfm_pmu *pmu, bool any_thread)
 {
 	const u64 writable = INTEL_FIXED_0_KERNEL | INTEL_FIXED_0_USER |
 			     (any_thread ? INTEL_FIXED_0_ANYTHREAD : 0);
-	const int nr = clamp_t(int, in_hardware, MIN_FIXED_COUNTERS, ARRAY_SIZE(fixed_events));
+	const int nr = has_fixed_counter(fixed_events[FIXED_SLOTS]) ? NR_FIXED : MIN_FIXED_COUNTERS;
 	struct pfm_reg *pmc, *pmd;
 
-	if (in_hardware < MIN_FIXED_COUNTERS)
-		fixed_events[2] = GENERAL_REFERENCE_CYCLES;
+	if (!has_fixed_counter(fixed_events[FIXED_REFERENCE_CYCLES]))
+		fixed_events[FIXED_REFERENCE_CYCLES] = GENERAL_REFERENCE_CYCLES;
 
 	pmc = pfm_x86_add_pmc(pmu, PMC_FIXED_CTRL, MSR_ARCH_PERFMON_FIXED_CTR_CTRL);
 	strscpy(pmc->name, "FIXED_CTRL");
@@ -210,7 +248,7 @@ static void __init add_extras(struct pfm_pmu *pmu)
 	pmc = pfm_x86_add_pmc(pmu, PMC_PEBS_ENABLE, MSR_IA32_PEBS_ENABLE);
 	strscpy(pmc->name, "PEBS_ENABLE");
 
-	for (extra = x86_pmu.extra_regs; extra && extra->msr; extra++) {
+	for (extra = extra_regs; extra && extra->msr; extra++) {
 		const unsigned int reg = pmc_of_extra(extra);
 
 		if (reg == PMC_LOAD_LATENCY || !extra->extra_msr_access)
@@ -241,12 +279,15 @@ static const char *__init model_name(void)
 
 void __init pfm_intel_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *cap)
 {
+	struct pmu *driver = is_hybrid() ? &pfm_x86_big_cores()->pmu : NULL;
 	const bool any_thread = cap->version >= 3;
 	const union cpuid10_edx edx = { .full = cpuid_edx(0xa) };
 
+	extra_regs = hybrid(driver, extra_regs);
+	constraints = hybrid(driver, event_constraints);
 	any_thread_deprecated = cap->version >= 5 && edx.split.anythread_deprecated;
 	add_general(pmu, any_thread);
-	add_fixed(pmu, cap->num_counters_fixed, any_thread);
+	add_fixed(pmu, any_thread);
 	add_extras(pmu);
 
 	pmu->model = model_name();

@@ -5,9 +5,20 @@
 #include <linux/perf_event.h>
 #include <linux/perfmon_pmu.h>
 
+#include "../events/perf_event.h"
+
 /* Intel and AMD lay out the low half of an event selector alike. */
 #define PFM_SELECTOR_RESERVED \
 	(GENMASK_ULL(63, 32) | ARCH_PERFMON_EVENTSEL_INT | ARCH_PERFMON_EVENTSEL_ANY)
+
+/*
+ * The driver is hybrid by model, so also on a part or in a guest that has only
+ * big cores.  Its tables are then here, and those in x86_pmu are empty.
+ */
+static inline struct x86_hybrid_pmu *pfm_x86_big_cores(void)
+{
+	return &x86_pmu.hybrid_pmu[X86_HYBRID_PMU_CORE_IDX];
+}
 
 struct pfm_reg *__init pfm_x86_add_pmc(struct pfm_pmu *pmu, unsigned int reg, u32 msr);
 struct pfm_reg *__init pfm_x86_add_selector(struct pfm_pmu *pmu, unsigned int reg, u32 msr,
