@@ -15,12 +15,20 @@ export B CACHE LINUX_SRC QEMU_SRC PAPI_SRC
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef
 
+quote = '$(subst ','\'',$1)'
+
+# What is shipped depends on this file, which changes when the compiler's variables do.
+COMPILER := $(B)/compiler
+COMPILER_VARIABLES := $(call quote,$(strip $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)))
+
 UAPI := $(B)/include/linux/perfmon.h
 KSELFTEST_INCLUDE := $(B)/include/kselftest
 KSELFTEST_HEADERS := $(KSELFTEST_INCLUDE)/kselftest_harness.h
 
 # The fragments append to these.
-PACKAGES := build-essential pkg-config
+PACKAGES := pkg-config
+USER_PACKAGES := build-essential
+RELEASE_PACKAGES :=
 USER_TARGETS :=
 TEST_TARGETS :=
 TIDY_SOURCES :=
@@ -28,11 +36,12 @@ TIDY_FLAGS :=
 
 include $(filter-out mk/packages.mk,$(sort $(wildcard mk/*.mk)))
 include $(wildcard libpfm-glue/build.mk libpfm-glue/papi/build.mk)
-include $(sort $(wildcard tools/*/build.mk)) $(sort $(wildcard tests/*/build.mk))
+include $(sort $(wildcard tools/*/build.mk)) packaging/build.mk
+include $(sort $(wildcard tests/*/build.mk))
 # Last, when PACKAGES is complete.
 include mk/packages.mk
 
-.PHONY: all user test-programs check check-debug check-release clean help
+.PHONY: all user test-programs check check-debug check-release clean help compiler-variables
 
 all: rig kernel user ## Build the emulator, the default kernel and user space
 
@@ -55,6 +64,10 @@ clean: ## Remove build/; the cache of upstream trees stays
 help: ## List these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## */\1\t/p' $(MAKEFILE_LIST) | \
 		awk -F'\t' '{ printf "  %-16s %s\n", $$1, $$2 }'
+
+$(COMPILER): compiler-variables
+	@mkdir -p $(@D)
+	@echo $(COMPILER_VARIABLES) | cmp -s - $@ || echo $(COMPILER_VARIABLES) >$@
 
 $(UAPI): kernel/uapi/perfmon.h
 	@install -D -m 644 $< $@

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # libpfm-glue.  Its users depend on $(GLUE_HEADERS), and on $(GLUE_SO) or $(GLUE_A).
 
-PACKAGES += libpfm4-dev
+USER_PACKAGES += libpfm4-dev
 
 GLUE_VERSION := 1.0.0
 GLUE_SO := $(B)/lib/libpfm-glue.so
@@ -20,7 +20,7 @@ TIDY_FLAGS += -D_GNU_SOURCE -Ilibpfm-glue/include
 $(filter-out $(UAPI),$(GLUE_HEADERS)): $(B)/%: libpfm-glue/%
 	@install -D -m 644 $< $@
 
-$(GLUE_OBJECTS): $(B)/%.o: %.c $(wildcard libpfm-glue/*.h) $(GLUE_HEADERS)
+$(GLUE_OBJECTS): $(B)/%.o: %.c $(wildcard libpfm-glue/*.h) $(GLUE_HEADERS) $(COMPILER)
 	@mkdir -p $(@D)
 	@$(CC) -D_GNU_SOURCE -I$(B)/include $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC \
 		-fno-semantic-interposition -c -o $@ $<

@@ -4,12 +4,14 @@
 
 PIC_OBJECTS := $(patsubst %.c,pic/%.o,$(sort $(SOURCES)))
 
+# USER_CFLAGS and USER_LDFLAGS are ours; PAPI's configure would mix them into its own tests.
 pic/%.o: %.c | $(PAPI_EVENTS_TABLE)
 	@mkdir -p $(@D)
-	$(CC) -fPIC -DPIC $(LIBCFLAGS) $(OPTFLAGS) -g0 -c $< -o $@
+	$(CC) -DPIC $(LIBCFLAGS) $(OPTFLAGS) -g0 $(USER_CFLAGS) -fPIC -c $< -o $@
 
 # No run path: the caller's LD_LIBRARY_PATH alone picks the libraries.
 comma := ,
 pic/libpapi.so: $(PIC_OBJECTS)
-	$(CC) -shared -Wl,-soname,$(VLIB) -Wl,--no-undefined -Wl,--exclude-libs,ALL -o $@ $^ \
+	$(CC) $(USER_CFLAGS) $(USER_LDFLAGS) -shared -Wl,-soname,$(VLIB) -Wl,--no-undefined \
+		-Wl,--exclude-libs,ALL -o $@ $^ \
 		$(SHLIBDEPS) $(filter-out -Wl$(comma)-rpath=%,$(LDFLAGS)) $(LDL)

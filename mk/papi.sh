@@ -12,7 +12,7 @@ core_patches=("$top"/patches/papi/*-core-*.patch)
 readonly SONAME=libpapi.so.7.0
 
 # Our make's variables and job server are not for PAPI's.
-unset MAKEFLAGS MFLAGS MAKELEVEL CFLAGS CPPFLAGS LDFLAGS
+unset MAKEFLAGS MFLAGS MAKELEVEL AR CC CFLAGS CPPFLAGS LDFLAGS
 
 # Whether file $1 exists and holds the text $2.
 holds() {

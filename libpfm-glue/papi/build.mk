@@ -7,6 +7,7 @@ COMPONENT_HEADERS := $(B)/include/papi.h $(B)/include/papiStdEventDefs.h
 COMPONENT_PAPI := $(COMPONENT_LIBRARY) $(COMPONENT_HEADERS)
 COMPONENT_UTILITIES := $(addprefix $(B)/bin/papi_, \
 	avail command_line component_avail cost decode event_chooser mem_info native_avail version)
+COMPONENT_LICENSE := $(B)/share/papi/LICENSE.txt
 COMPONENT_UPSTREAM := $(CACHE)/papi/upstream/src
 
 USER_TARGETS += $(COMPONENT_PAPI) $(COMPONENT_UTILITIES)
@@ -15,7 +16,7 @@ TIDY_FLAGS += -idirafter $(COMPONENT_UPSTREAM) -DNO_CONFI -DHAVE_THREAD_LOCAL_ST
 	-DPAPI_NUM_COMP=2 -DOSLOCK=\"linux-lock.h\" -DOSCONTEXT=\"linux-context.h\"
 
 .PHONY: libpapi
-libpapi: $(COMPONENT_PAPI) $(COMPONENT_UTILITIES) ## Build PAPI with the perfmon component
+libpapi: $(COMPONENT_PAPI) $(COMPONENT_UTILITIES) $(COMPONENT_LICENSE) ## Build PAPI with the perfmon component
 
 lint-tidy: $(COMPONENT_HEADERS)
 
@@ -27,11 +28,15 @@ $(COMPONENT_LIBRARY): $(COMPONENT_SOURCES) $(wildcard libpfm-glue/papi/*.h) \
 $(COMPONENT_HEADERS): | $(COMPONENT_LIBRARY)
 	@install -D -m 644 $(COMPONENT_UPSTREAM)/$(@F) $@
 
+$(COMPONENT_LICENSE): | $(COMPONENT_LIBRARY)
+	@install -D -m 644 $(COMPONENT_UPSTREAM)/../$(@F) $@
+
 $(B)/bin/papi_command_line: COMPONENT_EXTRA := testlib/do_loops.c
 $(B)/bin/papi_cost: COMPONENT_EXTRA := utils/cost_utils.c
 
-$(COMPONENT_UTILITIES): | $(COMPONENT_PAPI)
+$(COMPONENT_UTILITIES): $(COMPILER) | $(COMPONENT_PAPI)
 	@mkdir -p $(@D)
-	@$(CC) -O1 -w -I$(COMPONENT_UPSTREAM) -I$(COMPONENT_UPSTREAM)/testlib $(LDFLAGS) -o $@ \
+	@$(CC) -I$(COMPONENT_UPSTREAM) -I$(COMPONENT_UPSTREAM)/testlib $(CPPFLAGS) $(CFLAGS) -w \
+		$(LDFLAGS) -o $@ \
 		$(addprefix $(COMPONENT_UPSTREAM)/,utils/$(@F).c utils/print_header.c $(COMPONENT_EXTRA)) \
 		-L$(B)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lpapi -lm

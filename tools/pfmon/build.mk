@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-PACKAGES += libdw-dev libelf-dev libjansson-dev zlib1g-dev
+USER_PACKAGES += libdw-dev libelf-dev libjansson-dev zlib1g-dev
 
 PFMON_SOURCES := $(wildcard tools/pfmon/*.c)
 PFMON_HEADERS := $(wildcard tools/pfmon/*.h)
@@ -12,7 +12,7 @@ USER_TARGETS += $(B)/bin/pfmon
 TIDY_SOURCES += $(PFMON_SOURCES)
 TIDY_FLAGS += -D_GNU_SOURCE
 
-$(PFMON_OBJECTS): $(B)/%.o: %.c $(PFMON_HEADERS) $(GLUE_HEADERS) | packages
+$(PFMON_OBJECTS): $(B)/%.o: %.c $(PFMON_HEADERS) $(GLUE_HEADERS) $(COMPILER) | packages
 	@mkdir -p $(@D)
 	@$(CC) -D_GNU_SOURCE -I$(B)/include $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -c -o $@ $<
 
