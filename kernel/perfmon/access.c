@@ -5,16 +5,22 @@
  * against the caller and never from a worker.
  */
 
+#include <linux/cleanup.h>
 #include <linux/cred.h>
 #include <linux/memcontrol.h>
 #include <linux/perf_event_owner.h>
 #include <linux/sched/signal.h>
-#include <linux/sched/user.h>
 #include <linux/slab.h>
 
 #include "access.h"
 
-static atomic_long_t buffer_bytes;
+/*
+ * Sample buffers, in all and by user id.  They stay out of user_struct.locked_vm,
+ * which io_uring and others hold to RLIMIT_MEMLOCK with no allowance on top.
+ */
+static unsigned long buffer_bytes;
+static DEFINE_XARRAY(user_pages);
+static DEFINE_MUTEX(buffer_mutex);
 
 int pfm_allow_open(struct pfm_context *ctx)
 {
@@ -154,6 +160,21 @@ void pfm_unlock_task(struct task_struct *task)
 		up_read(&task->signal->exec_update_lock);
 }
 
+/*
+ * /proc checks its reader only at the open, after which the process may have gained
+ * privilege.  So judge the opener of @fdinfo against the creator, as ptrace would.
+ */
+bool pfm_may_inspect(const struct pfm_context *ctx, const struct file *fdinfo)
+{
+	const struct cred *reader = fdinfo->f_cred, *creator = ctx->file->f_cred;
+
+	if (uid_eq(reader->euid, creator->euid) && gid_eq(reader->egid, creator->egid) &&
+	    reader->user_ns == creator->user_ns &&
+	    cap_issubset(creator->cap_permitted, reader->cap_permitted))
+		return true;
+	return file_ns_capable(fdinfo, creator->user_ns, CAP_SYS_PTRACE);
+}
+
 /* Both allowances are the user's: one for each process would be multiplied by fork(). */
 static bool may_lock(unsigned long pages)
 {
@@ -163,42 +184,54 @@ static bool may_lock(unsigned long pages)
 	       capable(CAP_IPC_LOCK);
 }
 
-int pfm_charge_buffer(struct pfm_context *ctx, size_t size, struct user_struct **payer)
+static unsigned long pages_of(kuid_t user) __must_hold(&buffer_mutex)
 {
-	const unsigned long most = READ_ONCE(pfm_settings.buffer_mem_max);
-	struct user_struct *user = get_current_user();
-	const unsigned long locked = atomic_long_add_return(size >> PAGE_SHIFT, &user->locked_vm);
-	const unsigned long total = atomic_long_add_return(size, &buffer_bytes);
-	int err = 0;
-
-	if (total > most)
-		err = pfm_refuse(ctx, -ENOMEM,
-				 "%zu bytes exceed /sys/kernel/perfmon/smpl_buffer_mem_max", size);
-	else if (!may_lock(locked))
-		err = pfm_refuse(ctx, -ENOMEM,
-				 "%zu bytes exceed kernel.perf_event_mlock_kb plus RLIMIT_MEMLOCK",
-				 size);
-
-	if (err)
-		pfm_uncharge_buffer(user, size);
-	else
-		*payer = user;
-	return err;
+	return xa_to_value(xa_load(&user_pages, __kuid_val(user)));
 }
 
-void pfm_uncharge_buffer(struct user_struct *payer, size_t size)
+/* Can fail only for a user who had none. */
+static int set_pages_of(kuid_t user, unsigned long pages) __must_hold(&buffer_mutex)
 {
-	if (!payer)
+	return xa_err(xa_store(&user_pages, __kuid_val(user), pages ? xa_mk_value(pages) : NULL,
+			       GFP_KERNEL));
+}
+
+int pfm_charge_buffer(struct pfm_context *ctx, size_t size, kuid_t *payer)
+{
+	const kuid_t user = current_uid();
+	unsigned long pages;
+
+	guard(mutex)(&buffer_mutex);
+	pages = pages_of(user) + (size >> PAGE_SHIFT);
+
+	if (buffer_bytes + size > READ_ONCE(pfm_settings.buffer_mem_max))
+		return pfm_refuse(ctx, -ENOMEM,
+				  "%zu bytes exceed /sys/kernel/perfmon/smpl_buffer_mem_max", size);
+	if (!may_lock(pages))
+		return pfm_refuse(ctx, -ENOMEM,
+				  "%zu bytes exceed kernel.perf_event_mlock_kb plus RLIMIT_MEMLOCK",
+				  size);
+	if (set_pages_of(user, pages))
+		return pfm_refuse(ctx, -ENOMEM, "no memory for the user's account");
+
+	WRITE_ONCE(buffer_bytes, buffer_bytes + size);
+	*payer = user;
+	return 0;
+}
+
+void pfm_uncharge_buffer(kuid_t payer, size_t size)
+{
+	if (!uid_valid(payer))
 		return;
 
-	atomic_long_sub(size, &buffer_bytes);
-	atomic_long_sub(size >> PAGE_SHIFT, &payer->locked_vm);
-	free_uid(payer);
+	guard(mutex)(&buffer_mutex);
+	set_pages_of(payer, pages_of(payer) - (size >> PAGE_SHIFT));
+	WRITE_ONCE(buffer_bytes, buffer_bytes - size);
 }
 
 unsigned long pfm_buffer_bytes(void)
 {
-	return atomic_long_read(&buffer_bytes);
+	return READ_ONCE(buffer_bytes);
 }
 
 /* perf leaves its events uncharged, because each takes a descriptor.  Ours do not. */

@@ -17,9 +17,10 @@ int pfm_allow_open(struct pfm_context *ctx);
 int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope);
 int pfm_lock_task(struct pfm_context *ctx, struct task_struct *task);
 void pfm_unlock_task(struct task_struct *task);
+bool pfm_may_inspect(const struct pfm_context *ctx, const struct file *fdinfo);
 
-int pfm_charge_buffer(struct pfm_context *ctx, size_t size, struct user_struct **payer);
-void pfm_uncharge_buffer(struct user_struct *payer, size_t size);
+int pfm_charge_buffer(struct pfm_context *ctx, size_t size, kuid_t *payer);
+void pfm_uncharge_buffer(kuid_t payer, size_t size);
 unsigned long pfm_buffer_bytes(void);
 
 int pfm_charge_memcg(struct pfm_context *ctx, size_t size, struct obj_cgroup **payer);

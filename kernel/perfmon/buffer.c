@@ -27,6 +27,7 @@ int pfm_buffer_create(struct pfm_context *ctx, u64 size)
 		return pfm_refuse(ctx, -ENOMEM, "no memory for the sample buffer");
 
 	buffer->size = PAGE_ALIGN(size);
+	buffer->user = INVALID_UID;
 	init_waitqueue_head(&buffer->wait);
 	refcount_set(&buffer->refs, 1);
 	ctx->buffer = buffer;

@@ -19,7 +19,7 @@ struct pfm_ring;
  * @fills: Live.  Times that the default format has been full.
  * @rings: The ring format's write positions.
  * @wait: Where the reader of rings sleeps.
- * @user: Whose locked memory it is.
+ * @user: Whose locked memory it is; invalid until it has been charged.
  * @refs: One for each context.  A mapping holds a context's file.
  * @rcu: A context's irq_work may still see @wait after the last reference.
  */
@@ -32,7 +32,7 @@ struct pfm_buffer {
 	u64 fills;
 	struct pfm_ring __percpu *rings;
 	wait_queue_head_t wait;
-	struct user_struct *user;
+	kuid_t user;
 	refcount_t refs;
 	struct rcu_head rcu;
 };

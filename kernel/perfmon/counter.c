@@ -7,6 +7,8 @@
 #include "counter.h"
 #include "live.h"
 
+#define MAX_TRIES 32
+
 static void event_evicted(struct perf_event *leader)
 {
 	const struct pfm_group *group = pfm_counter_of(leader)->group;
@@ -152,18 +154,11 @@ static int add_events(struct pfm_group *group, struct pfm_set *set)
 	return pfm_charge_memcg(group->ctx, events_size(group), &group->memcg);
 }
 
-/* The group is disabled.  The caller has been allowed the target; this checks the scope. */
-struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set)
+/* Fails with EAGAIN if the target forked meanwhile: its child may lack some of the events. */
+static struct pfm_group *try_group(struct pfm_context *ctx, struct pfm_set *set, unsigned int scope)
 {
-	unsigned int reg, scope = 0;
 	struct pfm_group *group;
 	int err;
-
-	pfm_for_each_reg(reg, ctx->avail_pmcs)
-		scope |= pfm_pmu.scope(reg, set->pmcs[reg]);
-	err = pfm_allow_scope(ctx, scope);
-	if (err)
-		return ERR_PTR(err);
 
 	group = kzalloc(struct_size(group, counters, count_counters(ctx, set)), GFP_KERNEL_ACCOUNT);
 	if (!group)
@@ -176,11 +171,35 @@ struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set)
 	memcpy(group->pmcs, set->pmcs, sizeof(group->pmcs));
 
 	err = add_events(group, set);
+	if (group->leader && !list_empty(&group->leader->child_list))
+		err = -EAGAIN;
 	if (err) {
 		pfm_group_release(group);
 		return ERR_PTR(err);
 	}
 	return group;
+}
+
+/* The group is disabled.  The caller has been allowed the target; this checks the scope. */
+struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set)
+{
+	unsigned int reg, scope = 0;
+	int err;
+
+	pfm_for_each_reg(reg, ctx->avail_pmcs)
+		scope |= pfm_pmu.scope(reg, set->pmcs[reg]);
+	err = pfm_allow_scope(ctx, scope);
+	if (err)
+		return ERR_PTR(err);
+
+	for (int tries = 0; tries < MAX_TRIES; tries++) {
+		struct pfm_group *group = try_group(ctx, set, scope);
+
+		if (group != ERR_PTR(-EAGAIN))
+			return group;
+	}
+	return ERR_PTR(pfm_refuse(ctx, -EAGAIN, "the target forked during each of %d tries to load",
+				  MAX_TRIES));
 }
 
 /* No callback runs for the group after this. */
@@ -205,4 +224,31 @@ u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *time)
 	u64 enabled;
 
 	return perf_event_read_value(counter->event, &enabled, time);
+}
+
+/* True only if the event had a counter, and that stood still. */
+static bool __init stands_still(u64 config)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.config = config,
+		.pinned = 1,
+	};
+	struct perf_event *event;
+	u64 count, enabled, running;
+
+	event = perf_event_create_kernel_counter(&attr, raw_smp_processor_id(), NULL, NULL, NULL);
+	if (IS_ERR(event))
+		return false;
+
+	count = perf_event_read_value(event, &enabled, &running);
+	perf_event_release_kernel(event);
+	return running && !count;
+}
+
+/* Some hypervisors advertise counters, keep what is written to them, and never run them. */
+bool __init pfm_counters_are_dead(void)
+{
+	return stands_still(PERF_COUNT_HW_INSTRUCTIONS) && stands_still(PERF_COUNT_HW_CPU_CYCLES);
 }

@@ -70,6 +70,7 @@ static inline struct pfm_counter *pfm_counter_of(const struct perf_event *event)
 struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set);
 void pfm_group_release(struct pfm_group *group);
 u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *time);
+bool __init pfm_counters_are_dead(void);
 
 /* Sleeps.  Runs @fn where it may begin a live section; fails if the target is gone. */
 static inline int pfm_group_call(const struct pfm_group *group, int (*fn)(void *), void *data)

@@ -5,7 +5,6 @@
 #include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/poll.h>
-#include <linux/uaccess.h>
 
 #include "access.h"
 #include "buffer.h"
@@ -24,31 +23,6 @@ static __poll_t pfm_file_poll(struct file *file, poll_table *table)
 	if (ctx->format && ctx->format->poll)
 		ready |= ctx->format->poll(ctx, file, table);
 	return ready;
-}
-
-static int copy_status(struct pfm_context *ctx, struct pfm_status __user *arg)
-{
-	struct pfm_status status;
-
-	pfm_get_status(ctx, &status);
-	if (copy_to_user(arg, &status, sizeof(status)))
-		return pfm_refuse(ctx, -EFAULT, "the status cannot be written");
-	return 0;
-}
-
-static long pfm_file_ioctl(struct file *file, unsigned int request, unsigned long arg)
-{
-	struct pfm_context *ctx = file->private_data;
-	int err;
-
-	if (request == PFM_IOC_STATUS)
-		err = pfm_allow_read(ctx) ?: copy_status(ctx, (void __user *)arg);
-	else
-		err = pfm_refuse(ctx, -EINVAL, "there is no ioctl %#x", request);
-
-	if (err)
-		pfm_trace_refusal(ctx, "ioctl", -1, err);
-	return err;
 }
 
 /* This runs under mmap_lock, so it may use only what was fixed at creation. */
@@ -82,6 +56,11 @@ static int is_same_file(const void *wanted, struct file *file, unsigned int fd)
 	return file == wanted;
 }
 
+static bool caller_holds(const struct file *file)
+{
+	return iterate_fd(current->files, 0, is_same_file, file);
+}
+
 /*
  * A child or a mapping can keep the context counting after its own process has
  * closed it.  This can run under exec_update_lock, so it takes no mutex.
@@ -91,7 +70,7 @@ static int pfm_file_flush(struct file *file, fl_owner_t table)
 	struct pfm_context *ctx = file->private_data;
 
 	if (READ_ONCE(ctx->fasync) && READ_ONCE(ctx->process) == current->signal &&
-	    table == current->files && !iterate_fd(current->files, 0, is_same_file, file))
+	    table == current->files && !caller_holds(file))
 		pfm_signal_end_own(ctx);
 	return 0;
 }
@@ -107,14 +86,15 @@ static void pfm_file_show_fdinfo(struct seq_file *m, struct file *file)
 {
 	struct pfm_context *ctx = file->private_data;
 
-	if (!security_perf_event_read(ctx->lsm_object))
+	if ((caller_holds(file) || pfm_may_inspect(ctx, m->file)) &&
+	    !security_perf_event_read(ctx->lsm_object))
 		pfm_show_fdinfo(ctx, m);
 }
 
 const struct file_operations pfm_file_ops = {
 	.read = pfm_message_read,
 	.poll = pfm_file_poll,
-	.unlocked_ioctl = pfm_file_ioctl,
+	.unlocked_ioctl = pfm_context_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.mmap = pfm_file_mmap,
 	.fasync = pfm_file_fasync,

@@ -57,7 +57,7 @@ static bool any_throttled(struct pfm_group *group)
 	const struct pfm_counter *counter;
 
 	for (counter = group->counters; counter < group->end; counter++)
-		if (unlikely(counter->throttled))
+		if (unlikely(counter->throttled || pfm_counter_is_throttled(counter)))
 			return true;
 	return false;
 }
@@ -75,11 +75,6 @@ int pfm_gate_open(struct pfm_context *ctx)
 				  set->id);
 
 	pfm_clock_switch(ctx, &set->duration);
-	if (group->timed) {
-		ctx->timed_out = false;
-		pfm_counter_program(&group->clock, max_t(s64, set->slice_end - set->duration, 1),
-				    set->timeout);
-	}
 
 	if (pfm_set_watched(set) || any_throttled(group)) {
 		open_and_program(ctx, set);
@@ -88,6 +83,13 @@ int pfm_gate_open(struct pfm_context *ctx)
 			counter->pmd->value -= pfm_counter_read(counter);
 			counter->pmd->open = counter;
 		}
+	}
+
+	/* Last, since programming counters can take a good part of a slice in a guest. */
+	if (group->timed) {
+		ctx->timed_out = false;
+		pfm_counter_program(&group->clock, max_t(s64, set->slice_end - set->duration, 1),
+				    set->timeout);
 	}
 	ctx->open = true;
 	return 0;

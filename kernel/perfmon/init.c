@@ -3,7 +3,7 @@
 
 #include <linux/cache.h>
 
-#include "perfmon.h"
+#include "counter.h"
 #include "stats.h"
 
 struct pfm_pmu pfm_pmu __ro_after_init;
@@ -20,11 +20,15 @@ static int __init pfm_init(void)
 	unsigned int reg, slot = 0;
 	int err;
 
+	if (!unavailable && pfm_counters_are_dead())
+		unavailable =
+			"the PMU never counts: a hypervisor advertises it and does not run it";
+
 	pfm_for_each_reg(reg, pfm_pmu.pmds)
 		pfm_pmd_offset[reg] = struct_size_t(struct pfm_set, pmds, slot++);
 
 	pfm_stats_init();
-	err = pfm_sysfs_init() ?: pfm_target_init();
+	err = pfm_sysfs_init() ?: pfm_target_init() ?: pfm_device_init();
 	if (!err)
 		pfm_unavailable = unavailable;
 

@@ -9,6 +9,7 @@
 
 #include <linux/cleanup.h>
 #include <linux/cpumask.h>
+#include <linux/nospec.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
@@ -78,6 +79,9 @@ static bool group_still_serves(const struct pfm_context *ctx, const struct pfm_s
 static noinline int remake_group(struct pfm_context *ctx, struct pfm_set *set)
 {
 	struct pfm_group *group;
+
+	if (fatal_signal_pending(current))
+		return pfm_refuse(ctx, -EINTR, "killed while making the events");
 
 	cond_resched();
 	pfm_group_release(set->group);
@@ -194,6 +198,28 @@ static int attach(struct pfm_context *ctx, void *data)
 	return 0;
 }
 
+static int attach_family(struct pfm_context *ctx, const struct pfm_attachment *how)
+{
+	const int err = pfm_inherit_attach(ctx);
+
+	if (err)
+		return err;
+
+	begin_session(ctx, how);
+	smp_mb(); /* either pfm_on_exit() sees the session, or this sees the exit */
+	if (READ_ONCE(ctx->target->task->flags) & PF_EXITING) {
+		WRITE_ONCE(ctx->target_gone, true);
+		pfm_message_post_end(ctx);
+	}
+	return 0;
+}
+
+/* An inheriting context does so when its thread goes, and the claim may be another's since. */
+static void give_up_claim(struct pfm_context *ctx)
+{
+	cmpxchg(&ctx->target->claim, ctx, NULL);
+}
+
 static int claim_and_attach(struct pfm_context *ctx, struct pfm_attachment *how)
 {
 	struct pfm_target *target = ctx->target;
@@ -205,23 +231,22 @@ static int claim_and_attach(struct pfm_context *ctx, struct pfm_attachment *how)
 			       pfm_refuse(ctx, -EBUSY, "CPU %d already has a context", target->cpu);
 
 	err = make_groups(ctx);
-	if (!err && (ctx->flags & PFM_FL_INHERIT)) {
-		err = pfm_inherit_attach(ctx);
-		if (!err)
-			begin_session(ctx, how);
-	} else if (!err) {
+	if (!err && (ctx->flags & PFM_FL_INHERIT))
+		err = attach_family(ctx, how);
+	else if (!err)
 		err = pfm_call_target(ctx, attach, how);
-	}
 
 	if (err)
-		smp_store_release(&target->claim, NULL); /* pairs with the cmpxchg() */
+		give_up_claim(ctx);
 	return err;
 }
 
-static int load_on_cpu(struct pfm_context *ctx, u32 cpu, struct pfm_attachment *how)
+static int load_on_cpu(struct pfm_context *ctx, u32 id, struct pfm_attachment *how)
 {
-	if (cpu >= nr_cpu_ids || !cpu_online(cpu))
-		return pfm_refuse(ctx, -EINVAL, "there is no CPU %u online", cpu);
+	const u32 cpu = array_index_nospec(id, nr_cpu_ids);
+
+	if (id >= nr_cpu_ids || !cpu_online(cpu))
+		return pfm_refuse(ctx, -EINVAL, "there is no CPU %u online", id);
 
 	return pfm_allow_scope(ctx, PFM_SCOPE_CORE) ?:
 		       bind(ctx, NULL, cpu)	    ?:
@@ -309,6 +334,30 @@ int pfm_load(struct pfm_context *ctx, u32 target_id, u16 set_id)
 	return 0;
 }
 
+/* Could the caller have made the present load, if there is one?  Needs the mutex. */
+int pfm_allow_as_loaded(struct pfm_context *ctx)
+{
+	struct task_struct *task;
+	unsigned int scope;
+	struct pfm_set *set;
+	int err;
+
+	if (!pfm_is_loaded(ctx))
+		return 0;
+
+	task = ctx->target->task;
+	scope = task ? 0 : PFM_SCOPE_CORE;
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set))
+		scope |= set->group->scope;
+
+	err = pfm_allow_open(ctx) ?: pfm_allow_scope(ctx, scope);
+	if (!err)
+		err = pfm_lock_task(ctx, task);
+	if (!err)
+		pfm_unlock_task(task);
+	return err;
+}
+
 static void end_session(struct pfm_context *ctx)
 {
 	struct pfm_target *target = ctx->target;
@@ -328,6 +377,12 @@ static void end_session(struct pfm_context *ctx)
 	if (ctx->view_live)
 		pfm_view_withdraw_pmds(ctx);
 
+	count_session(target, -1);
+	if (unlikely(ctx->flags & PFM_FL_INHERIT)) {
+		give_up_claim(ctx);
+		return;
+	}
+
 	if (target->blocked) {
 		WRITE_ONCE(target->blocked, false);
 		pfm_request(ctx, PFM_CHORE_UNBLOCK);
@@ -337,7 +392,6 @@ static void end_session(struct pfm_context *ctx)
 		pfm_target_enable(target, NULL);
 
 	target->holder = NULL;
-	count_session(target, -1);
 	smp_store_release(&target->claim, NULL); /* pairs with claim_and_attach() */
 }
 
@@ -357,6 +411,8 @@ void pfm_unload(struct pfm_context *ctx)
 	guard(mutex)(&ctx->mutex);
 	if (!pfm_call_local(ctx, detach, NULL, &unused))
 		pfm_call_locked(ctx, detach, NULL);
+	else if (unlikely(atomic_read(&ctx->signals_owed)))
+		pfm_signal_send_now(ctx);
 }
 
 /* Unload from the target itself, which has interrupts off but not the mutex. */
@@ -394,10 +450,15 @@ void pfm_on_exit(struct pfm_context *ctx, const struct pfm_group *group)
 	if (current != target->task)
 		return;
 
+	/* Another thread's execve() is ending this one, and the signal's handler with it. */
+	if (READ_ONCE(current->signal->group_exec_task) && READ_ONCE(ctx->process))
+		pfm_signal_end_own(ctx);
+
 	guard(irq)();
 
 	if (ctx->flags & PFM_FL_INHERIT) {
 		/* The descendants count on, so the context stays loaded. */
+		give_up_claim(ctx);
 		WRITE_ONCE(ctx->target_gone, true);
 		if (READ_ONCE(ctx->process) && !(ctx->self_loaded && (current->flags & PF_EXITING)))
 			pfm_message_post_end(ctx);
@@ -429,7 +490,8 @@ static int swap_group(struct pfm_context *ctx, void *data)
 		ctx->untried = NULL;
 	swap(request->set->group, request->group);
 
-	if (counting)
+	/* A switch that was put off would wait for the old group, which will never run again. */
+	if (counting || ctx->switch_to)
 		err = pfm_gate_settle(ctx);
 	pfm_view_publish(ctx);
 	return err;

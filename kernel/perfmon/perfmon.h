@@ -384,8 +384,13 @@ int pfm_inherit_start(struct pfm_context *ctx);
 void pfm_inherit_stop(struct pfm_context *ctx);
 void pfm_inherit_collect(struct pfm_context *ctx);
 
+/* ioctl.c */
+long pfm_context_ioctl(struct file *file, unsigned int request, unsigned long arg);
+int __init pfm_device_init(void);
+
 /* load.c */
 int pfm_load(struct pfm_context *ctx, u32 target_id, u16 set_id);
+int pfm_allow_as_loaded(struct pfm_context *ctx);
 void pfm_unload(struct pfm_context *ctx);
 void pfm_unbind(struct pfm_context *ctx);
 int pfm_reload_set(struct pfm_context *ctx, struct pfm_set *set);
@@ -441,6 +446,7 @@ static inline struct pfm_set *pfm_set_after(struct pfm_context *ctx, const struc
 
 /* signal.c */
 void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target);
+void pfm_signal_send_now(struct pfm_context *ctx);
 bool pfm_signal_has_owner(const struct pfm_context *ctx);
 void pfm_signal_end_own(struct pfm_context *ctx);
 

@@ -161,7 +161,8 @@ static u64 plain_period(const struct pfm_context *ctx, const struct pfm_pmd *pmd
 	return pmd->notify || ctx->format ? -reset : 0;
 }
 
-static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg)
+/* EAGAIN asks for the caller to be @checked first. */
+static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg, bool checked)
 {
 	const bool notify = arg->reg_flags & PFM_REGFL_OVFL_NOTIFY;
 	struct pfm_set *set;
@@ -177,11 +178,13 @@ static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg)
 		return -EINVAL;
 
 	reg = array_index_nospec(arg->reg_num, PFM_NR_PMDS);
+	pmd = pfm_set_pmd(set, reg);
+	if (notify && unlikely(!pmd->notify) && ctx->loaded && !checked)
+		return -EAGAIN;
 	err = assign_position(ctx, set, reg, notify);
 	if (err)
 		return err;
 
-	pmd = pfm_set_pmd(set, reg);
 	pmd->value += arg->reg_value - pfm_pmd_read(pmd);
 	set_armed(set, reg, arg->reg_value);
 	pmd->rewound = 0;
@@ -207,6 +210,7 @@ struct pfm_write_batch {
 	const struct pfarg_pmd *args;
 	unsigned int next;
 	unsigned int end;
+	bool checked;
 };
 
 static int write_batch(struct pfm_context *ctx, void *data)
@@ -215,7 +219,7 @@ static int write_batch(struct pfm_context *ctx, void *data)
 	int err = 0;
 
 	for (; batch->next < batch->end; batch->next++) {
-		err = write_one(ctx, &batch->args[batch->next]);
+		err = write_one(ctx, &batch->args[batch->next], batch->checked);
 		if (err)
 			break;
 	}
@@ -223,6 +227,22 @@ static int write_batch(struct pfm_context *ctx, void *data)
 	if (ctx->open)
 		pfm_gate_reprogram(ctx);
 	pfm_view_publish(ctx);
+	return err;
+}
+
+/* Messages carry addresses, which one who was handed a counting context may not see. */
+static noinline int check_and_write(struct pfm_context *ctx, struct pfm_write_batch *batch)
+{
+	int err;
+
+	guard(mutex)(&ctx->mutex);
+	err = pfm_allow_as_loaded(ctx);
+	if (err)
+		return err;
+
+	batch->checked = true;
+	err = pfm_call_locked(ctx, write_batch, batch);
+	batch->checked = false;
 	return err;
 }
 
@@ -239,6 +259,8 @@ int pfm_write_pmds(struct pfm_context *ctx, const struct pfarg_pmd *args, unsign
 	while (batch.next < count) {
 		batch.end = min(batch.next + PFM_PMD_BATCH, count);
 		err = pfm_call(ctx, write_batch, &batch);
+		if (unlikely(err == -EAGAIN))
+			err = check_and_write(ctx, &batch);
 		if (err)
 			return pfm_blame_element(ctx, err, batch.next);
 	}

@@ -77,6 +77,14 @@ void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target)
 		send_sigio(owner, fa->fa_fd, POLL_IN);
 }
 
+/* The target has unloaded the context, so its task work will not find the signals that wait. */
+void pfm_signal_send_now(struct pfm_context *ctx)
+{
+	guard(irq)();
+	WRITE_ONCE(ctx->signal_later, false);
+	pfm_signal_send(ctx, ctx->target);
+}
+
 bool pfm_signal_has_owner(const struct pfm_context *ctx)
 {
 	const struct fown_struct *owner = file_f_owner(ctx->file);

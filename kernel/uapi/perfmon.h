@@ -345,7 +345,11 @@ struct pfarg_create {
 	__u8 format_arg[]; /* the rest of the request's size */
 };
 
-#define PFM_IOC_CALL(call, dir, size) _IOC(dir, PFM_IOC_MAGIC, PFM_CALL_##call, size)
+/* A size that does not fit becomes one that the kernel refuses. */
+#define PFM_IOC_SIZE(size) ((size) < _IOC_SIZEMASK ? (size) : _IOC_SIZEMASK)
+#define PFM_IOC_CALL(call, dir, size) _IOC(dir, PFM_IOC_MAGIC, PFM_CALL_##call, PFM_IOC_SIZE(size))
+/* No argument.  It has a direction only because valgrind warns of a request without one. */
+#define PFM_IOC_PLAIN(call) PFM_IOC_CALL(call, _IOC_WRITE, 0)
 #define PFM_IOC_IN(call, type, n) PFM_IOC_CALL(call, _IOC_WRITE, (n) * sizeof(struct type))
 #define PFM_IOC_INOUT(call, type, n) \
 	PFM_IOC_CALL(call, _IOC_WRITE | _IOC_READ, (n) * sizeof(struct type))
@@ -356,13 +360,13 @@ struct pfarg_create {
 #define PFM_IOC_WRITE_PMDS(n) PFM_IOC_IN(WRITE_PMDS, pfarg_pmd, n)
 #define PFM_IOC_READ_PMDS(n) PFM_IOC_INOUT(READ_PMDS, pfarg_pmd, n)
 #define PFM_IOC_LOAD_CONTEXT PFM_IOC_IN(LOAD_CONTEXT, pfarg_load, 1)
-#define PFM_IOC_START PFM_IOC_CALL(START, _IOC_NONE, 0)
+#define PFM_IOC_START PFM_IOC_PLAIN(START)
 #define PFM_IOC_START_SET PFM_IOC_IN(START, pfarg_start, 1)
-#define PFM_IOC_STOP PFM_IOC_CALL(STOP, _IOC_NONE, 0)
-#define PFM_IOC_RESTART PFM_IOC_CALL(RESTART, _IOC_NONE, 0)
+#define PFM_IOC_STOP PFM_IOC_PLAIN(STOP)
+#define PFM_IOC_RESTART PFM_IOC_PLAIN(RESTART)
 #define PFM_IOC_CREATE_EVTSETS(n) PFM_IOC_IN(CREATE_EVTSETS, pfarg_setdesc, n)
 #define PFM_IOC_GETINFO_EVTSETS(n) PFM_IOC_INOUT(GETINFO_EVTSETS, pfarg_setinfo, n)
 #define PFM_IOC_DELETE_EVTSETS(n) PFM_IOC_IN(DELETE_EVTSETS, pfarg_setdesc, n)
-#define PFM_IOC_UNLOAD_CONTEXT PFM_IOC_CALL(UNLOAD_CONTEXT, _IOC_NONE, 0)
+#define PFM_IOC_UNLOAD_CONTEXT PFM_IOC_PLAIN(UNLOAD_CONTEXT)
 
 #endif /* _UAPI_LINUX_PERFMON_H */

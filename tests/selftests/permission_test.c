@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who may monitor what, at each level of perf_event_paranoid. */
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "accounts.h"
 #include "sampling.h"
@@ -191,6 +192,72 @@ TEST(passed_cpu_descriptor_cannot_be_reprogrammed)
 	become_ordinary_user();
 	EXPECT_EQ(-EACCES, write_pmc(fd, 0, 0, selector(BRANCHES, USER)));
 	EXPECT_EQ(0, pfm_start(fd, NULL));
+}
+
+TEST(passed_counting_descriptor_cannot_be_made_to_give_addresses)
+{
+	struct worker *stranger = worker_create_as(OTHER_ACCOUNT);
+	const int on_cpu = counting_context(PFM_FL_SYSTEM_WIDE);
+	const int on_kernel = counting_context(0);
+	const int on_stranger = counting_context(0);
+
+	change_setting(PARANOID, "2");
+	count_on(on_kernel, 0, 1, INSTRUCTIONS, KERNEL);
+	MUST(load_on(on_cpu, 1));
+	MUST(load_self(on_kernel));
+	MUST(load_on(on_stranger, stranger->pid));
+	EXPECT_EQ(0, arm_pmd(on_kernel, 0, 0, 1000, PFM_REGFL_OVFL_NOTIFY));
+
+	become_ordinary_user();
+	EXPECT_EQ(-EACCES, arm_pmd(on_cpu, 0, 0, 1000, PFM_REGFL_OVFL_NOTIFY));
+	EXPECT_EQ(-EACCES, arm_pmd(on_kernel, 0, 1, 1000, PFM_REGFL_OVFL_NOTIFY));
+	EXPECT_EQ(-EPERM, arm_pmd(on_stranger, 0, 0, 1000, PFM_REGFL_OVFL_NOTIFY));
+	EXPECT_EQ(0, write_pmd(on_stranger, 0, 0, 5));
+	EXPECT_EQ(0, arm_pmd(on_kernel, 0, 0, 2000, PFM_REGFL_OVFL_NOTIFY));
+	worker_exit(stranger);
+}
+
+static bool another_process_sees(int fd)
+{
+	const pid_t watcher = MUST(or_errno(fork()));
+	char path[48];
+
+	if (watcher)
+		return wait_for(watcher) == 42;
+	close(fd);
+	snprintf(path, sizeof(path), "/proc/%d/fdinfo/%d", getppid(), fd);
+	_exit(strstr(read_text(path), "pfm-pmd") ? 42 : 0);
+}
+
+TEST(fdinfo_shows_a_context_only_to_its_creators_equals)
+{
+	const int roots = counting_context(PFM_FL_SYSTEM_WIDE);
+
+	EXPECT_TRUE(another_process_sees(roots));
+	become_ordinary_user();
+	EXPECT_FALSE(another_process_sees(roots));
+	EXPECT_TRUE(another_process_sees(counting_context(0)));
+}
+
+TEST(inheriting_monitor_does_not_keep_a_set_uid_program_from_counting)
+{
+	const int fd = counting_context(PFM_FL_INHERIT);
+	const pid_t user = MUST(or_errno(fork()));
+	int input;
+	pid_t cat;
+
+	if (!user) {
+		monitor(fd, spawn_cat(true, &input));
+		exec_cat(input);
+		_exit(raise(SIGSTOP));
+	}
+	MUST(or_errno(waitpid(user, NULL, WUNTRACED)));
+	cat = status_of(fd).target;
+	EXPECT_EQ(0, load_on(counting_context(0), cat));
+	EXPECT_EQ(0, pfm_unload_context(fd));
+	EXPECT_EQ(-EEXIST, load_on(counting_context(0), cat));
+	kill(user, SIGCONT);
+	EXPECT_EQ(0, wait_for(user));
 }
 
 TEST(ordinary_exec_stays_monitored)

@@ -180,6 +180,54 @@ TEST(exec_ends_signals_when_it_closes_the_descriptor)
 	EXPECT_EQ(1, status_of(fd).overflows);
 }
 
+static void *sleep_on(void *tid)
+{
+	__atomic_store_n((pid_t *)tid, gettid(), __ATOMIC_RELEASE);
+	pause();
+	return NULL;
+}
+
+TEST(exec_is_not_signalled_of_the_end_of_a_thread_that_it_kills)
+{
+	const pid_t child = MUST(or_errno(fork()));
+
+	if (!child) {
+		const int fd = counting_context(0);
+		pthread_t thread;
+		pid_t tid = 0;
+
+		MUST(-pthread_create(&thread, NULL, sleep_on, &tid));
+		while (!__atomic_load_n(&tid, __ATOMIC_ACQUIRE))
+			sleep_ms(1);
+		handle_signal(OVERFLOW_SIGNAL, note_receiver);
+		request_signal(fd, OVERFLOW_SIGNAL);
+		MUST(load_on(fd, tid));
+		exec_self("spin");
+	}
+	EXPECT_EQ(0, wait_for(child));
+}
+
+/* The overflow comes at each point in turn of the way into the unload. */
+TEST(an_unload_leaves_no_message_without_its_signal)
+{
+	const int fd = MUST(create_context(0));
+	__u64 messages = 0;
+	struct pfarg_msg msg;
+
+	handle_signal(OVERFLOW_SIGNAL, note_receiver);
+	request_signal(fd, OVERFLOW_SIGNAL);
+	count_on(fd, 0, 0, INSTRUCTIONS, KERNEL);
+	for (int period = 10; period < 2000; period += 10) {
+		MUST(arm_pmd(fd, 0, 0, period, PFM_REGFL_OVFL_NOTIFY));
+		MUST(load_self(fd));
+		MUST(pfm_start(fd, NULL));
+		MUST(pfm_unload_context(fd));
+		messages += !take_message(fd, &msg);
+	}
+	EXPECT_LT(0, messages);
+	EXPECT_EQ(messages, signal_tally);
+}
+
 TEST(o_async_resumes_signals_after_exec)
 {
 	ASSERT_EQ(INHERITED_FD, dup2(notifying_context(0, LONG_PERIOD), INHERITED_FD));

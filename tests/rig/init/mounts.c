@@ -51,6 +51,10 @@ void mount_kernel_filesystems(void)
 	mount_at("/run", "run", "tmpfs", 0, "mode=755");
 	make_directory("/rig");
 
+	/* As the udev rule does.  A kernel without perfmon has no such device. */
+	if (chmod("/dev/perfmon", 0666) && errno != ENOENT)
+		die("open /dev/perfmon to all");
+
 	make_link("/dev/fd", "/proc/self/fd");
 	make_link("/dev/stdin", "fd/0");
 	make_link("/dev/stdout", "fd/1");
