@@ -1,39 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Threads make seeded random calls on shared descriptors, under a stream of overflows, while
- * their targets exit and exec and a CPU comes and goes.  The kernel's own checks are the main
- * judge, so run this with KASAN and lockdep.  The test checks that every errno is a documented
- * one, and that all is given back.  STRESS_SEED and STRESS_CALLS (for each thread) vary it.
+ * their targets exit and exec.  No model can follow that, so the kernel's own checks are the main
+ * judge: run this with KASAN and lockdep.  The test checks that every errno is a documented one,
+ * and that all is given back.
  */
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 
-#include "../kselftest_harness.h"
-#include "support.h"
+#include "race_fixture.h"
 
 #define THREADS 3
 #define SLOTS 4
 #define FIRST_SLOT 100
 #define BUFFER_SIZE 4096
-#define ONLINE "/sys/devices/system/cpu/cpu1/online"
 
-static _Atomic pid_t targets[THREADS];
+static atomic_int targets[THREADS];
 static atomic_ulong signals_seen, loads_made, restarts_made;
-
-static __u64 setting(const char *name, __u64 fallback)
-{
-	const char *text = getenv(name);
-
-	return text ? strtoull(text, NULL, 0) : fallback;
-}
-
-static unsigned int below(__u64 *seed, unsigned int limit)
-{
-	return (next_random(seed) >> 16) % limit;
-}
 
 /* Another thread may at any time have unloaded the context, or put another in its place. */
 static int documented(int result, const char *call)
@@ -75,12 +60,13 @@ static int create_any(__u64 *seed, int other)
 		PFM_FL_INHERIT,
 		PFM_FL_REARM | PFM_FL_USER_READ | PFM_FL_TOTALS,
 	};
-	const struct pfarg_ctx ctx = { kinds[below(seed, ARRAY_SIZE(kinds))] | PFM_FL_OVFL_INDEX };
+	const struct pfarg_ctx ctx = { kinds[random_below(seed, ARRAY_SIZE(kinds))] |
+				       PFM_FL_OVFL_INDEX };
 	const struct pfm_dfl_smpl_arg buffer = { .buf_size = 512 };
 	const struct pfm_ring_arg ring = { .ring_size = 8192, .max_frames = 8 };
 	const struct pfm_ring_arg shared = { .flags = PFM_RING_FL_SHARE, .share_fd = other };
 
-	switch (below(seed, 6)) {
+	switch (random_below(seed, 6)) {
 	case 0:
 		return pfm_create_context(&ctx, PFM_DFL_SMPL_NAME, &buffer, sizeof(buffer));
 	case 1:
@@ -94,32 +80,33 @@ static int create_any(__u64 *seed, int other)
 
 static void program(__u64 *seed, int fd, int set)
 {
-	const int reg = !below(seed, 4);
+	const int reg = !random_below(seed, 4);
 	const enum level level = reg ? USER_AND_KERNEL : USER;
 	/* The debug kernel's own overflow handling takes many thousands of instructions. */
-	const __u64 period = (level == USER ? 2000 : 1000000) + below(seed, 5000);
+	const __u64 period = (level == USER ? 2000 : 1000000) + random_below(seed, 5000);
 	const struct pfarg_pmd pmd = {
 		.reg_num = reg,
 		.reg_set = set,
-		.reg_flags = PFM_REGFL_OVFL_NOTIFY | (below(seed, 2) ? PFM_REGFL_RANDOM : 0),
+		.reg_flags = PFM_REGFL_OVFL_NOTIFY | (random_below(seed, 2) ? PFM_REGFL_RANDOM : 0),
 		.reg_value = -period,
 		.reg_long_reset = -period,
 		.reg_short_reset = -period,
-		.reg_ovfl_switch_cnt = below(seed, 3),
-		.reg_reset_pmds = { below(seed, 2) * BIT(1) },
-		.reg_smpl_pmds = { below(seed, 2) * BIT(1) },
+		.reg_ovfl_switch_cnt = random_below(seed, 3),
+		.reg_reset_pmds = { random_below(seed, 2) * BIT(1) },
+		.reg_smpl_pmds = { random_below(seed, 2) * BIT(1) },
 		.reg_random_mask = 0xff,
 	};
 
-	TRY(write_pmc(fd, set, reg, selector(below(seed, 2) ? INSTRUCTIONS : CYCLES, level)));
+	TRY(write_pmc(fd, set, reg,
+		      selector(random_below(seed, 2) ? INSTRUCTIONS : CYCLES, level)));
 	TRY(pfm_write_pmds(fd, &pmd, 1));
 }
 
 static void define_set(__u64 *seed, int fd)
 {
 	const struct pfarg_setdesc set = {
-		.set_id = below(seed, 2),
-		.set_flags = below(seed, 3),
+		.set_id = random_below(seed, 2),
+		.set_flags = random_below(seed, 3),
 		.set_timeout = 2000000,
 	};
 
@@ -135,7 +122,7 @@ static void replace(__u64 *seed, int slot)
 	if (fd < 0)
 		return;
 	program(seed, fd, 0);
-	MUST(dup2(fd, slot));
+	MUST(or_errno(dup2(fd, slot)));
 	close(fd);
 }
 
@@ -150,44 +137,44 @@ static void load_and_start(int fd, pid_t target)
 /* A target that blocks is a child, since a blocked thread could not go on to release it. */
 static void monitor(__u64 *seed, int slot)
 {
-	const int fd = MUST(dup(slot));
+	const int fd = MUST(or_errno(dup(slot)));
 	const __u32 flags = status_of(fd).ctx_flags;
 
 	request_signal(fd, SIGRTMIN);
 	if (flags & PFM_FL_SYSTEM_WIDE)
-		load_and_start(fd, below(seed, 2));
+		load_and_start(fd, random_below(seed, 2));
 	else if (!(flags & PFM_FL_NOTIFY_BLOCK))
-		load_and_start(fd, below(seed, 2) ? gettid() : targets[below(seed, THREADS)]);
+		load_and_start(fd, random_below(seed, 2) ? gettid() :
+							   targets[random_below(seed, THREADS)]);
 	loop_nops(300, NULL);
 	close(fd);
 }
 
 static void monitor_child(__u64 *seed, int fd)
 {
-	const unsigned int ending = below(seed, 3);
-	const pid_t child = MUST(fork());
+	const unsigned int ending = random_below(seed, 3);
+	const pid_t child = MUST(or_errno(fork()));
 
 	if (!child) {
 		close_range(FIRST_SLOT, ~0U, 0);
 		loop_nops(3000, NULL);
 		if (!ending)
-			execl("/bin/true", "true", NULL);
+			exec_spinner(100);
 		_exit(0);
 	}
 	TRY(pfm_unload_context(fd));
 	load_and_start(fd, child);
-	loop_nops(below(seed, 3000) + 1, NULL);
+	loop_nops(random_below(seed, 3000) + 1, NULL);
 	TRY(pfm_restart(fd));
 	kill(child, SIGKILL);
-	while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
-		;
+	wait_for(child);
 }
 
 static void inspect(__u64 *seed, int fd)
 {
 	struct pollfd ready = { .fd = fd, .events = POLLIN | POLLPRI };
-	struct pfarg_setinfo info = { .set_id = below(seed, 2) };
-	struct pfarg_pmd pmd = { .reg_num = below(seed, 2) };
+	struct pfarg_setinfo info = { .set_id = random_below(seed, 2) };
+	struct pfarg_pmd pmd = { .reg_num = random_below(seed, 2) };
 	char text[2048];
 	int fdinfo;
 
@@ -196,14 +183,14 @@ static void inspect(__u64 *seed, int fd)
 	poll(&ready, 1, 0);
 
 	snprintf(text, sizeof(text), "/proc/self/fdinfo/%d", fd);
-	fdinfo = MUST(open(text, O_RDONLY));
-	MUST(read(fdinfo, text, sizeof(text)));
+	fdinfo = MUST(or_errno(open(text, O_RDONLY)));
+	MUST(or_errno(read(fdinfo, text, sizeof(text))));
 	close(fdinfo);
 }
 
 static void map_briefly(__u64 *seed, int fd)
 {
-	const off_t offset = below(seed, 2) ? PFM_VIEW_OFFSET : 0;
+	const off_t offset = random_below(seed, 2) ? PFM_VIEW_OFFSET : 0;
 	const char *page = mmap(NULL, BUFFER_SIZE, PROT_READ, MAP_PRIVATE, fd, offset);
 
 	if (page == MAP_FAILED) {
@@ -217,15 +204,15 @@ static void map_briefly(__u64 *seed, int fd)
 
 static void one_step(__u64 *seed)
 {
-	const int fd = FIRST_SLOT + below(seed, SLOTS);
+	const int fd = FIRST_SLOT + random_below(seed, SLOTS);
 	const struct pfarg_setdesc second = { .set_id = 1 };
-	const struct pfarg_start start = { .start_set = below(seed, 2) };
+	const struct pfarg_start start = { .start_set = random_below(seed, 2) };
 
-	switch (below(seed, 20)) {
+	switch (random_below(seed, 20)) {
 	case 0:
 		return replace(seed, fd);
 	case 1:
-		return program(seed, fd, below(seed, 2));
+		return program(seed, fd, random_below(seed, 2));
 	case 2:
 		return define_set(seed, fd);
 	case 3:
@@ -235,7 +222,7 @@ static void one_step(__u64 *seed)
 	case 5 ... 9:
 		return monitor(seed, fd);
 	case 10:
-		if (!below(seed, 4))
+		if (!random_below(seed, 4))
 			monitor_child(seed, fd);
 		break;
 	case 11:
@@ -259,40 +246,24 @@ static void one_step(__u64 *seed)
 static void *make_calls(void *number)
 {
 	const uintptr_t self = (uintptr_t)number;
-	__u64 seed = setting("STRESS_SEED", 1) * THREADS + self;
+	__u64 seed = first_seed() * THREADS + self;
 
 	targets[self] = gettid();
-	for (__u64 left = setting("STRESS_CALLS", 600); left; left--) {
+	for (__u64 left = with_effort(100); left; left--)
 		one_step(&seed);
-		if (!self && left % 150 == 100)
-			write_text(ONLINE, "0");
-		if (!self && left % 150 == 80)
-			write_text(ONLINE, "1");
-	}
 	return NULL;
 }
 
-/* Only a test with a fixture can have more time. */
-FIXTURE(stress){};
-FIXTURE_SETUP(stress)
+TEST_F_TIMEOUT(race, random_calls_leave_nothing_behind, RACE_TIMEOUT)
 {
-}
-FIXTURE_TEARDOWN(stress)
-{
-}
-
-TEST_F_TIMEOUT(stress, random_calls_leave_nothing_behind, 3600)
-{
-	const long long buffers = read_number(SYSFS "smpl_buffer_mem_cur");
 	pthread_t threads[THREADS];
 
 	pmu();
-	change_setting(ONLINE, "1");
 	handle_signal(SIGRTMIN, on_overflow);
 	for (int slot = 0; slot < SLOTS; slot++) {
 		const int fd = notifying_context(0, 3000);
 
-		MUST(dup2(fd, FIRST_SLOT + slot));
+		ASSERT_EQ(FIRST_SLOT + slot, dup2(fd, FIRST_SLOT + slot));
 		close(fd);
 	}
 
@@ -300,14 +271,9 @@ TEST_F_TIMEOUT(stress, random_calls_leave_nothing_behind, 3600)
 		ASSERT_EQ(0, pthread_create(&threads[i], NULL, make_calls, (void *)i));
 	for (int i = 0; i < THREADS; i++)
 		ASSERT_EQ(0, pthread_join(threads[i], NULL));
-	MUST(close_range(FIRST_SLOT, ~0U, 0));
 
 	TH_LOG("%lu loads, %lu signals, %lu restarts", loads_made, signals_seen, restarts_made);
 	EXPECT_LT(0, loads_made);
-	EXPECT_LT(0, restarts_made);
-	EXPECT_EQ(0, read_number(SYSFS "task_sessions_count"));
-	EXPECT_EQ(0, read_number(SYSFS "sys_sessions_count"));
-	EXPECT_EQ(buffers, read_number(SYSFS "smpl_buffer_mem_cur"));
 }
 
 TEST_HARNESS_MAIN

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the races and the random tests share. */
+#include <sys/prctl.h>
+
+#include "racing.h"
+
+#define SPINNER "PERFMON_SPINNER"
+#define TOGGLE_MS 20
+
+struct charges {
+	long long threads;
+	long long cpus;
+	long long buffers;
+};
+
+static struct charges at_first;
+static pid_t toggler;
+
+static __u64 number_from(const char *variable, __u64 fallback)
+{
+	const char *text = getenv(variable);
+	__u64 number;
+	char *end;
+
+	if (!text)
+		return fallback;
+	number = strtoull(text, &end, 0);
+	if (end == text || *end || *text == '-' || !number)
+		fail("%s is '%s', which is not a positive number", variable, text);
+	return number;
+}
+
+__u64 first_seed(void)
+{
+	return number_from("PERFMON_SEED", 1);
+}
+
+__u64 with_effort(__u64 usual)
+{
+	return (usual * number_from("PERFMON_EFFORT", 100) + 99) / 100;
+}
+
+__u64 random_below(__u64 *seed, __u64 limit)
+{
+	return next_random(seed) % limit;
+}
+
+bool one_in(__u64 *seed, __u64 chances)
+{
+	return !random_below(seed, chances);
+}
+
+static struct charges charges(void)
+{
+	return (struct charges){
+		.threads = read_number(SYSFS "task_sessions_count"),
+		.cpus = read_number(SYSFS "sys_sessions_count"),
+		.buffers = read_number(SYSFS "smpl_buffer_mem_cur"),
+	};
+}
+
+static void __noreturn toggle_tracing(void)
+{
+	/* Overflows take their fast path only while they are not traced. */
+	static const char bits[] = "30102000";
+	const int fd = MUST(or_errno(open(SYSFS "debug", O_WRONLY)));
+
+	MUST(or_errno(prctl(PR_SET_PDEATHSIG, SIGKILL)));
+	for (size_t i = 0;; i++) {
+		MUST(or_errno(pwrite(fd, &bits[i % strlen(bits)], 1, 0)));
+		sleep_ms(TOGGLE_MS);
+	}
+}
+
+void race_begin(void)
+{
+	at_first = charges();
+	change_setting(SYSFS "debug", "0");
+	toggler = MUST(or_errno(fork()));
+	if (!toggler)
+		toggle_tracing();
+}
+
+void race_end(void)
+{
+	struct charges now;
+
+	kill(toggler, SIGKILL);
+	if (wait_for(toggler) != 128 + SIGKILL)
+		fail("tracing could not be switched");
+
+	closefrom(STDERR_FILENO + 1);
+	now = charges();
+	if (!getenv("PERFMON_SHARED") && memcmp(&now, &at_first, sizeof(now)))
+		fail("left behind: %lld thread sessions, %lld CPU sessions, %lld bytes of buffers",
+		     now.threads - at_first.threads, now.cpus - at_first.cpus,
+		     now.buffers - at_first.buffers);
+}
+
+__u64 default_capacity(const struct pfm_dfl_smpl_hdr *hdr)
+{
+	const __u64 room = hdr->hdr_buf_size - sizeof(*hdr) - hdr->hdr_min_buf_space;
+
+	return room / sizeof(struct pfm_dfl_smpl_entry) + 1;
+}
+
+void exec_spinner(unsigned int rounds)
+{
+	char variable[32];
+	char *const environment[] = { variable, NULL };
+
+	snprintf(variable, sizeof(variable), SPINNER "=%u", rounds);
+	execle("/proc/thread-self/exe", "spinner", NULL, environment);
+	fail("cannot exec: %m");
+}
+
+/* Before the harness and the other support code set themselves up, which is slow. */
+static void __attribute__((constructor(101))) be_spinner(void)
+{
+	if (!getenv(SPINNER))
+		return;
+	loop_nops(number_from(SPINNER, 1), NULL);
+	_exit(0);
+}
