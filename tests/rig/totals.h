@@ -16,7 +16,7 @@
 
 #define RIG_TOTALS_RDPMC_BASE 0x10000000u
 #define RIG_TOTALS_CPUID_LEAF 0x40000001u
-#define RIG_TOTALS_SIGNATURE 0x554d5052u /* "RPMU", in EBX of that leaf */
+#define RIG_TOTALS_SIGNATURE 0x554d5052u /* "RPMU", in EBX of that leaf; ECX is the skid */
 
 enum rig_total {
 	RIG_USER_INSTRUCTIONS, /* retired at CPL 1 to 3, before the RDPMC that asks */

@@ -103,6 +103,7 @@ void x86_pmu_cpuid(const CPUX86State *env, uint32_t leaf, uint32_t *eax, uint32_
 
 	if (leaf == RIG_TOTALS_CPUID_LEAF) {
 		*ebx = RIG_TOTALS_SIGNATURE;
+		*ecx = pmu_max_skid;
 	} else if (leaf == 0xa && model->intel_version) {
 		*eax = model->intel_version | model->nr_general << 8 | model->width << 16 |
 		       nr_events << 24;
@@ -175,6 +176,10 @@ static void decode_fixed(struct X86PMU *pmu, unsigned int index)
 void pmu_decode_controls(struct X86PMU *pmu)
 {
 	memset(pmu->nr_active, 0, sizeof(pmu->nr_active));
+	/* As under a hypervisor that keeps a guest's registers, but allows it no event. */
+	if (pmu_dead)
+		return;
+
 	for (unsigned int i = 0; i < pmu->model->nr_general; i++)
 		decode_general(pmu, i);
 	for (unsigned int i = 0; i < pmu->model->nr_fixed; i++)

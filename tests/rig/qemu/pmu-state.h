@@ -75,8 +75,13 @@ struct X86PMU {
 
 	enum pmu_ring ring; /* where the steps since the last sync ran */
 	int64_t countdown_start;
+	int64_t skid_left; /* steps until an interrupt that is on its way; 0 if none is */
 	uint64_t totals[RIG_NR_TOTALS];
 };
+
+/* The properties x-pmu-skid and x-pmu-dead, which all CPUs share. */
+extern uint32_t pmu_max_skid;
+extern bool pmu_dead;
 
 static inline uint64_t pmu_count_mask(const struct X86PMU *pmu)
 {

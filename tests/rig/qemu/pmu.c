@@ -2,6 +2,7 @@
 /* Turns the tallies of generated code into counts, overflows and interrupts. */
 #include "qemu/osdep.h"
 #include "qemu/main-loop.h"
+#include "qemu/xxhash.h"
 #include "cpu.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
@@ -9,6 +10,26 @@
 #include "tcg/pmu-state.h"
 
 QEMU_BUILD_BUG_ON(sizeof_field(CPUX86State, pmu_tally) != NR_GENERATED_TALLIES * sizeof(uint64_t));
+
+uint32_t pmu_max_skid;
+bool pmu_dead;
+
+static bool get_dead(Object *cpu, Error **errp)
+{
+	return pmu_dead;
+}
+
+static void set_dead(Object *cpu, bool dead, Error **errp)
+{
+	pmu_dead = dead;
+}
+
+void x86_pmu_add_properties(ObjectClass *cpu_class)
+{
+	object_class_property_add_uint32_ptr(cpu_class, "x-pmu-skid", &pmu_max_skid,
+					     OBJ_PROP_FLAG_READWRITE);
+	object_class_property_add_bool(cpu_class, "x-pmu-dead", get_dead, set_dead);
+}
 
 static enum pmu_ring ring_of(int cpl)
 {
@@ -24,7 +45,22 @@ static uint64_t occurrences(const struct pmu_active *counter, const uint64_t *ta
 	return counter->inverted ? steps - sum : sum;
 }
 
-/* Adds the steps since the last call to the counters; true if an overflow wants an interrupt. */
+/* Overflows that happen while an interrupt is on its way share it. */
+static bool interrupt_is_due(struct X86PMU *pmu, uint64_t steps, bool requested)
+{
+	if (!pmu_max_skid)
+		return requested;
+
+	if (pmu->skid_left) {
+		pmu->skid_left -= steps;
+		return !pmu->skid_left;
+	}
+	if (requested)
+		pmu->skid_left = 1 + qemu_xxhash2(pmu->totals[RIG_PMIS]) % pmu_max_skid;
+	return false;
+}
+
+/* Adds the steps since the last call to the counters; true if an interrupt is due. */
 static bool collect(CPUX86State *env)
 {
 	struct X86PMU *pmu = env->pmu;
@@ -52,14 +88,14 @@ static bool collect(CPUX86State *env)
 			interrupt |= counter->interrupts;
 		}
 	}
-	return interrupt;
+	return interrupt_is_due(pmu, steps, interrupt);
 }
 
 static void start_countdown(CPUX86State *env)
 {
 	struct X86PMU *pmu = env->pmu;
 	const int64_t wrap = pmu_count_mask(pmu) + 1;
-	int64_t nearest = wrap;
+	int64_t nearest = pmu->skid_left ?: wrap;
 
 	pmu->ring = ring_of(env->hflags & HF_CPL_MASK);
 	for (unsigned int i = 0; i < pmu->nr_active[pmu->ring]; i++) {

@@ -8,7 +8,8 @@
  *
  * No event occurs twice in a step, so no counter can wrap in fewer steps than it has counts left.
  * The countdown starts from the least such distance, and no block runs that is longer than the
- * countdown: an overflow always falls between two blocks, and its interrupt has no skid.
+ * countdown: an overflow always falls between two blocks, and its interrupt has no skid
+ * unless some is asked for.
  */
 #ifndef I386_TCG_PMU_H
 #define I386_TCG_PMU_H
@@ -30,6 +31,8 @@ enum pmu_tally {
 	TALLY_RETIRED = NR_GENERATED_TALLIES, /* derived: the steps that are not REP rounds */
 	NR_TALLIES
 };
+
+void x86_pmu_add_properties(ObjectClass *cpu_class);
 
 /* Call before the reset clears @env. */
 void x86_pmu_reset(CPUX86State *env);
