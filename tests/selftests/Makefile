@@ -1,17 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 # For tools/testing/selftests/perfmon in a kernel tree.
 
-ifeq ($(shell $(CC) -dumpmachine | cut -d- -f1),x86_64)
-# These need a boot parameter, or a machine without a PMU.
-TEST_GEN_PROGS_EXTENDED := boot_parameter_test no_pmu_test selinux_test throttle_test watchdog_test
+ARCH ?= $(shell uname -m)
+ifneq ($(filter x86 x86_64,$(ARCH)),)
+# These need a boot parameter, a machine without a working PMU, or an SELinux with no policy yet.
+TEST_GEN_PROGS_EXTENDED := boot_parameter_test dead_pmu_test no_pmu_test selinux_test
 TEST_GEN_PROGS := $(filter-out $(TEST_GEN_PROGS_EXTENDED),$(basename $(wildcard *_test.c)))
 endif
 
-SUPPORT := $(filter-out %_test.c,$(wildcard *.c *.S))
 LOCAL_HDRS += $(wildcard *.h)
-CFLAGS += -O1 -g -Wall -D_GNU_SOURCE= $(KHDR_INCLUDES)
+CFLAGS += -O1 -g -Wall $(KHDR_INCLUDES)
 LDLIBS += -pthread
 
 include ../lib.mk
 
+SUPPORT := $(patsubst %,$(OUTPUT)/%.o,$(filter-out %_test.c,$(wildcard *.c *.S)))
+EXTRA_CLEAN := $(SUPPORT)
+
 $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): $(SUPPORT)
+
+$(SUPPORT): $(OUTPUT)/%.o: % $(LOCAL_HDRS)
+	$(call msg,CC,,$@)
+	$(Q)$(CC) $(CFLAGS) $(CPPFLAGS) -c -o $@ $<

@@ -5,6 +5,11 @@
 
 #define PERIOD 10000
 
+static void __attribute__((constructor(101))) run_without_a_pmu(void)
+{
+	pmu_is_needed = false;
+}
+
 static __u64 vector_of_pmd1(void)
 {
 	const int fd = MUST(create_context(0));

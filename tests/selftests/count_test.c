@@ -91,7 +91,7 @@ TEST(the_emulated_models_offer_every_counter)
 	const int intel = __builtin_cpu_is("core2") ? 2 : 4;
 	const int amd = __builtin_cpu_is("amdfam10h") ? 4 : 6;
 
-	if (!pmu_is_exact())
+	if (!pmu_is_emulated())
 		SKIP(return, "not the emulator");
 	EXPECT_EQ(pmu()->intel ? intel : amd, pmu()->nr_general);
 	EXPECT_EQ(pmu()->intel ? 3 : 0, pmu()->nr_fixed);

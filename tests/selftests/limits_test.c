@@ -11,6 +11,8 @@
 
 #define GROUP 4242
 #define GROUP_TEXT "4242"
+/* Fewer instructions than the buffers that are refused have pages. */
+#define QUICK 8000000
 
 FIXTURE(locked)
 {
@@ -111,6 +113,35 @@ TEST(cap_lowered_below_the_use_admits_nothing)
 	MUST(create_default(0, 4 * PAGE));
 	change_setting(SYSFS "smpl_buffer_mem_max", "8192");
 	EXPECT_EQ(-ENOMEM, create_default(0, PAGE));
+}
+
+/* A failed creation leaves no context to ask, so the reason is in the trace. */
+static void expect_refusal(struct __test_metadata *_metadata, int kmsg, __u64 size, int error,
+			   const char *limit)
+{
+	__u64 spent = -cpu_instructions();
+
+	EXPECT_EQ(error, create_default(0, size));
+	spent += cpu_instructions();
+	EXPECT_GT(QUICK, spent);
+	EXPECT_NE(NULL, strstr(kmsg_find(kmsg, "pfm_create_context() = -") ?: "", limit))
+	TH_LOG("%s is not named", limit);
+}
+
+TEST_F(locked, refusals_are_quick_and_name_the_limit)
+{
+	const struct rlimit no_files = {};
+	const int kmsg = kmsg_open();
+
+	change_setting(SYSFS "debug", "1");
+	change_setting(SYSFS "smpl_buffer_mem_max", "0x800000000");
+	become_ordinary_user();
+	pin_to_cpu(0);
+	expect_refusal(_metadata, kmsg, BIT(35), -ENOMEM, "RLIMIT_MEMLOCK");
+	expect_refusal(_metadata, kmsg, BIT(36), -ENOMEM, "smpl_buffer_mem_max");
+	expect_refusal(_metadata, kmsg, BIT(36) + 1, -ENOMEM, "at most 68719476736 bytes");
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &no_files));
+	expect_refusal(_metadata, kmsg, PAGE, -ENFILE, "RLIMIT_NOFILE");
 }
 
 TEST(array_limit_follows_its_setting)

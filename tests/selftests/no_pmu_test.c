@@ -5,9 +5,14 @@
 
 #define UNAVAILABLE "unavailable: "
 
+static void __attribute__((constructor(101))) run_without_a_pmu(void)
+{
+	pmu_is_needed = false;
+}
+
 TEST(creation_fails_with_enosys)
 {
-	EXPECT_STREQ("ENOSYS", strerrorname_np(-create_context(0)));
+	EXPECT_STREQ("ENOSYS", strerrorname_np(-create_context(0)) ?: "none");
 }
 
 TEST(the_other_calls_are_there)

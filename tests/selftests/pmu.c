@@ -2,12 +2,16 @@
 /* What this processor's PMU has, how to program it, and how far to trust it. */
 #include <cpuid.h>
 #include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/sysinfo.h>
 
 #include "support.h"
 
-/* The emulator of the project's test rig answers this CPUID leaf. */
+/* The emulator of the project's test rig answers this CPUID leaf, and these RDPMC indices. */
 #define EMULATOR_LEAF 0x40000001u
 #define EMULATOR_SIGNATURE 0x554d5052u
+#define EMULATOR_USER_TOTAL 0x10000000
+#define EMULATOR_KERNEL_TOTAL 0x10000001
 
 #define MAX_RIVALS 64
 
@@ -70,13 +74,13 @@ int notifying_context(__u32 flags, __u64 period)
 	return fd;
 }
 
-static int perf_open(enum event event, pid_t thread, int cpu)
+static int perf_open(enum event event, pid_t thread, int cpu, bool pinned)
 {
 	const struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_RAW,
 		.config = event_code(event),
-		.pinned = thread == -1,
+		.pinned = pinned,
 		.exclude_kernel = 1,
 	};
 
@@ -85,7 +89,12 @@ static int perf_open(enum event event, pid_t thread, int cpu)
 
 int perf_open_instructions(pid_t thread, int cpu)
 {
-	return perf_open(INSTRUCTIONS, thread, cpu);
+	return perf_open(INSTRUCTIONS, thread, cpu, thread == -1);
+}
+
+int perf_open_branches(pid_t thread, int cpu, bool pinned)
+{
+	return perf_open(BRANCHES, thread, cpu, pinned);
 }
 
 void perf_take_counters(int cpu)
@@ -93,7 +102,7 @@ void perf_take_counters(int cpu)
 	for (int i = 0; i < pmu()->nr_general; i++) {
 		if (nr_rivals == MAX_RIVALS)
 			fail("more than %d rival events", MAX_RIVALS);
-		rivals[nr_rivals++] = MUST(perf_open(BRANCHES, -1, cpu));
+		rivals[nr_rivals++] = MUST(perf_open_branches(-1, cpu, true));
 	}
 }
 
@@ -103,12 +112,48 @@ void perf_release_counters(void)
 		close(rivals[--nr_rivals]);
 }
 
-bool pmu_is_exact(void)
+/* Negative on any other machine. */
+static int emulated_skid(void)
 {
 	unsigned int eax, ebx, ecx, edx;
 
 	__cpuid_count(EMULATOR_LEAF, 0, eax, ebx, ecx, edx);
-	return ebx == EMULATOR_SIGNATURE;
+	return ebx == EMULATOR_SIGNATURE ? ecx : -1;
+}
+
+bool pmu_is_emulated(void)
+{
+	return emulated_skid() >= 0;
+}
+
+bool pmu_is_exact(void)
+{
+	return emulated_skid() == 0;
+}
+
+__u64 cpu_instructions(void)
+{
+	if (!pmu_is_emulated())
+		return 0;
+	return __builtin_ia32_rdpmc(EMULATOR_USER_TOTAL) +
+	       __builtin_ia32_rdpmc(EMULATOR_KERNEL_TOTAL);
+}
+
+__u64 machine_instructions(void)
+{
+	__u64 total = 0;
+	cpu_set_t allowed;
+
+	if (!pmu_is_emulated())
+		return 0;
+
+	MUST(or_errno(sched_getaffinity(0, sizeof(allowed), &allowed)));
+	for (int cpu = get_nprocs() - 1; cpu >= 0; cpu--) {
+		pin_to_cpu(cpu);
+		total += cpu_instructions();
+	}
+	MUST(or_errno(sched_setaffinity(0, sizeof(allowed), &allowed)));
+	return total;
 }
 
 __u64 measured(__u64 expected, __u64 seen, __u64 slack)

@@ -42,6 +42,66 @@ TEST_F(rivals, perf_and_perfmon_count_the_same_thread)
 	EXPECT_COUNT(JOB_BRANCHES(1000), read_pmd(self->fd, 0, 0));
 }
 
+/* So many that each counter is wanted.  Returns the last. */
+static int open_rivals(pid_t thread, int cpu, bool pinned)
+{
+	int last = -1;
+
+	for (int i = 0; i < pmu()->nr_general; i++)
+		last = MUST(perf_open_branches(thread, cpu, pinned));
+	return last;
+}
+
+TEST_F(rivals, ordinary_events_give_way_whether_earlier_or_later)
+{
+	open_rivals(-1, 1, false);
+	open_rivals(self->worker->pid, -1, false);
+	monitor(self->fd, self->worker->pid);
+	worker_release(self->worker, FOREVER);
+	worker_await_progress(self->worker);
+	open_rivals(-1, 1, false);
+	open_rivals(self->worker->pid, -1, false);
+	/* Long enough for perf to rotate them a few times. */
+	sleep_ms(20);
+	EXPECT_COUNT(JOB_BRANCHES(worker_halt(self->worker)), read_pmd(self->fd, 0, 0));
+}
+
+TEST_F(rivals, earlier_pinned_events_of_the_thread_win)
+{
+	const int last = open_rivals(0, -1, true);
+
+	EXPECT_EQ(-EBUSY, load_self(self->fd));
+	EXPECT_NE(NULL, strstr(status_of(self->fd).refusal, "holds the counters"));
+	close(last);
+	ASSERT_EQ(0, load_self(self->fd));
+	MUST(run_counted(self->fd, loop_short, 1000, NULL));
+	EXPECT_COUNT(LOOP_BRANCHES(1000), read_pmd(self->fd, 0, 0));
+}
+
+TEST_F(rivals, later_pinned_events_of_the_thread_lose)
+{
+	__u64 count;
+	int last;
+
+	monitor(self->fd, self->worker->pid);
+	last = open_rivals(self->worker->pid, -1, true);
+	worker_run(self->worker, 1000);
+	EXPECT_COUNT(JOB_BRANCHES(1000), read_pmd(self->fd, 0, 0));
+	EXPECT_EQ(0, read(last, &count, sizeof(count)));
+}
+
+TEST_F(rivals, loss_in_a_descendant_is_reported)
+{
+	const int fd = MUST(create_context(PFM_FL_INHERIT));
+
+	count_on(fd, 0, 0, BRANCHES, USER);
+	perf_take_counters(1);
+	monitor(fd, gettid());
+	EXPECT_EQ(0, try_read(fd));
+	worker_exit(worker_create(1));
+	EXPECT_EQ(-EBUSY, try_read(fd));
+}
+
 TEST_F(rivals, load_on_self_fails_and_leaves_no_trace)
 {
 	perf_take_counters(0);

@@ -41,6 +41,8 @@ int write_text(const char *path, const char *text);
 
 /* Changes a file of sysfs or procfs until the test ends. */
 void change_setting(const char *path, const char *text);
+/* Makes the changes so far last until the program ends. */
+void keep_settings(void);
 
 /* The kernel log from now on. */
 int kmsg_open(void);
@@ -57,6 +59,13 @@ void become_ordinary_user(void);
 int wait_for(pid_t child);
 /* A seeded generator, so that a failure repeats. */
 __u64 next_random(__u64 *state);
+
+/* machine.c */
+
+/* Unless an early constructor clears this, the program is skipped where perfmon is unavailable. */
+extern bool pmu_is_needed;
+/* Sets perf's most interrupts a second, and the share of the CPU beyond which it lowers that. */
+void set_throttle(const char *rate, const char *percent);
 
 /* calls.c: the twelve calls, then short forms */
 
@@ -133,11 +142,18 @@ int notifying_context(__u32 flags, __u64 period);
 
 /* A perf event on user instructions; pinned if it is for a CPU. */
 int perf_open_instructions(pid_t thread, int cpu);
+/* The same for branches, which no fixed counter can count. */
+int perf_open_branches(pid_t thread, int cpu, bool pinned);
 /* Pins perf events to every general counter of a CPU that can count branches. */
 void perf_take_counters(int cpu);
 void perf_release_counters(void);
 
-/* True under the emulator, whose counters have no noise and no skid. */
+bool pmu_is_emulated(void);
+/* What this CPU, or every CPU, has executed for anyone.  Only the emulator knows: elsewhere 0. */
+__u64 cpu_instructions(void);
+__u64 machine_instructions(void);
+
+/* True if the counters have no noise and no skid, as the emulator's unless it is asked for skid. */
 bool pmu_is_exact(void);
 /* Returns expected if the PMU is not exact and seen is near enough; otherwise seen. */
 __u64 measured(__u64 expected, __u64 seen, __u64 slack);

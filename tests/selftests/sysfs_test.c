@@ -47,7 +47,8 @@ TEST(identity)
 TEST(features)
 {
 	static const char *const names[] = {
-		"ovfl_vector", "status", "inherit", "user_read", "rearm", "totals", "cloexec",
+		"ovfl_vector", "status", "inherit", "user_read",
+		"rearm",       "totals", "cloexec", "ioctl",
 	};
 	char lines[512], line[32];
 

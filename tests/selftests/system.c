@@ -12,11 +12,12 @@
 #include "support.h"
 
 #define NOBODY 65534
-#define MAX_SETTINGS 16
+#define MAX_SETTINGS 32
 
 struct saved_settings {
 	pid_t harness;
 	int count;
+	int kept;
 	struct {
 		char path[128];
 		char text[64];
@@ -110,27 +111,42 @@ void change_setting(const char *path, const char *text)
 	settings->count++;
 }
 
-static void restore_settings(void)
+void keep_settings(void)
+{
+	settings->kept = settings->count;
+}
+
+static void restore_settings(int kept)
 {
 	if (getpid() != settings->harness)
 		return;
-	while (settings->count) {
+	while (settings->count > kept) {
 		const int slot = --settings->count;
 
 		write_setting(settings->old[slot].path, settings->old[slot].text);
 	}
 }
 
+static void restore_after_test(void)
+{
+	restore_settings(settings->kept);
+}
+
+static void restore_all(void)
+{
+	restore_settings(0);
+}
+
 /* The harness forks for each test. */
-static void __attribute__((constructor)) share_settings(void)
+static void __attribute__((constructor(101))) share_settings(void)
 {
 	settings = mmap(NULL, sizeof(*settings), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			-1, 0);
 	if (settings == MAP_FAILED)
 		fail("cannot map a shared page: %m");
 	settings->harness = getpid();
-	pthread_atfork(restore_settings, NULL, NULL);
-	atexit(restore_settings);
+	pthread_atfork(restore_after_test, NULL, NULL);
+	atexit(restore_all);
 }
 
 int kmsg_open(void)
@@ -146,9 +162,12 @@ const char *kmsg_find(int kmsg, const char *needle)
 	static char record[8192];
 	ssize_t size;
 
-	while ((size = read(kmsg, record, sizeof(record) - 1)) > 0) {
+	while ((size = read(kmsg, record, sizeof(record) - 1)) > 0 || errno == EPIPE) {
 		char *text;
 
+		/* The log has overtaken the reader. */
+		if (size < 0)
+			continue;
 		record[size] = '\0';
 		text = strchr(record, ';') + 1;
 		*strchrnul(text, '\n') = '\0';

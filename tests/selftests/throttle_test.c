@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Floods of overflows under perf's interrupt throttle, which must be on. */
+/* What perf's interrupt throttle does to overflows, at a low and fixed rate. */
 #include "accounts.h"
 #include "sampling.h"
+#include "self.h"
+#include "worker.h"
 #include "../kselftest_harness.h"
 
 #define ROOMY (64 * PAGE)
+#define SWEEP 1500 /* instructions: longer than a call */
 
 /* clang-format off */
 FIXTURE(throttle) {};
@@ -12,7 +15,7 @@ FIXTURE(throttle) {};
 
 FIXTURE_SETUP(throttle)
 {
-	change_setting(SYSCTL "perf_event_max_sample_rate", "5000");
+	set_throttle("5000", "100");
 	change_setting(PARANOID, "2");
 	become_ordinary_user();
 	pin_to_cpu(0);
@@ -69,6 +72,63 @@ TEST_F(throttle, notify_and_restart_lose_nothing)
 		MUST(pfm_restart(fd));
 	}
 	EXPECT_EQ(0, status_of(fd).throttles);
+}
+
+/* Several times, since a tick in between would lift the throttle anyway. */
+TEST_F(throttle, next_measurement_does_not_inherit_the_pause)
+{
+	const int fd = ring_context(0, ROOMY, 0, 2);
+
+	MUST(load_self(fd));
+	for (int i = 0; i < 5; i++) {
+		const __u64 throttles = status_of(fd).throttles;
+
+		MUST(arm_pmd(fd, 0, 0, 2, 0));
+		MUST(run_counted(fd, loop_nops, 100, NULL));
+		EXPECT_LT(throttles, status_of(fd).throttles);
+		MUST(write_pmd(fd, 0, 0, 0));
+		MUST(run_counted(fd, loop_nops, 100, NULL));
+		EXPECT_COUNT(NOPS_INSTRUCTIONS(100), read_pmd(fd, 0, 0));
+	}
+}
+
+/* On a CPU no task switch comes to its aid, and perf's tick knows only a group's leader. */
+TEST(counter_that_does_not_lead_resumes_at_each_tick)
+{
+	const int fd = ring_context(PFM_FL_SYSTEM_WIDE, SMALLEST_RING, 0, BIT(40));
+	struct worker *worker = worker_create(1);
+
+	set_throttle("5000", "100");
+	pin_to_cpu(0);
+	count_on(fd, 0, 1, INSTRUCTIONS, USER);
+	MUST(arm_pmd(fd, 0, 1, 100, 0));
+	monitor(fd, 1);
+	worker_release(worker, FOREVER);
+	for (int naps = 0; naps < 200 && status_of(fd).throttles < 3; naps++)
+		sleep_ms(1);
+	EXPECT_LE(3, status_of(fd).throttles);
+}
+
+/*
+ * The overflow moves through the code that reprograms its counter, and throttles it there.
+ * The kernel warns if it then stops or starts that counter a second time.
+ */
+TEST(throttle_can_fall_on_any_instruction_of_a_start)
+{
+	const int fd = ring_context(PFM_FL_TOTALS, SMALLEST_RING, 0, BIT(40));
+	struct step start = { pfm_number(PFM_CALL_START), { fd }, 1 };
+
+	set_throttle("1", "100");
+	pin_to_cpu(0);
+	MUST(write_pmc(fd, 0, 0, selector(INSTRUCTIONS, KERNEL)));
+	count_on(fd, 0, 1, INSTRUCTIONS, USER);
+	MUST(load_self(fd));
+	for (int period = 2; period < 2 + SWEEP; period++) {
+		MUST(arm_pmd(fd, 0, 0, period, 0));
+		MUST(run_counted(fd, loop_syscall, 3, &start));
+	}
+	EXPECT_LT(0, status_of(fd).throttles);
+	EXPECT_COUNT(SWEEP * step_instructions(3, 1), read_pmd(fd, 0, 1));
 }
 
 TEST_HARNESS_MAIN

@@ -1,10 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Beside the NMI watchdog, which must be on at the start. */
+/* Beside the NMI watchdog. */
+#include "sampling.h"
 #include "worker.h"
 #include "../kselftest_harness.h"
 
 #define WATCHDOG SYSCTL "nmi_watchdog"
 #define ROUNDS 1000
+#define PERIOD 100000
+
+/* clang-format off */
+FIXTURE(watchdog) {};
+/* clang-format on */
+
+FIXTURE_SETUP(watchdog)
+{
+	if (access(WATCHDOG, W_OK))
+		SKIP(return, "the kernel has no NMI watchdog");
+	change_setting(WATCHDOG, "1");
+}
+
+FIXTURE_TEARDOWN(watchdog)
+{
+}
 
 static __u64 available_pmds(int fd)
 {
@@ -31,12 +48,11 @@ static void use_every_counter(int fd)
 		MUST(write_pmc(fd, 0, PMC_FIXED, fixed));
 }
 
-TEST(highest_general_counter_is_withheld)
+TEST_F(watchdog, highest_general_counter_is_withheld)
 {
 	const int with = MUST(create_context(0)), withheld = first_missing(with);
 	int without;
 
-	ASSERT_EQ(1, read_number(WATCHDOG));
 	change_setting(WATCHDOG, "0");
 	without = MUST(create_context(0));
 	EXPECT_EQ(available_pmds(with) | BIT(withheld), available_pmds(without));
@@ -44,7 +60,7 @@ TEST(highest_general_counter_is_withheld)
 		  set_info(with, 0).set_avail_pmcs[0] ^ set_info(without, 0).set_avail_pmcs[0]);
 }
 
-TEST(withheld_counter_is_refused_and_the_watchdog_named)
+TEST_F(watchdog, withheld_counter_is_refused_and_the_watchdog_named)
 {
 	const int fd = MUST(create_context(0));
 
@@ -53,11 +69,10 @@ TEST(withheld_counter_is_refused_and_the_watchdog_named)
 	EXPECT_NE(NULL, strstr(status_of(fd).refusal, "watchdog"));
 }
 
-TEST(every_offered_register_counts_at_once)
+TEST_F(watchdog, every_offered_register_counts_at_once)
 {
 	const int fd = MUST(create_context(0));
 
-	ASSERT_EQ(1, read_number(WATCHDOG));
 	ASSERT_LE(pmu()->intel ? 3 : 0, pmu()->nr_fixed);
 	use_every_counter(fd);
 	ASSERT_EQ(0, load_self(fd));
@@ -72,7 +87,7 @@ TEST(every_offered_register_counts_at_once)
 	}
 }
 
-TEST(every_offered_register_fits_on_a_cpu)
+TEST_F(watchdog, every_offered_register_fits_on_a_cpu)
 {
 	struct worker *worker = worker_create(1);
 	const int fd = MUST(create_context(PFM_FL_SYSTEM_WIDE));
@@ -84,7 +99,7 @@ TEST(every_offered_register_fits_on_a_cpu)
 	EXPECT_COUNT(JOB_BRANCHES(ROUNDS), read_pmd(fd, 0, 0));
 }
 
-TEST(watchdog_switched_on_in_mid_run_is_a_reported_loss)
+TEST_F(watchdog, switched_on_in_mid_run_is_a_reported_loss)
 {
 	struct pfarg_pmd pmd = {};
 	int fd;
@@ -95,6 +110,52 @@ TEST(watchdog_switched_on_in_mid_run_is_a_reported_loss)
 	monitor(fd, gettid());
 	change_setting(WATCHDOG, "1");
 	EXPECT_EQ(-EBUSY, pfm_read_pmds(fd, &pmd, 1));
+}
+
+TEST_F(watchdog, loss_to_the_watchdog_ends_with_it)
+{
+	struct worker *worker = worker_create(1);
+	struct pfarg_pmd pmd = {};
+	int fd;
+
+	change_setting(WATCHDOG, "0");
+	fd = MUST(create_context(0));
+	use_every_counter(fd);
+	monitor(fd, worker->pid);
+	worker_run(worker, ROUNDS);
+	change_setting(WATCHDOG, "1");
+	worker_run(worker, ROUNDS);
+	EXPECT_EQ(-EBUSY, pfm_read_pmds(fd, &pmd, 1));
+	EXPECT_COUNT(JOB_BRANCHES(ROUNDS), pmd.reg_value);
+	MUST(pfm_unload_context(fd));
+	EXPECT_EQ(-EBUSY, load_self(fd));
+
+	change_setting(WATCHDOG, "0");
+	monitor(fd, worker->pid);
+	worker_run(worker, ROUNDS);
+	EXPECT_COUNT(2 * JOB_BRANCHES(ROUNDS), read_pmd(fd, 0, 0));
+}
+
+/* The watchdog's event is placed first, so ours move to other counters each time. */
+TEST_F(watchdog, finding_room_costs_no_event_and_no_sample)
+{
+	const int fd = ring_context(PFM_FL_TOTALS, SMALLEST_RING, 0, PERIOD);
+	struct worker *worker = worker_create(1);
+	__u64 truth;
+
+	pin_to_cpu(0);
+	count_on(fd, 0, 0, BRANCHES, USER);
+	MUST(arm_pmd(fd, 0, 0, PERIOD, 0));
+	change_setting(WATCHDOG, "0");
+	monitor(fd, worker->pid);
+	worker_release(worker, FOREVER);
+	for (int i = 1; i <= 5; i++) {
+		worker_await_progress(worker);
+		MUST(write_text(WATCHDOG, i % 2 ? "1" : "0"));
+	}
+	truth = JOB_BRANCHES(worker_halt(worker));
+	EXPECT_COUNT(truth, read_pmd(fd, 0, 0) + PERIOD);
+	EXPECT_SAMPLES(truth / PERIOD, ring_drain(map_rings(fd), 1) + status_of(fd).lost_samples);
 }
 
 TEST_HARNESS_MAIN

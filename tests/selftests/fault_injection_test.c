@@ -1,0 +1,535 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each allocation and each user copy of a call fails in turn, through /proc/self/fail-nth.
+ * The call must fail cleanly or succeed wholly, and every charge must come back.
+ */
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+#include "accounts.h"
+#include "cgroup.h"
+#include "fail_nth.h"
+#include "sampling.h"
+#include "worker.h"
+#include "../kselftest_harness.h"
+
+#define ROUNDS 100
+#define LOCKABLE (4 * PAGE)
+/* Enough elements that the kernel allocates room for them. */
+#define MANY 16
+
+static struct worker *worker;
+static void *mapping = MAP_FAILED;
+static int device;
+
+/* The contexts that the calls begin with.  In each, PMD0 counts user instructions. */
+
+static int nothing(void)
+{
+	return -1;
+}
+
+static int plain(void)
+{
+	return counting_context(0);
+}
+
+static int with_rings(void)
+{
+	return ring_context(0, SMALLEST_RING, 0, BIT(40));
+}
+
+static int with_view(void)
+{
+	return counting_context(PFM_FL_USER_READ);
+}
+
+static int inheriting(void)
+{
+	return counting_context(PFM_FL_INHERIT);
+}
+
+/* One set with two counters, one with a counter and a clock, and an empty one. */
+static int add_three_sets(int fd)
+{
+	count_on(fd, 0, 1, BRANCHES, USER);
+	add_timed_set(fd, 1, SECOND);
+	MUST(create_set(fd, 2, 0, 0));
+	return fd;
+}
+
+static int with_sets(void)
+{
+	return add_three_sets(plain());
+}
+
+static int for_a_cpu(void)
+{
+	return add_three_sets(counting_context(PFM_FL_SYSTEM_WIDE));
+}
+
+static int used_before(void)
+{
+	const int fd = with_sets();
+
+	MUST(load_self(fd));
+	MUST(pfm_unload_context(fd));
+	return fd;
+}
+
+static int loaded(void)
+{
+	const int fd = plain();
+
+	MUST(load_self(fd));
+	return fd;
+}
+
+static int monitoring(void)
+{
+	const int fd = plain();
+
+	MUST(write_pmd(fd, 0, 1, 0));
+	monitor(fd, worker->pid);
+	return fd;
+}
+
+static int inheriting_and_loaded(void)
+{
+	const int fd = inheriting();
+
+	count_on(fd, 0, 1, BRANCHES, USER);
+	MUST(load_self(fd));
+	return fd;
+}
+
+static int with_a_message(void)
+{
+	const int fd = notifying_context(0, 1000);
+
+	MUST(load_self(fd));
+	MUST(run_counted(fd, loop_nops, ROUNDS, NULL));
+	MUST(pfm_restart(fd));
+	MUST(write_pmd(fd, 0, 0, 0));
+	return fd;
+}
+
+/* Far enough apart that the index of sets has to grow. */
+static int id_of_set(int i)
+{
+	return 1 + i / 4 * 4096 + i % 4;
+}
+
+static int on_many_sets(int fd, int (*call)(int, const struct pfarg_setdesc *, int))
+{
+	struct pfarg_setdesc sets[MANY] = {};
+
+	for (int i = 0; i < MANY; i++)
+		sets[i].set_id = id_of_set(i);
+	return call(fd, sets, MANY);
+}
+
+static int with_many_sets(void)
+{
+	const int fd = plain();
+
+	MUST(on_many_sets(fd, pfm_create_evtsets));
+	return fd;
+}
+
+/* The calls.  Those that return more than 0 have made a context. */
+
+static int create_plain(int unused)
+{
+	return create_context(0);
+}
+
+static int create_for_a_cpu(int unused)
+{
+	return create_context(PFM_FL_SYSTEM_WIDE);
+}
+
+static int create_with_view(int unused)
+{
+	return create_context(PFM_FL_USER_READ | PFM_FL_REARM);
+}
+
+static int create_with_buffer(int unused)
+{
+	return create_default(0, 3 * PAGE);
+}
+
+static int create_with_rings(int unused)
+{
+	const struct pfm_ring_arg arg = { .ring_size = SMALLEST_RING, .max_frames = 8 };
+
+	return create_ring(0, &arg);
+}
+
+static int create_sharing(int fd)
+{
+	const struct pfm_ring_arg arg = {
+		.flags = PFM_RING_FL_SHARE,
+		.share_fd = fd,
+		.max_frames = 8,
+	};
+
+	return create_ring(0, &arg);
+}
+
+static int create_by_ioctl(int unused)
+{
+	const struct pfm_dfl_smpl_arg format_arg = { .buf_size = PAGE };
+	union {
+		struct pfarg_create head;
+		char whole[sizeof(struct pfarg_create) + sizeof(format_arg)];
+	} arg = { .head.format = PFM_DFL_SMPL_NAME };
+
+	memcpy(arg.head.format_arg, &format_arg, sizeof(format_arg));
+	return or_errno(ioctl(device, PFM_IOC_CREATE_CONTEXT(sizeof(format_arg)), &arg));
+}
+
+static int write_pmc1(int fd)
+{
+	struct pfarg_pmc pmcs[MANY];
+
+	for (int i = 0; i < MANY; i++)
+		pmcs[i] = (struct pfarg_pmc){ .reg_num = 1, .reg_value = selector(BRANCHES, USER) };
+	return pfm_write_pmcs(fd, pmcs, MANY);
+}
+
+static int write_pmd1(int fd)
+{
+	struct pfarg_pmd pmds[MANY];
+
+	for (int i = 0; i < MANY; i++)
+		pmds[i] = (struct pfarg_pmd){ .reg_num = 1, .reg_value = 42 };
+	return pfm_write_pmds(fd, pmds, MANY);
+}
+
+static int create_sets(int fd)
+{
+	return on_many_sets(fd, pfm_create_evtsets);
+}
+
+static int delete_sets(int fd)
+{
+	return on_many_sets(fd, pfm_delete_evtsets);
+}
+
+static int describe_sets(int fd)
+{
+	struct pfarg_setinfo sets[MANY] = {};
+
+	return pfm_getinfo_evtsets(fd, sets, MANY);
+}
+
+static int load_on_worker(int fd)
+{
+	return load_on(fd, worker->pid);
+}
+
+static int load_on_cpu(int fd)
+{
+	return load_on(fd, 0);
+}
+
+static int start_set_0(int fd)
+{
+	const struct pfarg_start start = {};
+
+	return pfm_start(fd, &start) ?: pfm_stop(fd);
+}
+
+static int get_status(int fd)
+{
+	struct pfm_status status;
+
+	return or_errno(ioctl(fd, PFM_IOC_STATUS, &status));
+}
+
+static int read_message(int fd)
+{
+	struct pfarg_msg msg;
+
+	return read(fd, &msg, sizeof(msg)) < 0 ? -errno : 0;
+}
+
+static int map_page(int fd, off_t offset)
+{
+	mapping = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, offset);
+	return mapping == MAP_FAILED ? -errno : 0;
+}
+
+static int map_buffer(int fd)
+{
+	return map_page(fd, 0);
+}
+
+static int map_the_view(int fd)
+{
+	return map_page(fd, PFM_VIEW_OFFSET);
+}
+
+static int ask_for_signals(int fd)
+{
+	return or_errno(fcntl(fd, F_SETOWN, getpid())) ?: or_errno(fcntl(fd, F_SETFL, O_ASYNC));
+}
+
+static int do_nothing(void *unused)
+{
+	return 0;
+}
+
+/* fork() would add hundreds of allocations that have nothing to do with counters. */
+static int have_a_child(int unused)
+{
+	static char stack[PAGE];
+	const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_VFORK | SIGCHLD;
+	const pid_t child = or_errno(clone(do_nothing, stack + sizeof(stack), flags, NULL));
+
+	return child < 0 ? child : -wait_for(child);
+}
+
+/* Whether a call took effect, where the status does not show it. */
+
+static bool pmd1_counts(int fd)
+{
+	worker_run(worker, ROUNDS);
+	return read_pmd(fd, 0, 1);
+}
+
+static bool pmd1_is_written(int fd)
+{
+	return read_pmd(fd, 0, 1) == 42;
+}
+
+static bool last_set_exists(int fd)
+{
+	struct pfarg_setinfo info = { .set_id = id_of_set(MANY - 1) };
+
+	return !pfm_getinfo_evtsets(fd, &info, 1);
+}
+
+static bool last_set_is_gone(int fd)
+{
+	return !last_set_exists(fd);
+}
+
+static bool is_loaded(int fd)
+{
+	return status_of(fd).state != PFM_STATE_UNLOADED;
+}
+
+static bool queue_is_empty(int fd)
+{
+	return !status_of(fd).unread_messages;
+}
+
+static bool signals_are_on(int fd)
+{
+	return status_of(fd).flags & PFM_STATUS_SIGNALS_ON;
+}
+
+FIXTURE(path)
+{
+	int unused;
+};
+
+FIXTURE_VARIANT(path)
+{
+	int (*prepare)(void);
+	int (*call)(int fd);
+	bool (*took_effect)(int fd);
+	bool unexplained; /* there is no context to keep a reason, or it is not ours to give */
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(path, create) { nothing, create_plain, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, create_cpu) { nothing, create_for_a_cpu, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, create_view) { nothing, create_with_view, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, create_buffer) { nothing, create_with_buffer, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, create_rings) { nothing, create_with_rings, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, create_sharer) { with_rings, create_sharing, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, create_ioctl) { nothing, create_by_ioctl, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, write_pmcs) { monitoring, write_pmc1, pmd1_counts };
+FIXTURE_VARIANT_ADD(path, write_pmds) { monitoring, write_pmd1, pmd1_is_written };
+FIXTURE_VARIANT_ADD(path, create_sets) { plain, create_sets, last_set_exists };
+FIXTURE_VARIANT_ADD(path, delete_sets) { with_many_sets, delete_sets, last_set_is_gone };
+FIXTURE_VARIANT_ADD(path, getinfo_sets) { plain, describe_sets };
+FIXTURE_VARIANT_ADD(path, load_self) { with_sets, load_self, is_loaded };
+FIXTURE_VARIANT_ADD(path, load_other) { with_view, load_on_worker, is_loaded };
+FIXTURE_VARIANT_ADD(path, load_elsewhere) { used_before, load_on_worker, is_loaded };
+FIXTURE_VARIANT_ADD(path, load_cpu) { for_a_cpu, load_on_cpu, is_loaded };
+FIXTURE_VARIANT_ADD(path, load_inheriting) { inheriting, load_self, is_loaded };
+FIXTURE_VARIANT_ADD(path, start) { loaded, start_set_0 };
+FIXTURE_VARIANT_ADD(path, status) { loaded, get_status };
+FIXTURE_VARIANT_ADD(path, read) { with_a_message, read_message, queue_is_empty };
+FIXTURE_VARIANT_ADD(path, mmap_buffer) { with_rings, map_buffer, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, mmap_view) { with_view, map_the_view, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, signals) { plain, ask_for_signals, signals_are_on, .unexplained = true };
+FIXTURE_VARIANT_ADD(path, inherit) { inheriting_and_loaded, have_a_child, .unexplained = true };
+/* clang-format on */
+
+FIXTURE_SETUP(path)
+{
+	const struct rlimit lockable = { .rlim_cur = LOCKABLE, .rlim_max = LOCKABLE };
+
+	if (!fail_nth_init())
+		SKIP(return, "the kernel has no fault injection");
+
+	change_setting(PARANOID, "2");
+	change_setting(SYSCTL "perf_event_mlock_kb", "0");
+	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &lockable));
+	device = MUST(or_errno(open(PFM_DEVICE, O_RDONLY)));
+	pin_to_cpu(0);
+	worker = worker_create(0);
+	/* Buffers are charged to the real user. */
+	ASSERT_EQ(0, setresuid(OTHER_ACCOUNT, 0, 0));
+	cgroup_enter();
+}
+
+FIXTURE_TEARDOWN_PARENT(path)
+{
+	cgroup_remove();
+}
+
+static void expect_counting(struct __test_metadata *_metadata, int fd)
+{
+	const struct pfm_status status = status_of(fd);
+	const __u64 before = read_pmd(fd, 0, 0);
+
+	if (status.state == PFM_STATE_UNLOADED)
+		MUST(load_on(fd, status.ctx_flags & PFM_FL_SYSTEM_WIDE ? 0 : gettid()));
+
+	if (status.state != PFM_STATE_UNLOADED && status.target == worker->pid) {
+		MUST(pfm_start(fd, NULL));
+		worker_run(worker, ROUNDS);
+		EXPECT_COUNT(JOB_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, 0) - before);
+	} else {
+		MUST(run_counted(fd, loop_nops, ROUNDS, NULL));
+		EXPECT_COUNT(NOPS_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, 0) - before);
+	}
+}
+
+static void expect_success(struct __test_metadata *_metadata, const FIXTURE_VARIANT(path) * path,
+			   int fd, int result)
+{
+	ASSERT_LE(0, result);
+	if (path->took_effect)
+		EXPECT_TRUE(path->took_effect(fd));
+	if (result)
+		count_on(result, 0, 0, INSTRUCTIONS, USER);
+	expect_counting(_metadata, result ?: fd);
+	if (result)
+		close(result);
+}
+
+static void expect_clean_failure(struct __test_metadata *_metadata,
+				 const FIXTURE_VARIANT(path) * path, int fd, int result)
+{
+	if (result != -EFAULT)
+		EXPECT_EQ(-ENOMEM, result);
+	if (!path->unexplained) {
+		EXPECT_EQ(-result, status_of(fd).refusal_errno);
+		EXPECT_STRNE("", status_of(fd).refusal);
+	}
+	if (path->took_effect)
+		EXPECT_FALSE(path->took_effect(fd));
+}
+
+/* Each of these would tidy up what the next has to cope with, so each gets a failure of its own. */
+enum sequel {
+	CLOSE,
+	RETRY,
+	USE,
+};
+
+enum outcome {
+	UNDISTURBED, /* the call has fewer than nth points of failure */
+	ABSORBED, /* the kernel had another way */
+	FAILED,
+};
+
+static enum outcome try_call(struct __test_metadata *_metadata, const FIXTURE_VARIANT(path) * path,
+			     int nth, enum sequel sequel)
+{
+	const int fd = path->prepare();
+	bool injected;
+	int result;
+
+	fail_nth_arm(nth);
+	result = path->call(fd);
+	injected = fail_nth_disarm();
+
+	if (result >= 0 || !injected) {
+		expect_success(_metadata, path, fd, result);
+	} else {
+		expect_clean_failure(_metadata, path, fd, result);
+		if (sequel == RETRY)
+			expect_success(_metadata, path, fd, path->call(fd));
+		else if (sequel == USE)
+			expect_counting(_metadata, fd);
+	}
+
+	if (mapping != MAP_FAILED)
+		munmap(mapping, PAGE);
+	mapping = MAP_FAILED;
+	close(fd);
+	return !injected ? UNDISTURBED : result < 0 ? FAILED : ABSORBED;
+}
+
+static int lowest_free_descriptor(void)
+{
+	const int fd = MUST(or_errno(dup(device)));
+
+	close(fd);
+	return fd;
+}
+
+static void expect_nothing_held(struct __test_metadata *_metadata)
+{
+	EXPECT_EQ(0, read_number(SYSFS "task_sessions_count"));
+	EXPECT_EQ(0, read_number(SYSFS "sys_sessions_count"));
+	EXPECT_EQ(0, read_number(SYSFS "smpl_buffer_mem_cur"));
+	/* perf refuses this while anyone holds its buffers for call chains. */
+	EXPECT_EQ(0, write_text(SYSCTL "perf_event_max_stack",
+				read_text(SYSCTL "perf_event_max_stack")));
+
+	ASSERT_EQ(0, seteuid(OTHER_ACCOUNT));
+	EXPECT_EQ(-ENOMEM, create_default(0, LOCKABLE + 1));
+	EXPECT_EQ(0, close(create_default(0, LOCKABLE)));
+	ASSERT_EQ(0, seteuid(0));
+}
+
+TEST_F_TIMEOUT(path, fails_cleanly_at_every_point, 300)
+{
+	const enum sequel last = variant->prepare == nothing ? CLOSE : USE;
+	const int free_descriptor = lowest_free_descriptor();
+	int nth = 0, failures = 0;
+	enum outcome outcome;
+	long long charge;
+
+	/* What is allocated at the first use and then kept is no leak. */
+	expect_nothing_held(_metadata);
+	try_call(_metadata, variant, 0, CLOSE);
+	charge = cgroup_settled_charge();
+
+	do {
+		outcome = try_call(_metadata, variant, ++nth, CLOSE);
+		failures += outcome == FAILED;
+		for (enum sequel sequel = RETRY; outcome == FAILED && sequel <= last; sequel++)
+			try_call(_metadata, variant, nth, sequel);
+		ASSERT_TRUE(__test_passed(_metadata))
+		TH_LOG("at point %d", nth);
+	} while (outcome != UNDISTURBED);
+
+	TH_LOG("%d points, of which %d fail the call", nth - 1, failures);
+	EXPECT_LT(0, failures);
+	EXPECT_EQ(free_descriptor, lowest_free_descriptor());
+	expect_nothing_held(_metadata);
+	EXPECT_EQ(0, cgroup_excess_over(charge));
+}
+
+TEST_HARNESS_MAIN
