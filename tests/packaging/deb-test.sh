@@ -26,8 +26,8 @@ must "make deb succeeds" in_clone make deb
 mv "$work/clone/build/packages" "$work"
 rm -rf "$work"/{clone,cache}
 
-tap_is "it makes five packages" \
-	"$(for deb in "$work"/packages/*.deb; do dpkg-deb -f "$deb" Package; done | LC_ALL=C sort | xargs)" \
+tap_is "it makes five packages, besides debug symbols" \
+	"$(find "$work/packages" -type f -printf '%f\n' | sed '/-dbgsym_/d; s/_.*//' | LC_ALL=C sort | xargs)" \
 	"libpfm-glue-dev libpfm-glue1 papi-perfmon perfmon2-tools perfmon2-udev"
 tap_run lintian --fail-on error "$work"/packages/*.deb
 tap_is "lintian finds no error" "$status$(grep ^E: <<<"$stdout")" 0
