@@ -262,8 +262,6 @@ int context_stop(hwd_context_t *thread, hwd_control_state_t *state)
 		unload(set);
 	if (set->flags & PFM_FL_TOTALS)
 		sampling_finish(set);
-	if (set->nr_sets > 1)
-		counts_report_unmeasured(set);
 	return PAPI_OK;
 }
 

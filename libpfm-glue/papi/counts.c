@@ -57,6 +57,8 @@ static void scale_by_time(struct eventset *set)
 		pfg_scale(set->pmds[i].reg_value - counter->base,
 			  active_ns(set, i) - counter->base_ns, elapsed_ns, &value);
 		set->values[i] = counter->written + value.count;
+		if (value.state == PFG_NEVER_RAN && elapsed_ns)
+			report_loss(LOSS_NEVER_RAN);
 	}
 }
 
@@ -138,12 +140,4 @@ int counts_write(hwd_context_t *thread, hwd_control_state_t *state, long long *v
 			set->counters[position].base = set->pmds[position].reg_value - values[i];
 	}
 	return result;
-}
-
-/* Judges the last read, which PAPI_stop() has just made. */
-void counts_report_unmeasured(const struct eventset *set)
-{
-	for (int i = 0; i < set->count; i++)
-		if (active_ns(set, i) == set->counters[i].base_ns && total_ns(set) != set->base_ns)
-			report_loss(LOSS_NEVER_RAN);
 }

@@ -69,7 +69,7 @@ void report_loss(enum loss loss)
 		[LOSS_MASKED] = WARNING(
 			"counting paused while a full profile buffer waited for SIGRTMIN+2, so counts and samples are low; do not block that signal"),
 		[LOSS_NEVER_RAN] = WARNING(
-			"a multiplexed event never had its turn, so its 0 is no count; measure for longer or use fewer events"),
+			"a multiplexed event was read before it had a turn, so its 0 is no count; measure for longer or use fewer events"),
 	};
 	static pid_t warned[sizeof(warnings) / sizeof(*warnings)];
 	const pid_t process = process_id();

@@ -173,7 +173,19 @@ static void an_event_without_a_turn_is_reported(void)
 {
 	measure(make_multiplexed_set(2000000000), ROUNDS, values);
 	EQUAL(values[13], 0);
-	EQUAL(stderr_has("never had its turn"), true);
+	EQUAL(stderr_has("before it had a turn"), true);
+}
+
+/* The reset in PAPI_accum() leaves no trace of the short stretch for PAPI_stop() to find. */
+static void so_is_one_that_is_read_while_running(void)
+{
+	const int set = make_multiplexed_set(2000000000);
+
+	OK(PAPI_start(set));
+	spin(ROUNDS);
+	OK(PAPI_accum(set, values));
+	EQUAL(values[13], 0);
+	EQUAL(stderr_has("before it had a turn"), true);
 }
 
 /* PAPI then stops and starts event sets of its own from a timer signal. */
@@ -245,6 +257,7 @@ int main(void)
 		TEST(the_domain_applies_unless_the_name_has_a_level),
 		TEST(multiplexed_counts_are_scaled_by_time),
 		TEST(an_event_without_a_turn_is_reported),
+		TEST(so_is_one_that_is_read_while_running),
 		TEST(forced_software_multiplexing_works),
 		TEST(lost_counters_are_an_error),
 		TEST(cleanup_and_shutdown_close_the_contexts),
