@@ -1,83 +1,35 @@
 // SPDX-License-Identifier: MIT
-/* Every entry into perfmon.  All twelve calls pass through enter(). */
-#include "internal.h"
+/* The twelve calls, by whichever way entry.c has chosen. */
+#include "entry.h"
 
-#include <fcntl.h>
-#include <stdatomic.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* Numbers up to here belong to other system calls, whatever a file says. */
-#define LAST_FOREIGN_CALL 547
-
-enum {
-	BASE_UNKNOWN = 0,
-	BASE_ABSENT = -1
-};
-
-/* The first call's number.  Threads that race to find it store the same value. */
-static atomic_int call_base;
-
-/* Reads a short file, without its final newline.  Returns 0, or -1 with errno. */
-int pfg_read_text(const char *path, char *text, size_t size)
+static inline int current_entry(void)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length;
+	const int entry = atomic_load_explicit(&pfg_entry, memory_order_relaxed);
 
-	if (fd < 0)
-		return -1;
-	length = read(fd, text, size - 1);
-	close(fd);
-	if (length < 0)
-		return -1;
-	if (length && text[length - 1] == '\n')
-		length--;
-	text[length] = '\0';
-	return 0;
+	return entry > 0 || entry == ENTRY_IOCTL ? entry : pfg_choose_entry();
 }
 
-/* Returns the first call's number, or -1 with errno. */
-static __attribute__((noinline, cold)) int find_base(void)
+/* Out of line, so that a system call needs no stack frame. */
+static __attribute__((noinline)) int enter_otherwise(enum pfm_call call, int fd, const void *arg,
+						     int count)
 {
-	int base = atomic_load_explicit(&call_base, memory_order_relaxed);
-	uint64_t number;
-	char text[16];
+	const int entry = current_entry();
 
-	if (base == BASE_UNKNOWN) {
-		base = BASE_ABSENT;
-		if (pfg_read_text(SYSFS "syscall", text, sizeof(text))) {
-			/* A passing lack of descriptors or memory says nothing about the kernel. */
-			if (errno != ENOENT && errno != ENOTDIR)
-				return -1;
-		} else if (pfg_parse_number(text, &number) && number > LAST_FOREIGN_CALL &&
-			   number <= INT16_MAX) {
-			base = number;
-		}
-		atomic_store_explicit(&call_base, base, memory_order_relaxed);
-	}
-	if (base == BASE_ABSENT)
-		errno = ENOSYS;
-	return base;
+	if (entry == ENTRY_IOCTL)
+		return pfg_call_by_ioctl(call, fd, arg, count);
+	return entry > 0 ? syscall(entry + call, (long)fd, arg, (long)count) : -1;
 }
 
-static inline int get_base(void)
+static inline int enter(enum pfm_call call, int fd, const void *arg, int count)
 {
-	const int base = atomic_load_explicit(&call_base, memory_order_relaxed);
+	const int entry = atomic_load_explicit(&pfg_entry, memory_order_relaxed);
 
-	return base > 0 ? base : find_base();
-}
-
-bool pfg_kernel_has_perfmon(void)
-{
-	return get_base() > 0;
-}
-
-static inline int enter(enum pfm_call call, long first, const void *second, long third, long fourth)
-{
-	const int base = get_base();
-
-	return base < 0 ? -1 : syscall(base + call, first, second, third, fourth);
+	if (__builtin_expect(entry > 0, 1))
+		return syscall(entry + call, (long)fd, arg, (long)count);
+	return enter_otherwise(call, fd, arg, count);
 }
 
 static inline int enter_array(enum pfm_call call, int fd, const void *array, int count, size_t size)
@@ -85,17 +37,23 @@ static inline int enter_array(enum pfm_call call, int fd, const void *array, int
 	const int most = CALL_BYTES / size;
 
 	for (; count > most; count -= most) {
-		if (enter(call, fd, array, most, 0))
+		if (enter(call, fd, array, most))
 			return -1;
 		array = (const char *)array + most * size;
 	}
-	return enter(call, fd, array, count, 0);
+	return enter(call, fd, array, count);
 }
 
 int pfm_create_context(const struct pfarg_ctx *ctx, const char *format, const void *format_arg,
 		       size_t format_arg_size)
 {
-	return enter(PFM_CALL_CREATE_CONTEXT, (long)ctx, format, (long)format_arg, format_arg_size);
+	const int entry = pfg_choose_entry();
+
+	if (entry == ENTRY_IOCTL)
+		return pfg_create_by_ioctl(ctx, format, format_arg, format_arg_size);
+	if (entry == ENTRY_NONE)
+		return -1;
+	return syscall(entry + PFM_CALL_CREATE_CONTEXT, ctx, format, format_arg, format_arg_size);
 }
 
 int pfm_write_pmcs(int fd, const struct pfarg_pmc *pmcs, int count)
@@ -115,22 +73,22 @@ int pfm_read_pmds(int fd, struct pfarg_pmd *pmds, int count)
 
 int pfm_load_context(int fd, const struct pfarg_load *load)
 {
-	return enter(PFM_CALL_LOAD_CONTEXT, fd, load, 0, 0);
+	return enter(PFM_CALL_LOAD_CONTEXT, fd, load, 0);
 }
 
 int pfm_start(int fd, const struct pfarg_start *start)
 {
-	return enter(PFM_CALL_START, fd, start, 0, 0);
+	return enter(PFM_CALL_START, fd, start, 0);
 }
 
 int pfm_stop(int fd)
 {
-	return enter(PFM_CALL_STOP, fd, NULL, 0, 0);
+	return enter(PFM_CALL_STOP, fd, NULL, 0);
 }
 
 int pfm_restart(int fd)
 {
-	return enter(PFM_CALL_RESTART, fd, NULL, 0, 0);
+	return enter(PFM_CALL_RESTART, fd, NULL, 0);
 }
 
 int pfm_create_evtsets(int fd, const struct pfarg_setdesc *sets, int count)
@@ -150,12 +108,12 @@ int pfm_delete_evtsets(int fd, const struct pfarg_setdesc *sets, int count)
 
 int pfm_unload_context(int fd)
 {
-	return enter(PFM_CALL_UNLOAD_CONTEXT, fd, NULL, 0, 0);
+	return enter(PFM_CALL_UNLOAD_CONTEXT, fd, NULL, 0);
 }
 
 int pfg_status(int fd, struct pfm_status *status, struct pfg_error *error)
 {
-	if (get_base() < 0 || ioctl(fd, PFM_IOC_STATUS, status))
+	if (current_entry() == ENTRY_NONE || ioctl(fd, PFM_IOC_STATUS, status))
 		return pfg_fail_errno(error, "cannot get the context's status");
 	return 0;
 }

@@ -30,18 +30,42 @@ static enum cpu_kind kind_of_table(const pfm_pmu_info_t *table)
 	}
 }
 
-static enum cpu_kind kind_from_cpuid(void)
+static enum cpu_kind kind_of_cpu(const char *vendor, unsigned long family)
 {
-	unsigned int eax, ebx, ecx, edx, family;
-
-	__cpuid(0, eax, ebx, ecx, edx);
-	if (ebx != signature_AMD_ebx && memcmp(&ebx, "Hygo", sizeof(ebx)))
+	if (strncmp(vendor, "Auth", 4) && strncmp(vendor, "Hygo", 4))
 		return CPU_INTEL;
-	__cpuid(1, eax, ebx, ecx, edx);
-	family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
 	if (family < 0x17)
 		return CPU_AMD_K7;
 	return family < 0x19 ? CPU_ZEN1 : family == 0x19 ? CPU_ZEN2 : CPU_ZEN4;
+}
+
+static enum cpu_kind kind_from_cpuid(void)
+{
+	unsigned int eax, vendor, ebx, ecx, edx;
+
+	__cpuid(0, eax, vendor, ecx, edx);
+	__cpuid(1, eax, ebx, ecx, edx);
+	return kind_of_cpu((const char *)&vendor, (eax >> 8 & 0xf) + (eax >> 20 & 0xff));
+}
+
+/* Valgrind answers CPUID as some Intel CPU, even on AMD's, and libpfm4 believes it. */
+static bool ask_kernel_for_kind(enum cpu_kind *kind)
+{
+	static const char vendor_label[] = "vendor_id\t: ", family_label[] = "cpu family\t: ";
+	const char *vendor, *family;
+	char text[256];
+
+	if (pfg_read_text("/proc/cpuinfo", text, sizeof(text)))
+		return false;
+	vendor = strstr(text, vendor_label);
+	family = strstr(text, family_label);
+	if (!vendor || !family) {
+		errno = EBADMSG;
+		return false;
+	}
+	*kind = kind_of_cpu(vendor + strlen(vendor_label),
+			    strtoul(family + strlen(family_label), NULL, 10));
+	return true;
 }
 
 /* A forced table describes some other CPU, and one without the leaf has no PMU to ask. */
@@ -100,6 +124,21 @@ static void add_events(struct catalog *catalog, const pfm_pmu_info_t *table)
 	}
 }
 
+static bool identify_cpu(struct catalog *catalog)
+{
+	const bool cpuid_lies = pfg_under_valgrind();
+
+	if (!cpuid_lies || getenv("LIBPFM_FORCE_PMU"))
+		find_tables(catalog);
+	catalog->model_is_hidden = cpuid_lies && !catalog->nr_tables;
+	if (catalog->model_is_hidden)
+		return ask_kernel_for_kind(&catalog->kind);
+	catalog->kind = catalog->nr_tables ? kind_of_table(catalog->tables) : kind_from_cpuid();
+	if (catalog->kind == CPU_INTEL)
+		catalog->absent_events = find_absent_events();
+	return true;
+}
+
 static void build_catalog(void)
 {
 	struct catalog *const catalog = &the_catalog;
@@ -111,10 +150,11 @@ static void build_catalog(void)
 		pfg_describe(&catalog_error, EIO, "cannot start libpfm4: %s", pfm_strerror(result));
 		return;
 	}
-	find_tables(catalog);
-	catalog->kind = catalog->nr_tables ? kind_of_table(catalog->tables) : kind_from_cpuid();
-	if (catalog->kind == CPU_INTEL)
-		catalog->absent_events = find_absent_events();
+	if (!identify_cpu(catalog)) {
+		pfg_fail_errno(&catalog_error,
+			       "valgrind hides the CPU, and /proc/cpuinfo cannot tell");
+		return;
+	}
 
 	for (int i = 0; i < catalog->nr_tables; i++)
 		most += catalog->tables[i].nevents;

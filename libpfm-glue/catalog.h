@@ -36,6 +36,7 @@ struct catalog {
 	uint32_t absent_events; /* CPUID's mask of the architectural events that are missing */
 	pfm_pmu_info_t tables[2]; /* the model's, then Intel's architectural one */
 	int nr_tables;
+	bool model_is_hidden; /* by valgrind, so there are no tables */
 	struct entry *entries; /* the tables'; the generic names have the indexes that follow */
 	int nr_entries;
 };

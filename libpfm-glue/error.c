@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The text of errors.  It is put together without stdio, so that a signal handler may fail too. */
-#include "internal.h"
+#include "entry.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -112,20 +112,18 @@ static void explain_creation(int code, const char *action, struct pfg_error *err
 {
 	char state[PFM_REFUSAL_LEN];
 
-	if (code == ENOSYS && !pfg_kernel_has_perfmon())
-		pfg_describe(error, code, "%s: this kernel has no perfmon (%s); %s", action,
-			     "there is no " SYSFS "syscall", "boot one built with CONFIG_PERFMON");
-	else if (code == ENOSYS && !pfg_read_text(SYSFS "state", state, sizeof(state)) &&
-		 strcmp(state, "ready"))
+	if (code == ENOSYS && !pfg_read_text(SYSFS "state", state, sizeof(state)) &&
+	    strcmp(state, "ready"))
 		pfg_describe(error, code, "%s: perfmon is %s", action, state);
 	else if (code == ENOSYS)
-		pfg_append(error, " (valgrind or a seccomp filter may be in the way)");
+		pfg_append(error, " (if a seccomp filter is in the way, set %s)",
+			   ENTRY_VARIABLE "=ioctl");
 	else if (code == EPERM)
 		pfg_append(error, " (see task_group and sys_group in " SYSFS ")");
 	else if (code == ENOMEM)
 		pfg_append(error, " (sample buffers count against %s)",
 			   "kernel.perf_event_mlock_kb, then ulimit -l");
-	else if (code == EMFILE)
+	else if (code == EMFILE || code == ENFILE)
 		pfg_append(error, " (each context is a descriptor; raise ulimit -n)");
 	else if (code == EINVAL)
 		pfg_append(error, " (with 1 in " SYSFS "debug, the kernel logs why)");
@@ -139,6 +137,10 @@ int pfg_explain(int fd, const char *action, struct pfg_error *error)
 
 	if (!error)
 		return result;
+	if ((fd < 0 || code == ENOSYS) && pfg_explain_entry(code, action, error)) {
+		errno = code;
+		return result;
+	}
 	if (fd < 0 || code == ENOSYS) {
 		explain_creation(code, action, error);
 	} else if (!pfg_status(fd, &status, NULL) && status.refusal_errno == code) {

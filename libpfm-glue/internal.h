@@ -33,10 +33,9 @@ int pfg_fail_errno(struct pfg_error *error, const char *action);
 
 #define pfg_fail(error, code, ...) (pfg_describe(error, code, __VA_ARGS__), -(code))
 
-/* calls.c */
+/* text.c */
 #define SYSFS "/sys/kernel/perfmon/"
 int pfg_read_text(const char *path, char *text, size_t size);
-bool pfg_kernel_has_perfmon(void);
 
 /* process.c */
 const volatile uint64_t *pfg_process_word(struct pfg_error *error);

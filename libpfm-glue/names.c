@@ -136,6 +136,10 @@ static int fail_unknown_event(const struct catalog *catalog, const struct words 
 					"an uncore event" :
 					"one of perf's software, cache or trace events");
 
+	if (catalog->model_is_hidden)
+		return pfg_fail(error, ENOENT, "no event '%s': %s; %s", name,
+				"valgrind hides the CPU's model, so only generic names are known",
+				"set LIBPFM_FORCE_PMU to the event table that pfmon -I shows");
 	pfg_describe(error, ENOENT, "no event '%s' on this CPU (%s)", name, own_table);
 	pfg_suggest_events(catalog, words->event,
 			   words->nr_attributes ? words->attributes[0] : NULL, error);

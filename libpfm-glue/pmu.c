@@ -12,7 +12,7 @@ static uint32_t parse_features(char *text)
 {
 	/* In the order of the PFG_HAS_* bits */
 	static const char *const names[] = { "ovfl_vector", "status", "inherit", "user_read",
-					     "rearm",	    "totals", "cloexec" };
+					     "rearm",	    "totals", "cloexec", "ioctl" };
 	uint32_t features = 0;
 	const char *word;
 

@@ -64,6 +64,8 @@ static void handle_overflow(int signo, siginfo_t *info, void *ucontext)
 	if (session && pthread_equal(session->opener, pthread_self())) {
 		while (pfg_view_next(&session->view, &message))
 			deliver(session, &message, ucontext);
+		if (session->restarts)
+			pfm_restart(session->fd);
 	}
 	atomic_fetch_sub(&listener->handlers, 1);
 	errno = saved_errno;
@@ -105,6 +107,19 @@ static struct listener *take_listener(uint64_t process)
 	return listener;
 }
 
+static uint64_t shortest_period(const struct pfg_session *session)
+{
+	uint64_t shortest = UINT64_MAX;
+
+	for (size_t i = 0; i < session->nr_events; i++) {
+		const uint64_t period = -session->pmds[i].reg_value;
+
+		if (period && period < shortest)
+			shortest = period;
+	}
+	return shortest;
+}
+
 /* The session's context must be loaded on this thread already, which proves that no other is. */
 int pfg_listen(struct pfg_session *session, struct pfg_error *error)
 {
@@ -113,6 +128,7 @@ int pfg_listen(struct pfg_session *session, struct pfg_error *error)
 
 	if (result)
 		return result;
+	session->restarts = pfg_view_needs_restart(&session->view, shortest_period(session));
 	session->listener = take_listener(session->opened_in);
 	if (!session->listener)
 		return pfg_fail_errno(error, "cannot set up sampling");

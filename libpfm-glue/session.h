@@ -15,6 +15,7 @@ struct pfg_session {
 	uint64_t opened_in;
 	pthread_t opener;
 	struct listener *listener; /* if it samples */
+	bool restarts; /* after each signal; see pfg_view_needs_restart() */
 	unsigned int nr_sets;
 	size_t nr_events;
 	struct pfg_event *events;

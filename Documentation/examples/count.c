@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <pfm-glue.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static int fail(const struct pfg_error *error)
 {
@@ -14,7 +15,7 @@ int main(int argc, char **argv)
 {
 	struct pfg_options options = { .size = sizeof(options), .flags = PFG_MULTIPLEX };
 	struct pfg_session *session;
-	struct pfg_value values[32];
+	struct pfg_value *values;
 	struct pfg_error error;
 	size_t count = 0;
 
@@ -26,8 +27,11 @@ int main(int argc, char **argv)
 	if (pfg_stop(session, &error))
 		return fail(&error);
 
-	while (count < 32 && pfg_session_event(session, count))
+	while (pfg_session_event(session, count))
 		count++;
+	values = calloc(count, sizeof(*values));
+	if (!values)
+		return 1;
 	if (pfg_read(session, values, count, &error))
 		return fail(&error);
 	for (size_t i = 0; i < count; i++) {
@@ -41,6 +45,7 @@ int main(int argc, char **argv)
 		else
 			printf("%12" PRIu64 " %s\n", values[i].count, name);
 	}
+	free(values);
 	pfg_close(session);
 	return 0;
 }

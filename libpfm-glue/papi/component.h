@@ -44,8 +44,8 @@ struct profile_buffer {
 
 /* PAPI's hwd_control_state_t, which starts zeroed. */
 struct eventset {
-	EventSetInfo_t
-		*info; /* PAPI's side, which has the options; known from the first event on */
+	/* PAPI's side, which has the options; known from the first event on. */
+	EventSetInfo_t *info;
 
 	/* The plan: one element for each event. */
 	int count;
@@ -66,6 +66,7 @@ struct eventset {
 	pid_t process; /* that created it; a forked child must leave it alone */
 	pid_t thread; /* likewise; the view and the signals are this thread's */
 	struct pfg_view view;
+	bool restarts; /* after each signal; see pfg_view_needs_restart() */
 	struct profile_buffer buffer;
 	struct thread_state *home; /* set while it is loaded on that thread, to stay there */
 	uint64_t missed, throttles; /* the kernel's figures at the last stop */
@@ -114,7 +115,6 @@ int context_leave_thread(hwd_context_t *thread);
 int counts_read(hwd_context_t *thread, hwd_control_state_t *state, long long **values, int flags);
 int counts_write(hwd_context_t *thread, hwd_control_state_t *state, long long *values);
 int counts_reset(hwd_context_t *thread, hwd_control_state_t *state);
-void counts_report_unmeasured(const struct eventset *set);
 
 /* sampling.c: overflow and profil */
 int sampling_set_overflow(EventSetInfo_t *info, int index, int threshold);

@@ -84,6 +84,7 @@ void sampling_arm(struct eventset *set)
 {
 	const EventSetOverflowInfo_t *overflow = &set->info->overflow;
 
+	set->restarts = set->flags & PFM_FL_REARM;
 	for (int i = 0; i < overflow->event_counter; i++) {
 		struct pfarg_pmd *pmd = &set->pmds[position_of(set->info, overflow->EventIndex[i])];
 
@@ -91,10 +92,13 @@ void sampling_arm(struct eventset *set)
 		pmd->reg_value = -(uint64_t)overflow->threshold[i];
 		pmd->reg_short_reset = pmd->reg_value;
 		pmd->reg_long_reset = pmd->reg_value;
+		set->restarts &= pfg_view_needs_restart(&set->view, overflow->threshold[i]);
 	}
 	/* Messages of an earlier run, whose signals the program discarded. */
 	if (set->flags & PFM_FL_REARM)
 		set->view.next_message = set->view.page->msg_head;
+	if (set->restarts && set->home)
+		pfm_restart(set->fd);
 }
 
 void sampling_finish(struct eventset *set)
@@ -154,8 +158,13 @@ static void deliver_overflows(ThreadInfo_t *thread, void *interrupted)
 			return;
 		if (set->buffer.header)
 			profile_drain(set);
-		if (!(set->flags & PFM_FL_REARM) || !pfg_view_next(&set->view, &message))
+		if (!(set->flags & PFM_FL_REARM))
 			return;
+		if (!pfg_view_next(&set->view, &message)) {
+			if (set->restarts)
+				pfm_restart(set->fd);
+			return;
+		}
 		call_handler(thread, &message, interrupted);
 	}
 }

@@ -7,6 +7,7 @@
 #include "check.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pfm-glue.h>
@@ -24,14 +25,14 @@ static struct {
 } entered[64];
 static size_t nr_entered;
 
-int open(const char *path, int flags, ...);
 int open64(const char *path, int flags, ...) __attribute__((alias("open")));
 
 int open(const char *path, int flags, ...)
 {
 	int ends[2];
 
-	(void)flags;
+	if (!strcmp(path, "/proc/cpuinfo"))
+		return openat(AT_FDCWD, path, flags);
 	if (!syscall_file || strcmp(path, "/sys/kernel/perfmon/syscall")) {
 		errno = open_error;
 		return -1;
@@ -216,6 +217,8 @@ int main(int argc, char **argv)
 		"", "0", "295", "-1000", "1000x", "99999999999"
 	};
 
+	/* The stand-in has no ioctls, which a container's filter or valgrind would call for. */
+	setenv("PFG_ENTRY", "syscall", 1);
 	if (argc > 1 && !strcmp(argv[1], "--under-valgrind")) {
 		RUN(under_valgrind_reads_go_to_the_kernel);
 		RUN(bad_sessions_are_refused_with_the_cause);

@@ -20,6 +20,7 @@ struct pfg_error {
 /*
  * All are signal-safe and need no initialisation.  On a kernel without perfmon they fail with
  * ENOSYS and enter none of its call numbers.  Long arrays go down in pieces that the kernel takes.
+ * Under valgrind or a seccomp filter they are made as ioctls, and creation needs PFM_DEVICE.
  */
 int pfm_create_context(const struct pfarg_ctx *ctx, const char *format, const void *format_arg,
 		       size_t format_arg_size);

@@ -30,6 +30,7 @@ extern "C" {
 #define PFG_HAS_REARM 0x10
 #define PFG_HAS_TOTALS 0x20
 #define PFG_HAS_CLOEXEC 0x40
+#define PFG_HAS_IOCTL 0x80
 
 /* A program may fill one in itself, to plan for another machine. */
 struct pfg_pmu {

@@ -40,6 +40,16 @@ int pfg_signal_me(int fd, int signo, struct pfg_error *error);
  */
 bool pfg_view_next(struct pfg_view *view, struct pfarg_msg *message);
 
+/*
+ * Whether the handler should end with pfm_restart(), given the context's shortest period.  Valgrind
+ * keeps all signals blocked, so the kernel reports no further overflow until it is told to.  With a
+ * short period the next would come before valgrind had returned to the program, every time.
+ */
+static inline bool pfg_view_needs_restart(const struct pfg_view *view, uint64_t shortest_period)
+{
+	return view->page && !view->reader && shortest_period >= 100000;
+}
+
 /* The slow half of pfg_view_read(). */
 int pfg_view_read_syscall(const struct pfg_view *view, unsigned int pmd, uint64_t *value);
 

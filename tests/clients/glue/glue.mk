@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # libpfm-glue in the guest.  Like the manual's examples, its tests are built as a user would.
 
-GLUE_TESTS := $(patsubst %.c,$(B)/%,$(wildcard tests/clients/glue/*_test.c))
+GLUE_TESTS := $(patsubst %.c,$(B)/%,$(wildcard tests/clients/glue/*_test.c) \
+	tests/clients/glue/refuse.c)
 GLUE_EXAMPLES := $(addprefix $(B)/tests/clients/glue/,count sample peek)
 TEST_TARGETS += $(GLUE_TESTS) $(GLUE_EXAMPLES)
 
@@ -14,7 +15,8 @@ endef
 # With lazy binding, the first call of a function would count for more than the second.
 GLUE_TEST_FLAGS := -D_GNU_SOURCE -pthread -Wl,-z,now
 
-$(GLUE_TESTS): $(B)/%: %.c tests/clients/glue/guest.h tests/unit/check.h $(GLUE_SO) $(GLUE_PC)
+$(GLUE_TESTS): $(B)/%: %.c $(wildcard tests/clients/glue/*.h) tests/unit/check.h \
+		$(GLUE_SO) $(GLUE_PC)
 	$(call link_with_glue,$(GLUE_TEST_FLAGS))
 
 $(GLUE_EXAMPLES): $(B)/tests/clients/glue/%: Documentation/examples/%.c $(GLUE_SO) $(GLUE_PC)
