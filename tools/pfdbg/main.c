@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* pfdbg: switch perfmon's tracing, and say why a program gets no samples. */
+/* pfdbg: switch perfmon's tracing, say why a program gets no samples, and test the PMU. */
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "selftest.h"
 #include "setting.h"
 #include "switches.h"
 #include "why.h"
@@ -21,7 +22,8 @@ enum {
 	OPT_OVFL_ON,
 	OPT_OVFL_OFF,
 	OPT_RESET_STATS,
-	OPT_WHY
+	OPT_WHY,
+	OPT_SELFTEST
 };
 
 static const struct option options[] = {
@@ -32,6 +34,7 @@ static const struct option options[] = {
 	{ "reset-stats", no_argument, NULL, OPT_RESET_STATS },
 	{ "printk-off", no_argument, NULL, 'k' },
 	{ "why", optional_argument, NULL, OPT_WHY },
+	{ "selftest", no_argument, NULL, OPT_SELFTEST },
 	{ "version", no_argument, NULL, 'V' },
 	{ "help", no_argument, NULL, 'h' },
 	{ NULL, 0, NULL, 0 },
@@ -40,6 +43,7 @@ static const struct option options[] = {
 static const char usage[] =
 	"usage: pfdbg [OPTION]...\n"
 	"       pfdbg --why [PID]\n"
+	"       pfdbg --selftest\n"
 	"\n"
 	"With no option, show what is being traced.\n"
 	"\n"
@@ -50,6 +54,7 @@ static const char usage[] =
 	"  -k, --printk-off   lift the kernel log's rate limit\n"
 	"      --reset-stats  zero the statistics in debugfs\n"
 	"      --why [PID]    say why that process, or any, gets no samples\n"
+	"      --selftest     measure known loops, and print a report to paste into a bug\n"
 	"  -V, -v, --version  print pfdbg's version and the kernel interface's\n"
 	"  -h, --help         print this text\n";
 
@@ -57,6 +62,7 @@ struct command {
 	enum {
 		SWITCH,
 		WHY,
+		SELFTEST,
 		VERSION,
 		HELP
 	} action;
@@ -84,9 +90,10 @@ static struct command parse_command(int argc, char **argv)
 {
 	struct command command = { .action = SWITCH };
 	struct switch_request *switches = &command.switches;
-	int option;
+	int option, nr_options = 0;
 
 	while ((option = getopt_long(argc, argv, "hkvV", options, NULL)) != -1) {
+		nr_options++;
 		switch (option) {
 		case OPT_ON:
 			switches->trace_on |= TRACE_CALLS;
@@ -110,6 +117,9 @@ static struct command parse_command(int argc, char **argv)
 			command.action = WHY;
 			command.pid = optarg ? parse_pid(optarg) : 0;
 			break;
+		case OPT_SELFTEST:
+			command.action = SELFTEST;
+			break;
 		case 'v':
 		case 'V':
 			return (struct command){ .action = VERSION };
@@ -124,9 +134,9 @@ static struct command parse_command(int argc, char **argv)
 	if (optind < argc)
 		errx(EXIT_TROUBLE, "unexpected argument '%s'; --help lists the options",
 		     argv[optind]);
-	if (command.action == WHY && (switches->trace_on || switches->trace_off ||
-				      switches->reset_stats || switches->lift_rate_limit))
-		errx(EXIT_TROUBLE, "--why changes nothing, and takes no other option");
+	if (command.action != SWITCH && nr_options > 1)
+		errx(EXIT_TROUBLE, "%s changes nothing, and takes no other option",
+		     command.action == WHY ? "--why" : "--selftest");
 	return command;
 }
 
@@ -145,6 +155,9 @@ static int run(const struct command *command)
 		return EXIT_SUCCESS;
 	case WHY:
 		return why(command->pid);
+	case SELFTEST:
+		printf("pfdbg %s self-test\n", PFDBG_VERSION);
+		return selftest();
 	case SWITCH:
 		break;
 	}

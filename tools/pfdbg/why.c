@@ -146,6 +146,8 @@ enum verdict why(pid_t pid)
 
 	/* The permissions of a process do not matter if it has got its contexts. */
 	found = (!pid || !survey.count) && why_forbidden(pid ? pid : getpid());
+	if (!survey.count)
+		found |= why_no_device(pid ? pid : getpid());
 	if (survey.count)
 		usleep(SECOND_LOOK_US);
 	else if (!found)

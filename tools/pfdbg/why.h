@@ -21,6 +21,7 @@ enum verdict why(pid_t pid);
 /* Each of these returns true if it printed a cause. */
 bool why_no_interface(void);
 bool why_forbidden(pid_t pid);
+bool why_no_device(pid_t pid);
 bool why_context(const struct context *earlier, const struct context *now, const char *subject);
 
 /* Mention the permissions that the process lacks for some kinds of context. */

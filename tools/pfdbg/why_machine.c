@@ -43,22 +43,27 @@ static bool in_first_user_namespace(pid_t pid)
 	return setting_read(path, map, sizeof(map)) || strstr(map, " 4294967295");
 }
 
-static bool has_capability(pid_t pid, unsigned int capability)
+/* A hexadecimal field of /proc/PID/status, or 0. */
+static unsigned long long status_field(pid_t pid, const char *label)
 {
-	static const char label[] = "CapEff:";
-	unsigned long long effective = 0;
+	unsigned long long value = 0;
 	char path[64], line[256];
 	FILE *status;
 
 	snprintf(path, sizeof(path), "/proc/%d/status", pid);
 	status = fopen(path, "re");
 	if (!status)
-		return false;
+		return 0;
 	while (fgets(line, sizeof(line), status))
 		if (strncmp(line, label, strlen(label)) == 0)
-			effective = strtoull(line + strlen(label), NULL, 16);
+			value = strtoull(line + strlen(label), NULL, 16);
 	fclose(status);
-	return (effective >> capability & 1) && in_first_user_namespace(pid);
+	return value;
+}
+
+static bool has_capability(pid_t pid, unsigned int capability)
+{
+	return (status_field(pid, "CapEff:") >> capability & 1) && in_first_user_namespace(pid);
 }
 
 /* The level as it applies to this process: -1 if it is exempt. */
@@ -80,6 +85,19 @@ bool why_forbidden(pid_t pid)
 		printf("paranoia level: kernel.perf_event_paranoid is %ld, which forbids all monitoring without CAP_SYS_ADMIN; as root, run sysctl kernel.perf_event_paranoid=2.\n",
 		       level);
 	return level >= 3;
+}
+
+/* The process may be in a container, with a /dev of its own. */
+bool why_no_device(pid_t pid)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/root" PFM_DEVICE, pid);
+	if (!status_field(pid, "Seccomp:") || !access(path, R_OK))
+		return false;
+	printf("no device: under its seccomp filter, process %d needs %s (%s); install perfmon's udev rule, and pass the device to a container (--device %s).\n",
+	       pid, PFM_DEVICE, strerror(errno), PFM_DEVICE);
+	return true;
 }
 
 static void mention_group(const char *path, const char *kind)

@@ -23,6 +23,9 @@ refused "unrecognized option '--bogus'" --bogus
 refused "unexpected argument 'on'" on
 refused "unexpected argument '2'" --why 1 2
 refused 'takes no other option' --why --on
+refused 'takes no other option' --why --selftest
+refused 'takes no other option' --selftest -k
+refused "unexpected argument '1'" --selftest 1
 for pid in x 0 12x +3 99999999999999999999; do
 	refused 'is not a process id' --why "$pid"
 done

@@ -37,6 +37,11 @@ answers 'no perfmon' '1 no perfmon in this kernel' CONFIG_PERFMON \
 answers 'no sysfs' '1 no sysfs' 'mount sysfs' \
 	unshare --mount sh -c 'mount -t tmpfs none /sys && pfdbg --why'
 
+filtered='build/tests/clients/glue/refuse kill 1000 1011'
+answers 'a filter, and no device' '1 no device' 'No such file.*--device /dev/perfmon' \
+	unshare --mount sh -c "mount -t tmpfs none /dev && $filtered pfdbg --why"
+answers 'a filter, and the device' '0 no cause found' ready sh -c "$filtered pfdbg --why"
+
 mistake no_context 'no context' 'pfdbg --on'
 mistake never_loaded 'never started' 'note: .*Invalid argument.*PMC9'
 mistake never_started 'never started' 'is loaded.*call pfm_start'

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+/* The self-test's checks, and its report. */
+#include <err.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <linux/perf_event.h>
+#include <pfm-glue.h>
+
+#include "selftest.h"
+
+#define TIME_LIMIT_S 30
+
+/* Many CPUs count an extra instruction or branch for each interrupt, and the calls add some. */
+#define COUNT_TOLERANCE 0.001
+/* perf_event starts first and stops last, and switching to the kernel takes user cycles too. */
+#define CYCLE_TOLERANCE 0.02
+/* A restart drops the skid, which under a hypervisor can be a twentieth of the period. */
+#define OVERFLOW_TOLERANCE 0.07
+/* Scaling by time takes the loop's speed to be constant. */
+#define SCALING_TOLERANCE 0.2
+
+#define COUNTED LOOP_INSTRUCTIONS, COUNT_TOLERANCE, perf_count
+#define SAMPLED LOOP_PERIODS, OVERFLOW_TOLERANCE, perf_samples
+
+/* On Intel the first goes to a fixed counter and the second to a general one. */
+static const struct loop_event instructions = { "instructions", PERF_COUNT_HW_INSTRUCTIONS,
+						INSTRUCTION_PERIOD };
+static const struct loop_event branches = { "branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+					    BRANCH_PERIOD };
+static const struct loop_event cycles = { "cycles", PERF_COUNT_HW_CPU_CYCLES, 0 };
+
+/* The mildest first, so that a machine that hangs has printed as much as it can. */
+static const struct check {
+	const char *name;
+	const struct loop_event *event;
+	measure_fn *perfmon;
+	uint64_t expected;
+	double tolerance;
+	measure_fn *perf;
+} checks[] = {
+	{ "count: instructions", &instructions, perfmon_count, COUNTED },
+	{ "count: branches", &branches, perfmon_count, LOOP_BRANCHES, COUNT_TOLERANCE, perf_count },
+	{ "count: cycles", &cycles, perfmon_count_beside_perf, 0, CYCLE_TOLERANCE, NULL },
+	{ "count: every counter", &instructions, perfmon_count_on_all, COUNTED },
+	{ "count: in user space", &instructions, perfmon_count_by_rdpmc, COUNTED },
+	{ "overflow: instructions", &instructions, perfmon_overflows, SAMPLED },
+	{ "overflow: branches", &branches, perfmon_overflows, SAMPLED },
+	{ "overflow: no event lost", &instructions, perfmon_count_over_restarts, COUNTED },
+	{ "overflow: re-arming", &instructions, perfmon_rearmed_overflows, SAMPLED },
+	{ "sampling: in the loop", &instructions, perfmon_samples, SAMPLED },
+	{ "sets: sum", &instructions, perfmon_sum_of_sets, COUNTED },
+	{ "sets: scaled", &instructions, perfmon_scaled_set, LOOP_INSTRUCTIONS, SCALING_TOLERANCE,
+	  perf_count },
+};
+
+static const char *const judgements[] = {
+	[AGREES] = "ok",
+	[UNCHECKED] = "unchecked",
+	[BOTH_OFF] = "BOTH OFF",
+	[FAILED] = "FAILED",
+};
+
+/* In a child, so that a fault or a storm of signals ends one check and not the report. */
+static void measure_apart(measure_fn *measure, const struct loop_event *event,
+			  struct readings *shared, struct reading *reading)
+{
+	const pid_t child = fork();
+	sigset_t none;
+	int status;
+
+	if (!child) {
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		signal(SIGALRM, SIG_DFL);
+		alarm(TIME_LIMIT_S);
+		measure(event, shared);
+		_exit(EXIT_SUCCESS);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		err(CANNOT_TELL, "cannot run a check");
+	if (!WIFSIGNALED(status))
+		return;
+	reading->taken = false;
+	if (WTERMSIG(status) == SIGALRM)
+		snprintf(reading->remark, sizeof(reading->remark), "not finished after %d s",
+			 TIME_LIMIT_S);
+	else
+		snprintf(reading->remark, sizeof(reading->remark), "killed: %s",
+			 strsignal(WTERMSIG(status)));
+}
+
+static void print_figure(bool known, uint64_t value)
+{
+	if (known)
+		printf(" %10llu", (unsigned long long)value);
+	else
+		printf(" %10s", "-");
+}
+
+static enum judgement run_check(const struct check *check, struct readings *shared)
+{
+	enum judgement judgement;
+
+	printf("%-24s", check->name);
+	fflush(stdout);
+	memset(shared, 0, sizeof(*shared));
+	measure_apart(check->perfmon, check->event, shared, &shared->perfmon);
+	if (check->perf)
+		measure_apart(check->perf, check->event, shared, &shared->perf);
+	judgement = judge(shared, check->expected, check->tolerance);
+
+	print_figure(shared->perfmon.taken, shared->perfmon.value);
+	print_figure(shared->perf.taken, shared->perf.value);
+	print_figure(check->expected, check->expected);
+	printf(" %6.1f%%  %s\n", 100 * check->tolerance, judgements[judgement]);
+	if (*shared->perfmon.remark)
+		printf("    perfmon: %s\n", shared->perfmon.remark);
+	if (*shared->perf.remark)
+		printf("    perf_event: %s\n", shared->perf.remark);
+	return judgement;
+}
+
+static enum verdict summarise(const unsigned int *tally)
+{
+	printf("\n%u ok, %u failed, %u off in both, %u unchecked\n", tally[AGREES], tally[FAILED],
+	       tally[BOTH_OFF], tally[UNCHECKED]);
+	if (tally[BOTH_OFF])
+		printf("Where both are off, suspect the CPU, its hypervisor or perf's driver.\n");
+	if (tally[FAILED])
+		printf("Please put all of this in a bug report, with the end of the kernel's log.\n");
+	if (tally[FAILED] || tally[BOTH_OFF])
+		return CAUSE_FOUND;
+	return tally[UNCHECKED] ? CANNOT_TELL : NO_CAUSE_FOUND;
+}
+
+enum verdict selftest(void)
+{
+	struct readings *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	unsigned int tally[FAILED + 1] = { 0 };
+	struct pfg_error error;
+
+	if (shared == MAP_FAILED)
+		err(CANNOT_TELL, "cannot map memory");
+	/* If it was inherited as ignored, waitpid() would fail. */
+	signal(SIGCHLD, SIG_DFL);
+	describe_machine();
+	if (!pfg_pmu(&error)) {
+		printf("\nNothing was tested: %s\n", error.text);
+		return CANNOT_TELL;
+	}
+	printf("\n%-24s %10s %10s %10s %7s\n", "check", "perfmon", "perf_event", "expected",
+	       "within");
+	for (size_t i = 0; i < sizeof(checks) / sizeof(*checks); i++)
+		tally[run_check(&checks[i], shared)]++;
+	return summarise(tally);
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+/* The known loop: two instructions a round, of which one is a branch. */
+#include "selftest.h"
+
+/* The loop reports its own bounds, which no compiler's choices can then upset. */
+static uintptr_t loop_begin, loop_end;
+
+__attribute__((noinline)) void run_loop(void)
+{
+	unsigned long rounds = LOOP_BRANCHES;
+
+	__asm__ volatile("lea 1f(%%rip), %1\n"
+			 "lea 2f(%%rip), %2\n"
+			 "1: dec %0\n"
+			 "jnz 1b\n"
+			 "2:"
+			 : "+r"(rounds), "=&r"(loop_begin), "=&r"(loop_end)
+			 :
+			 : "cc", "memory");
+}
+
+/* Once the loop has run. */
+bool is_in_loop(uint64_t address)
+{
+	return address >= loop_begin && address < loop_end;
+}
