@@ -4,11 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "elf_files.h"
+#include "procfs.h"
 
 #define DELETED " (deleted)"
+/* The time of writing of a version that is gone already, which no file has. */
+#define OVERWRITTEN UINT64_MAX
 
 struct module {
 	char *path;
@@ -16,6 +20,7 @@ struct module {
 	uint32_t number;
 	struct build_id id;
 	uint64_t inode;
+	uint64_t written_ns; /* tells versions apart where there is no build id; 0 if unknown */
 	bool sought; /* the file is opened at the first sample, as it may not last */
 	int fd;
 	struct stat opened;
@@ -43,10 +48,31 @@ static char *clean_path(const char *path)
 	return format_string("%s", path);
 }
 
+static uint64_t ns_of(struct timespec time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+/* An inode can be rewritten or reused, even between a mapping and the reading of its record. */
+static uint64_t version_mapped(const char *path, uint64_t inode, uint64_t mapped_ns)
+{
+	struct timespec now;
+	struct stat status;
+	uint64_t age;
+
+	if (!inode || !mapped_ns || stat(path, &status) || status.st_ino != inode)
+		return 0;
+	clock_gettime(CLOCK_REALTIME, &now);
+	/* A time in the future, from a file server's clock, wraps to a great age. */
+	age = ns_of(now) - ns_of(status.st_mtim);
+	return age < monotonic_ns() - mapped_ns ? OVERWRITTEN : ns_of(status.st_mtim);
+}
+
 struct module *code_module(struct code *code, const char *path, const struct build_id *id,
-			   uint64_t inode)
+			   uint64_t inode, uint64_t mapped_ns)
 {
 	char *const clean = clean_path(path);
+	const uint64_t written_ns = version_mapped(clean, inode, mapped_ns);
 	const char *const name = intern(clean);
 	struct module *module;
 	struct slot *slot;
@@ -56,7 +82,8 @@ struct module *code_module(struct code *code, const char *path, const struct bui
 		module = slot->pointer;
 		if (!module)
 			break;
-		if (module->inode == inode && build_id_equal(&module->id, id)) {
+		if (module->inode == inode && module->written_ns == written_ns &&
+		    build_id_equal(&module->id, id)) {
 			free(clean);
 			return module;
 		}
@@ -67,23 +94,31 @@ struct module *code_module(struct code *code, const char *path, const struct bui
 				   .number = code->by_name.count,
 				   .id = *id,
 				   .inode = inode,
+				   .written_ns = written_ns,
 				   .fd = -1 };
 	return module;
 }
 
-/* Frees @path. */
+static bool is_version(const struct module *module, int fd)
+{
+	struct build_id id;
+
+	if (!module->id.size)
+		return module->opened.st_ino == module->inode &&
+		       (!module->written_ns || module->written_ns == ns_of(module->opened.st_mtim));
+	id = build_id_of(fd);
+	return build_id_equal(&id, &module->id);
+}
+
+/* Frees @path, which may be NULL. */
 static bool try_file(struct module *module, char *path)
 {
-	const int fd = open_regular(path);
-	struct build_id id;
+	const int fd = path ? open_regular(path) : -1;
 
 	free(path);
 	if (fd < 0)
 		return false;
-	id = build_id_of(fd);
-	if (!fstat(fd, &module->opened) &&
-	    (module->id.size ? build_id_equal(&id, &module->id) :
-			       module->opened.st_ino == module->inode)) {
+	if (!fstat(fd, &module->opened) && is_version(module, fd)) {
 		module->fd = fd;
 		return true;
 	}
@@ -91,13 +126,14 @@ static bool try_file(struct module *module, char *path)
 	return false;
 }
 
-/* The process may be in a container, and its program may have been deleted. */
-static void seek_file(struct module *module, pid_t pid)
+/* The process may be in a container, and an upgrade may have deleted its files. */
+static void seek_file(struct module *module, pid_t pid, uint64_t address)
 {
 	module->sought = true;
 	if (!try_file(module, format_string("%s", module->path)) &&
-	    !try_file(module, format_string("/proc/%d/root%s", pid, module->path)))
-		try_file(module, format_string("/proc/%d/exe", pid));
+	    !try_file(module, format_string("/proc/%d/root%s", pid, module->path)) &&
+	    !try_file(module, format_string("/proc/%d/exe", pid)))
+		try_file(module, procfs_mapped_file(pid, address));
 }
 
 uint32_t code_location(struct code *code, struct module *module, uint64_t offset, uint64_t address,
@@ -109,7 +145,7 @@ uint32_t code_location(struct code *code, struct module *module, uint64_t offset
 	if (slot->number)
 		return slot->number - 1;
 	if (module && !module->sought && is_file(module) && code->options->resolve)
-		seek_file(module, pid);
+		seek_file(module, pid, address);
 	code->sites = grow(code->sites, results->nr_locations, sizeof(*code->sites));
 	code->sites[results->nr_locations] = (struct site){ module, offset };
 	*APPEND(results->locations, results->nr_locations) =
@@ -123,8 +159,7 @@ static bool is_unchanged(const struct module *module)
 	struct stat now;
 
 	return !fstat(module->fd, &now) && now.st_size == module->opened.st_size &&
-	       now.st_mtim.tv_sec == module->opened.st_mtim.tv_sec &&
-	       now.st_mtim.tv_nsec == module->opened.st_mtim.tv_nsec;
+	       ns_of(now.st_mtim) == ns_of(module->opened.st_mtim);
 }
 
 static struct symbols *load_symbols(struct code *code, const struct module *module,

@@ -18,9 +18,9 @@ struct code {
 	size_t nr_resolved;
 };
 
-/* The kernel gives a build id if it can, and otherwise an inode. */
+/* The kernel gives a build id if it can, and otherwise an inode.  @mapped_ns is 0 if unknown. */
 struct module *code_module(struct code *code, const char *path, const struct build_id *id,
-			   uint64_t inode);
+			   uint64_t inode, uint64_t mapped_ns);
 /* The location of @offset in @module, which @pid has at @address.  @module may be NULL. */
 uint32_t code_location(struct code *code, struct module *module, uint64_t offset, uint64_t address,
 		       pid_t pid);

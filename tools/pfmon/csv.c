@@ -88,7 +88,7 @@ static void put_sample_row(FILE *file, const struct event *event, const struct l
 	fprintf(file, "%" PRIu64 ",%" PRIu64 ",%.2f,0x%" PRIx64 ",", event->period, samples,
 		percent(samples, total), location->address);
 	put_text(file, location->symbol);
-	put_number(file, location->symbol, location->symbol_offset);
+	put_number(file, location->symbol || location->file_address, location_offset(location));
 	put_text(file, location->module);
 	put_text(file, location->file);
 	if (location->file)

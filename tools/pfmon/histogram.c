@@ -30,27 +30,37 @@ static struct row *find_row(struct histogram *histogram, struct slot *slot, size
 	return &histogram->rows[slot->number - 1];
 }
 
-/* Functions are told apart by module and name; code without a name, by module alone. */
-static struct slot *function_slot(struct table *functions, struct table *modules,
+/* Numbers the keys from 1, so that a number can stand for one in a longer key. */
+static uint32_t number_of(struct table *numbers, const void *key, uint32_t subkey)
+{
+	struct slot *const slot = table_get(numbers, (uintptr_t)key, subkey);
+
+	if (!slot->number)
+		slot->number = numbers->count;
+	return slot->number;
+}
+
+/* Static functions may share a name, so the start counts too.  Unnamed code goes by module. */
+static struct slot *function_slot(struct table *functions, struct table *names,
 				  const struct location *location)
 {
-	struct slot *const module = table_get(modules, (uintptr_t)location->module, 0);
+	const uint32_t module = number_of(names, location->module, 0);
+	const bool placed = location->symbol && location->file_address;
 
-	if (!module->number)
-		module->number = modules->count;
-	return table_get(functions, (uintptr_t)location->symbol, module->number);
+	return table_get(functions, placed ? location->file_address - location->symbol_offset : 0,
+			 number_of(names, location->symbol, module));
 }
 
 static void merge_functions(struct histogram *histogram, size_t nr_events)
 {
 	struct histogram merged = { .totals = histogram->totals };
-	struct table functions = {}, modules = {};
+	struct table functions = {}, names = {};
 
 	for (size_t i = 0; i < histogram->nr_rows; i++) {
 		const struct row *const from = &histogram->rows[i];
-		struct row *const to =
-			find_row(&merged, function_slot(&functions, &modules, &from->location),
-				 nr_events);
+		struct row *const to = find_row(&merged,
+						function_slot(&functions, &names, &from->location),
+						nr_events);
 		uint64_t samples = 0;
 
 		for (size_t event = 0; event < nr_events; event++) {
@@ -62,13 +72,13 @@ static void merge_functions(struct histogram *histogram, size_t nr_events)
 			to->hottest = samples;
 			to->location = from->location;
 			to->location.address -= to->location.symbol_offset;
-			to->location.symbol_offset = 0;
+			to->location.symbol_offset = to->location.file_address = 0;
 		}
 		free(from->samples);
 	}
 	free(histogram->rows);
 	table_free(&functions);
-	table_free(&modules);
+	table_free(&names);
 	*histogram = merged;
 }
 

@@ -83,6 +83,16 @@ static const char *get_optional(struct reader *reader, const json_t *object, con
 	return is_absent(object, key) ? NULL : get_string(reader, object, key);
 }
 
+static uint64_t get_address(struct reader *reader, const json_t *object, const char *key)
+{
+	struct error ignored;
+	uint64_t address = 0;
+
+	if (!parse_number(get_string(reader, object, key), 0, &address, &ignored))
+		damaged(reader, key, "is not a number");
+	return address;
+}
+
 static bool get_boolean(struct reader *reader, const json_t *object, const char *key)
 {
 	const json_t *const value = json_object_get(object, key);
@@ -138,6 +148,11 @@ static void read_event(struct reader *reader, const json_t *object)
 			"cannot merge %s (levels %s, period %ju) with the earlier %s (levels %s, period %ju)",
 			event.name, event.levels, (uintmax_t)event.period, earlier->name,
 			earlier->levels, (uintmax_t)earlier->period);
+	/* One run's times would scale the other's exact count. */
+	if (reader->ok && event.set != earlier->set)
+		reader->ok = fail(reader->error,
+				  "cannot merge %s in set %u with the earlier one in set %u",
+				  event.name, event.set, earlier->set);
 }
 
 static void read_run(struct reader *reader, const json_t *object)
@@ -181,19 +196,24 @@ static void read_remark(struct reader *reader, const json_t *remark)
 		damaged(reader, "text", "is not a string");
 }
 
-/* Programs load at other addresses in each run, so named code is matched by its name. */
+/* Programs load at other addresses in each run, so that address is the last resort. */
+static uint64_t place_of(const struct location *location)
+{
+	if (location->file_address)
+		return location->file_address;
+	return location->symbol ? location->symbol_offset : location->address;
+}
+
 static bool same_place(const struct location *a, const struct location *b)
 {
 	return a->module == b->module && a->symbol == b->symbol && a->file == b->file &&
-	       a->line == b->line &&
-	       (a->symbol ? a->symbol_offset == b->symbol_offset : a->address == b->address);
+	       a->line == b->line && place_of(a) == place_of(b);
 }
 
 static uint32_t find_location(struct results *results, const struct location *location)
 {
 	const uint64_t key = (uintptr_t)location->module * 31 +
-			     (uintptr_t)location->symbol * 65599 +
-			     (location->symbol ? location->symbol_offset : location->address);
+			     (uintptr_t)location->symbol * 65599 + place_of(location);
 
 	for (uint32_t attempt = 0;; attempt++) {
 		struct slot *const slot = table_get(&results->location_index, key, attempt);
@@ -209,12 +229,10 @@ static uint32_t find_location(struct results *results, const struct location *lo
 
 static void read_location(struct reader *reader, const json_t *object)
 {
-	const char *const address = get_string(reader, object, "address");
-	struct location location = {};
-	struct error ignored;
+	struct location location = { .address = get_address(reader, object, "address") };
 
-	if (!parse_number(address, 0, &location.address, &ignored))
-		damaged(reader, "address", "is not a number");
+	if (!is_absent(object, "file_address"))
+		location.file_address = get_address(reader, object, "file_address");
 	location.module = get_optional(reader, object, "module");
 	location.symbol = get_optional(reader, object, "symbol");
 	location.symbol_offset = get_number(reader, object, "offset");

@@ -26,6 +26,12 @@ static json_t *number_if(bool known, uint64_t value)
 	return known ? number(value) : json_null();
 }
 
+/* Many readers keep numbers as doubles, which cannot hold an address. */
+static json_t *hexadecimal(uint64_t value)
+{
+	return json_sprintf("0x%" PRIx64, value);
+}
+
 /* Strings are interned, so valid UTF-8: only memory can be lacking. */
 static json_t *built(json_t *value)
 {
@@ -90,13 +96,15 @@ static json_t *locations_of(const struct results *results)
 
 	for (size_t i = 0; i < results->nr_locations; i++) {
 		const struct location *const location = &results->locations[i];
-		char address[24];
 
-		snprintf(address, sizeof(address), "0x%" PRIx64, location->address);
-		append(array, OBJECT("{ss ss? ss? so ss? so}", "address", address, "module",
-				     location->module, "symbol", location->symbol, "offset",
-				     number(location->symbol_offset), "file", location->file,
-				     "line", number(location->line)));
+		append(array,
+		       OBJECT("{so ss? so ss? so ss? so}", "address",
+			      hexadecimal(location->address), "module", location->module,
+			      "file_address",
+			      location->file_address ? hexadecimal(location->file_address) :
+						       json_null(),
+			      "symbol", location->symbol, "offset", number(location->symbol_offset),
+			      "file", location->file, "line", number(location->line)));
 	}
 	return array;
 }

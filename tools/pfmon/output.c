@@ -83,24 +83,30 @@ bool output_splits(const char *name)
 	return name && !is_stream(name);
 }
 
-/* Returns whether the placeholder tells this rank from all others. */
-static bool expand(FILE *name, char letter, const char *pattern)
+/* What a name tells this rank from.  Hosts may hand out the same process ids. */
+enum {
+	FROM_OTHER_HOSTS = 1,
+	FROM_NEIGHBOURS = 2,
+	FROM_ALL = 3
+};
+
+static unsigned int expand(FILE *name, char letter, const char *pattern)
 {
 	switch (letter) {
 	case 'r':
 		if (job_rank() < 0)
 			die("%s: %%r needs a rank from mpirun or srun, and there is none", pattern);
 		fprintf(name, "%d", job_rank());
-		return true;
+		return FROM_ALL;
 	case 'p':
 		fprintf(name, "%d", getpid());
-		return true;
+		return FROM_NEIGHBOURS;
 	case 'h':
 		fputs(host_name(), name);
-		return rank_on_host() == 0;
+		return rank_on_host() == 0 ? FROM_ALL : FROM_OTHER_HOSTS;
 	case '%':
 		fputc('%', name);
-		return false;
+		return 0;
 	default:
 		die("%s: a name can hold %%r, %%h, %%p and %%%%, and no other %%", pattern);
 	}
@@ -123,7 +129,7 @@ static void check_writable(const char *name)
 
 const char *output_name(const char *pattern)
 {
-	bool unique = false;
+	unsigned int distinct = 0;
 	char *name;
 	size_t size;
 	FILE *stream;
@@ -135,11 +141,11 @@ const char *output_name(const char *pattern)
 		die("out of memory");
 	for (const char *next = pattern; *next; next++) {
 		if (*next == '%')
-			unique |= expand(stream, *++next, pattern);
+			distinct |= expand(stream, *++next, pattern);
 		else
 			fputc(*next, stream);
 	}
-	if (!unique && job_rank() > 0 && !is_stream(pattern)) {
+	if (distinct != FROM_ALL && job_rank() > 0 && !is_stream(pattern)) {
 		fprintf(stream, ".rank%d", job_rank());
 		say("adding .rank%d to %s, so that ranks do not overwrite each other; put %%r in the name",
 		    job_rank(), pattern);
@@ -210,13 +216,21 @@ static void report_failure(const struct output *output)
 	failed = true;
 }
 
+/* A long run can see a thread id twice, and must not replace its own results. */
+static bool was_opened(const char *path)
+{
+	static struct table opened;
+
+	return table_get(&opened, (uintptr_t)intern(path), 0)->number++;
+}
+
 FILE *output_open(struct output *output, const char *name, const struct unit *unit, bool append)
 {
 	*output = (struct output){ .file = stdout };
 	if (!name)
 		return stdout;
 	output->path = unit_path(name, unit);
-	if (append || is_stream(output->path))
+	if (append || is_stream(output->path) || (unit && was_opened(output->path)))
 		output->file = fopen(output->path, "ae");
 	else
 		output->file = open_beside(output);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plan.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static void encode(struct pfg_event *event, const struct event_request *request)
@@ -127,7 +129,12 @@ int plan_context(struct plan *plan, uint32_t flags, int ring_fd, uint64_t tag,
 	} else {
 		fd = pfm_create_context(&context, NULL, NULL, 0);
 	}
-	if (fd < 0) {
+	if (fd < 0 && errno == EOVERFLOW) {
+		snprintf(
+			error->text, sizeof(error->text),
+			"call chains of %u frames exceed kernel.perf_event_max_stack; raise it, or give --call-chains=DEPTH",
+			options->max_frames);
+	} else if (fd < 0) {
 		pfg_explain(-1, "cannot create a context", error);
 	} else if (!program(plan, fd, tag, error)) {
 		close(fd);

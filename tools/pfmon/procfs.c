@@ -39,6 +39,23 @@ char *procfs_maps(pid_t pid)
 	return maps;
 }
 
+char *procfs_mapped_file(pid_t pid, uint64_t address)
+{
+	char *const path = format_string("/proc/%d/map_files", pid);
+	DIR *const directory = opendir(path);
+	const struct dirent *entry;
+	char *found = NULL, *rest;
+
+	while (directory && !found && (entry = readdir(directory)))
+		if (strtoull(entry->d_name, &rest, 16) <= address && *rest == '-' &&
+		    address < strtoull(rest + 1, NULL, 16))
+			found = format_string("%s/%s", path, entry->d_name);
+	if (directory)
+		closedir(directory);
+	free(path);
+	return found;
+}
+
 pid_t *procfs_list(pid_t pid)
 {
 	char *const path = pid ? format_string("/proc/%d/task", pid) : format_string("/proc");

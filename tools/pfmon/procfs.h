@@ -10,6 +10,8 @@
 /* The caller frees what these return.  NULL if it cannot be read. */
 char *procfs_read(pid_t tid, const char *name);
 char *procfs_maps(pid_t pid);
+/* A name for the file that is mapped at @address, deleted or not, which only root can open. */
+char *procfs_mapped_file(pid_t pid, uint64_t address);
 /* The threads of @pid, or all processes for 0, ending with 0. */
 pid_t *procfs_list(pid_t pid);
 

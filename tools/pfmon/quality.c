@@ -33,11 +33,18 @@ static bool starts_a_thread(const char *symbol)
 	return false;
 }
 
+enum chain {
+	CHAIN_WHOLE,
+	CHAIN_CUT,
+	CHAIN_MAYBE_CUT
+};
+
 /*
  * A walk of frame pointers just ends when it meets code without them.  So a chain counts as whole
- * only if it reaches what starts a thread.  In a stripped C library that code has no name.
+ * only if it reaches what starts a thread.  In a stripped C library that code has no name, and
+ * nor has the code that calls a function back, as in qsort().
  */
-static bool chain_is_cut(const struct results *results, uint32_t leaf)
+static enum chain judge_chain(const struct results *results, uint32_t leaf)
 {
 	const struct stack *stack = &results->stacks[leaf];
 	const struct location *outermost = NULL;
@@ -48,11 +55,15 @@ static bool chain_is_cut(const struct results *results, uint32_t leaf)
 		outermost = &results->locations[stack->location];
 		whole |= outermost->symbol && starts_a_thread(outermost->symbol);
 	}
-	if (depth > 1 && outermost->module) {
-		whole |= !outermost->symbol && !strncmp(basename(outermost->module), "libc.so", 7);
-		whole |= !strcmp(outermost->module, KERNEL_MODULE);
-	}
-	return stack->cut || !whole;
+	if (stack->cut)
+		return CHAIN_CUT;
+	if (whole)
+		return CHAIN_WHOLE;
+	if (depth < 2 || !outermost->module)
+		return CHAIN_CUT;
+	if (!outermost->symbol && !strncmp(basename(outermost->module), "libc.so", 7))
+		return CHAIN_MAYBE_CUT;
+	return strcmp(outermost->module, KERNEL_MODULE) != 0 ? CHAIN_CUT : CHAIN_WHOLE;
 }
 
 struct quality quality_of(const struct results *results, const struct unit *unit)
@@ -64,11 +75,15 @@ struct quality quality_of(const struct results *results, const struct unit *unit
 	table_for_each(slot, &unit->profile) {
 		const struct location *const location =
 			&results->locations[results->stacks[slot->key].location];
+		const enum chain chain = results->call_chains ? judge_chain(results, slot->key) :
+								CHAIN_WHOLE;
 		struct slot *module;
 
 		quality.samples = add_counts(quality.samples, slot->number);
-		if (results->call_chains && chain_is_cut(results, slot->key))
+		if (chain == CHAIN_CUT)
 			quality.cut = add_counts(quality.cut, slot->number);
+		if (chain == CHAIN_MAYBE_CUT)
+			quality.maybe_cut = add_counts(quality.maybe_cut, slot->number);
 		if (location->symbol)
 			continue;
 		quality.unnamed = add_counts(quality.unnamed, slot->number);
@@ -90,8 +105,10 @@ void notes_on_counts(struct notes *notes, const struct results *results, const s
 		const char *const name = results->events[i].name;
 
 		if (count_never_ran(count))
-			NOTE(notes, "%s never ran; shorten --switch-timeout or run for longer",
-			     name);
+			NOTE(notes, "%s never ran%s", name,
+			     results->events[results->nr_events - 1].set ?
+				     "; shorten --switch-timeout or run for longer" :
+				     "");
 		else if (count_scaled(count))
 			NOTE(notes, "%s is scaled from %" PRIu64 ": it ran %.2f%% of the time",
 			     name, count->raw, percent(count->running_ns, count->enabled_ns));
@@ -144,6 +161,10 @@ void notes_on_profile(struct notes *notes, const struct results *results, const 
 		NOTE(notes,
 		     "%.2f%% of the call chains are cut short; build all code with -fno-omit-frame-pointer, and leave --call-chains at its full depth",
 		     percent(quality.cut, quality.samples));
+	if (quality.maybe_cut)
+		NOTE(notes,
+		     "%.2f%% of the call chains end in the C library, at a thread's start or cut short; install its debug symbols to tell which",
+		     percent(quality.maybe_cut, quality.samples));
 	note_unsampled(notes, results, unit);
 }
 

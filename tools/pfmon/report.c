@@ -112,6 +112,22 @@ static void write_counts_apart(const struct results *results, const struct optio
 	}
 }
 
+static bool has_source_lines(const struct results *results)
+{
+	for (size_t i = 0; i < results->nr_locations; i++)
+		if (results->locations[i].file)
+			return true;
+	return false;
+}
+
+static void mention_what_is_lacking(const struct results *results, const struct options *options)
+{
+	if (options->source_lines && results->nr_locations && !has_source_lines(results))
+		say("there are no source lines; build with -g, and give --source-lines when measuring");
+	if (options->max_frames && !results->call_chains)
+		say("these results hold no callers; give --call-chains when measuring");
+}
+
 void report(const struct results *results, const struct options *options)
 {
 	struct notes notes = {};
@@ -119,6 +135,7 @@ void report(const struct results *results, const struct options *options)
 	if (!results_sampled(results) && (options->format == FORMAT_FOLDED ||
 					  options->format == FORMAT_SVG || options->sample_outfile))
 		die("these results hold counts and no profile");
+	mention_what_is_lacking(results, options);
 	if (options->format == FORMAT_TEXT) {
 		report_text(results, options);
 		return;

@@ -31,7 +31,7 @@ struct count count_since(const struct count *now, const struct count *earlier)
 
 bool count_never_ran(const struct count *count)
 {
-	return count->enabled_ns && !count->running_ns;
+	return count->enabled_ns && !count->running_ns && !count->raw;
 }
 
 bool count_scaled(const struct count *count)
@@ -184,4 +184,9 @@ const char *location_name(const struct location *location)
 		return location->module;
 	snprintf(name, sizeof(name), "[%s]", basename(location->module));
 	return intern(name);
+}
+
+uint64_t location_offset(const struct location *location)
+{
+	return location->symbol ? location->symbol_offset : location->file_address;
 }

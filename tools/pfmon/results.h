@@ -24,7 +24,7 @@ struct event {
 
 struct count {
 	uint64_t raw;
-	uint64_t running_ns; /* of its set; both times are 0 if there is only one set */
+	uint64_t running_ns; /* of its set; both times are 0 if the only set ran */
 	uint64_t enabled_ns; /* of all sets */
 };
 
@@ -72,6 +72,7 @@ struct unit {
 struct location {
 	const char *module; /* NULL if the address was in no known mapping */
 	uint64_t address; /* in the first process that was seen there */
+	uint64_t file_address; /* as the module's own file numbers it; 0 if unknown */
 	const char *symbol; /* NULL if unknown */
 	uint64_t symbol_offset;
 	const char *file; /* NULL if unknown */
@@ -133,5 +134,7 @@ uint64_t count_value(const struct count *count);
 
 /* The function, or else the module in brackets. */
 const char *location_name(const struct location *location);
+/* Into the function, or else into the module. */
+uint64_t location_offset(const struct location *location);
 
 #endif

@@ -259,6 +259,15 @@ static uint64_t ns_of(struct timeval time)
 	return time.tv_sec * NS_PER_S + time.tv_usec * 1000ULL;
 }
 
+/* Its zeros are no measurement. */
+static void mark_never_ran(struct results *results, const char *cause)
+{
+	results_remark(results, "%s", cause);
+	for (size_t i = 0; i < results->nr_units; i++)
+		for (size_t event = 0; event < results->nr_events; event++)
+			results->units[i]->counts[event] = (struct count){ .enabled_ns = 1 };
+}
+
 static void end(struct session *session)
 {
 	const struct options *const options = session->options;
@@ -274,10 +283,10 @@ static void end(struct session *session)
 	if (options->sampling)
 		run->losses[LOST_RECORDS] = records_lost(&session->sampler.records);
 	if (!session->started)
-		results_remark(session->results,
+		mark_never_ran(session->results,
 			       "nothing was counted: the run ended before --trigger-start-delay");
 	if (options->filter_exec && session->next_tag == FIRST_TAG)
-		results_remark(session->results, "no program matched --follow-exec");
+		mark_never_ran(session->results, "no program matched --follow-exec");
 }
 
 static void *measure(void *argument)
@@ -296,6 +305,10 @@ static void *measure(void *argument)
 	loop.drain_at = options->sampling ? 0 : NEVER;
 	while (!is_over(&loop))
 		take_turn(&loop);
+	if (loop.interruptions && session->command->pid && loop.reaping != NO_TASKS_LEFT)
+		results_remark(
+			session->results,
+			"a signal ended the measurement while the command or its descendants still ran");
 	end(session);
 	close(loop.signals);
 	return NULL;

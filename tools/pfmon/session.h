@@ -72,6 +72,8 @@ bool target_begin(struct session *session, pid_t id, struct pfg_error *error);
 /* Counts a target that could not be measured in full, and keeps the cause for the report. */
 void targets_note_failure(struct session *session, const char *cause);
 void target_rename(struct session *session, struct target *target, pid_t id);
+/* For a traced thread at its exec, which ends the measurement if the program is privileged. */
+void target_check_exec(struct session *session, struct target *target);
 void target_handle_message(struct session *session, uint64_t tag);
 void target_finish(struct session *session, struct target *target);
 void targets_start(struct session *session);

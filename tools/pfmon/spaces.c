@@ -111,7 +111,8 @@ static void read_mapping(struct space *space, struct code *code, char *line)
 	mapping.offset = strtoull(line + 5, &line, 16);
 	line += strspn(line, " ");
 	inode = strtoull(strchrnul(line, ' '), &line, 10);
-	mapping.module = code_module(code, line + strspn(line, " "), &(struct build_id){}, inode);
+	mapping.module = code_module(code, line + strspn(line, " "), &(struct build_id){}, inode,
+				     0);
 	space_map(space, &mapping);
 }
 

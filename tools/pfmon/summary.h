@@ -28,6 +28,7 @@ struct quality {
 	uint64_t samples;
 	uint64_t unnamed;
 	uint64_t cut;
+	uint64_t maybe_cut;
 	const char *most_unnamed; /* the module with the most such samples, or NULL */
 };
 

@@ -116,8 +116,10 @@ static bool add_table(struct symbols *symbols, Elf *elf, GElf_Word type)
 		if (!gelf_getshdr(section, &header) || header.sh_type != type)
 			continue;
 		data = elf_getdata(section, NULL);
+		/* Without a size, an exported name would cover the stripped functions after it. */
 		for (int i = 0; gelf_getsym(data, i, &entry); i++)
-			add_symbol(symbols, elf, header.sh_link, &entry);
+			if (entry.st_size || type == SHT_SYMTAB)
+				add_symbol(symbols, elf, header.sh_link, &entry);
 	}
 	return symbols->count > before;
 }
@@ -299,6 +301,8 @@ void symbols_describe(struct symbols *symbols, uint64_t offset, bool source_line
 
 	if (symbols->elf && !address_of(symbols->elf, offset, &address))
 		return;
+	if (symbols->elf)
+		location->file_address = address;
 	symbol = symbol_at(symbols, address);
 	if (symbol) {
 		location->symbol = readable_name(symbol->name);

@@ -265,6 +265,16 @@ static void handle_end(struct session *session, struct target *target)
 		target_finish(session, target);
 }
 
+void target_check_exec(struct session *session, struct target *target)
+{
+	struct pfm_status status;
+
+	if (pfg_status(target->fd, &status, NULL) || !(status.flags & PFM_STATUS_TARGET_GONE))
+		return;
+	targets_note_failure(session, "measuring ended at an exec of a privileged program");
+	target_finish(session, target);
+}
+
 void target_handle_message(struct session *session, uint64_t tag)
 {
 	const struct slot *const slot = table_find(&session->by_tag, tag, 0);

@@ -77,13 +77,13 @@ void text_counts(FILE *file, const struct results *results, const struct unit *u
 	text_notes(file, &notes);
 }
 
-/* Such as solve+0x20</home/u/app>. */
+/* Such as solve+0x20</home/u/app>.  Code without a name has the address that addr2line takes. */
 static void text_location(FILE *file, const struct location *location,
 			  const struct options *options)
 {
 	fputs(location->symbol ? location->symbol : "[unknown]", file);
-	if (location->symbol_offset)
-		fprintf(file, "+0x%" PRIx64, location->symbol_offset);
+	if (location_offset(location))
+		fprintf(file, "+0x%" PRIx64, location_offset(location));
 	if (location->module)
 		fprintf(file, "<%s>", location->module);
 	if (options->source_lines && location->file)

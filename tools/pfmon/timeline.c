@@ -48,7 +48,7 @@ void timeline_init(struct timeline *timeline, struct results *results,
 		.handler = handler,
 		.context = context,
 	};
-	timeline->kernel = code_module(&timeline->code, KERNEL_MODULE, &(struct build_id){}, 0);
+	timeline->kernel = code_module(&timeline->code, KERNEL_MODULE, &(struct build_id){}, 0, 0);
 }
 
 void timeline_free(struct timeline *timeline)
@@ -152,7 +152,7 @@ bool timeline_take_records(struct timeline *timeline, struct window *ring, uint6
 	return true;
 }
 
-static void play_mmap(struct timeline *timeline, const struct mmap_record *record)
+static void play_mmap(struct timeline *timeline, const struct mmap_record *record, uint64_t time)
 {
 	struct mapping mapping = { record->address, record->address + record->length,
 				   record->offset, NULL };
@@ -164,11 +164,11 @@ static void play_mmap(struct timeline *timeline, const struct mmap_record *recor
 		memcpy(id.bytes, record->id, id.size);
 		inode = 0;
 	}
-	mapping.module = code_module(&timeline->code, record->path, &id, inode);
+	mapping.module = code_module(&timeline->code, record->path, &id, inode, time);
 	space_map(spaces_get(&timeline->spaces, (pid_t)record->pid), &mapping);
 }
 
-static void play_record(struct timeline *timeline, const void *record)
+static void play_record(struct timeline *timeline, const void *record, uint64_t time)
 {
 	const struct perf_event_header *const header = record;
 	const struct comm_record *const comm = record;
@@ -176,7 +176,7 @@ static void play_record(struct timeline *timeline, const void *record)
 	struct spaces *const spaces = &timeline->spaces;
 
 	if (header->type == PERF_RECORD_MMAP2) {
-		play_mmap(timeline, record);
+		play_mmap(timeline, record, time);
 	} else if (header->type == PERF_RECORD_COMM && comm->pid == comm->tid) {
 		if (header->misc & PERF_RECORD_MISC_COMM_EXEC)
 			spaces_exec(spaces, (pid_t)comm->pid);
@@ -261,7 +261,7 @@ void timeline_play(struct timeline *timeline)
 		if (timeline->moments[i].is_sample)
 			play_sample(timeline, copy);
 		else
-			play_record(timeline, copy);
+			play_record(timeline, copy, timeline->moments[i].time);
 	}
 	timeline->nr_moments = 0;
 	timeline->copied = 0;

@@ -65,12 +65,15 @@ static void handle_exec(struct session *session, pid_t pid)
 		if (target)
 			target_rename(session, target, pid);
 	}
-	if (!target)
+	if (!target) {
 		begin_if_wanted(session, pid);
-	else if (!is_wanted(session, pid))
+	} else if (!is_wanted(session, pid)) {
 		target_finish(session, target);
-	else if (target->unit->kind == UNIT_TASK)
-		target->unit->command = procfs_command(pid, true);
+	} else {
+		if (target->unit->kind == UNIT_TASK)
+			target->unit->command = procfs_command(pid, true);
+		target_check_exec(session, target);
+	}
 }
 
 /* Lets the thread do what it would have done untraced. */

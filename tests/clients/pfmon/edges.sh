@@ -16,6 +16,11 @@ tap_is "sets that sample in turn" \
 install -m 4755 -o 65534 /bin/sleep "$work/privileged"
 tap_run pfmon env "$work/privileged" 0.2
 tap_like "an exec that changes user" "$status $(xargs <<<"$stdout")" '^1 .*ended at an exec'
+tap_run pfmon --follow-all env "$work/privileged" 0
+tap_like "also in a followed task" "$status $(xargs <<<"$stdout")" '^1 .*ended at an exec'
+
+echo 16 >/proc/sys/kernel/perf_event_max_stack
+refused 'exceed kernel.perf_event_max_stack' --long-smpl-periods=1M --call-chains true
 
 "$workload" gated >"$work/ready" &
 target=$!
@@ -40,6 +45,14 @@ stdout=$(<"$work/out")
 between "a traced process is measured" "$(count_of instructions "$stdout")" 5000000 5100000
 tap_like "but for its new threads" "$stdout" '^# threads and processes that start later are not'
 tap_like "a pattern that matches nothing" "$(<"$work/traced")" '^# no program matched'
+
+# The kernel starts again at 300.
+echo 310 >/proc/sys/kernel/pid_max
+"$workload" parade 310
+pfmon --follow-all --outfile="$work/task" "$workload" parade 30
+ids=("$work"/task.*)
+tap_is "a thread id that comes again keeps both results" \
+	"$((${#ids[@]} < 31)) $(cat "${ids[@]}" | wc -l)" "1 31"
 
 echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
 tap_run pfmon -e instructions --long-smpl-periods=1000 "$exact"

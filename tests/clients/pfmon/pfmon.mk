@@ -5,7 +5,7 @@ PACKAGES += jq libmpich-dev libxml2-utils linux-perf mpich xz-utils
 PFMON_TESTS := $(B)/tests/pfmon
 PFMON_TEST_SOURCE := tests/clients/pfmon
 PFMON_WORKLOADS := $(addprefix $(PFMON_TESTS)/,exact workload libalpha.so libgamma.so ranks \
-	stripped lto.o)
+	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o)
 # The tests know these programs' frames and lines, so CFLAGS has no say.
 PFMON_WORKLOAD_CC = $(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer
 
@@ -15,14 +15,11 @@ PFMON_TEST_FLAGS := -D_GNU_SOURCE -I$(B)/include -Itools/pfmon -g
 
 TEST_TARGETS += pfmon-tests
 DEMO_STEPS += $(PFMON_TEST_SOURCE)/demo.sh
-ifneq ($(filter check-release pfmon-fuzzer,$(MAKECMDGOALS)),)
-PACKAGES += clang libclang-rt-dev
-endif
 
-.PHONY: pfmon-tests pfmon-fuzzer
+.PHONY: pfmon-tests
 pfmon-tests: $(B)/bin/pfmon $(PFMON_WORKLOADS) $(PFMON_TESTS)/sanitized/pfmon \
 	$(PFMON_TESTS)/properties
-pfmon-fuzzer: $(PFMON_TESTS)/fuzz
+check-release: $(B)/tests/bench/pfmon-cost
 demo-programs: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(PFMON_TESTS)/libalpha.so
 
 $(PFMON_WORKLOADS): $(PFMON_TEST_SOURCE)/burn.h | packages $(PFMON_TESTS)
@@ -38,6 +35,13 @@ $(PFMON_TESTS)/workload: $(PFMON_TEST_SOURCE)/workload.c
 
 $(PFMON_TESTS)/lib%.so: $(PFMON_TEST_SOURCE)/plugin.c
 	@$(PFMON_WORKLOAD_CC) -DNAME=$* -fno-builtin -fPIC -shared -o $@ $<
+
+$(PFMON_TESTS)/no-id/lib%.so: $(PFMON_TEST_SOURCE)/plugin.c
+	@mkdir -p $(@D)
+	@$(PFMON_WORKLOAD_CC) -DNAME=$* -fno-builtin -fPIC -shared -Wl,--build-id=none -o $@ $<
+
+$(PFMON_TESTS)/odd-symbol: $(PFMON_TESTS)/workload
+	@objcopy --redefine-sym "sixty=$$(printf 'a\377\033;<&"é')" $< $@
 
 $(PFMON_TESTS)/ranks: $(PFMON_TEST_SOURCE)/ranks.c
 	@mpicc.mpich $(WARNINGS) -O1 -g -o $@ $<
@@ -58,14 +62,9 @@ $(PFMON_SANITIZED): $(PFMON_TESTS)/sanitized/%.o: tools/pfmon/%.c $(PFMON_HEADER
 $(PFMON_TESTS)/sanitized/pfmon: $(PFMON_SANITIZED) $(GLUE_A)
 	@$(CC) $(PFMON_SANITIZE) -o $@ $^ -lpfm $(PFMON_LIBS)
 
-$(PFMON_TESTS)/properties: $(PFMON_TEST_SOURCE)/properties.c $(PFMON_TEST_SOURCE)/fuzz.c \
+$(PFMON_TESTS)/properties: $(PFMON_TEST_SOURCE)/properties.c tests/clients/fuzz/results.c \
 		$(filter-out %/main.o,$(PFMON_SANITIZED)) $(GLUE_A)
 	@$(CC) $(PFMON_TEST_FLAGS) $(WARNINGS) $(PFMON_SANITIZE) -o $@ $^ -lpfm $(PFMON_LIBS)
-
-$(PFMON_TESTS)/fuzz: $(PFMON_TEST_SOURCE)/fuzz.c $(filter-out %/main.c,$(PFMON_SOURCES)) \
-		$(PFMON_HEADERS) $(GLUE_A) | $(PFMON_TESTS)
-	@clang $(PFMON_TEST_FLAGS) -O1 $(PFMON_SANITIZE) -fsanitize=fuzzer -o $@ \
-		$(filter-out %.h,$^) -lpfm $(PFMON_LIBS)
 
 .PHONY: bench-pfmon
 bench-pfmon: rig kernel $(B)/tests/bench/pfmon-cost ## Measure pfmon's fixed costs beside perf's

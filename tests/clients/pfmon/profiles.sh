@@ -40,6 +40,10 @@ tap_like "kernel frames, under their user caller" "$stdout" \
 cp "$programs/stripped" "$work/app"
 profile 100k "$work/app" plain 2000000
 tap_like "a stripped program" "$stdout" "^# 9.*% of the samples have no symbol, most of them in $work/app"
+tap_run pfmon -e instructions --long-smpl-periods=100k --resolve "$work/app" plain 2000000
+tap_is "its addresses are those that addr2line takes" \
+	"$(addr2line -ife "$workload" "$(sed -n 's/.*\[unknown\]+\(0x[0-9a-f]*\)<.*/\1/p' <<<"$stdout" |
+		head -n 1)" | grep -v : | xargs)" "burn sixty"
 cp "$programs/libalpha.so" "$work/stripped.debug"
 profile 100k "$work/app" plain 2000000
 tap_like "another program's debug file is ignored" "$stdout" "^ +20 .* \[unknown\]<$work/app>"
@@ -61,6 +65,16 @@ tap_is "an odd name, deleted after its run" \
 cp "$workload" "$work/app"
 profile 100k --follow-all --aggr sh -c "$work/app plain 2000000; cat $exact >$work/app"
 tap_like "an overwritten program gets no wrong names" "$stdout" "^# $work/app was deleted, replaced"
+cp "$programs"/no-id/lib*.so "$work"
+profile 10k "$workload" swap 10 "$work"
+tap_is "libraries without a build id" "$(samples_in alpha "$stdout") $(samples_in gamma "$stdout")" "30 10"
+profile 100k "$workload" rewrite 2000000 "$work"
+tap_like "one that is rewritten in place before pfmon looks" "$stdout" \
+	"^ +20 .* \[unknown\]<$work/libalpha.so>"
+profile 100k --format=json --outfile="$work/saved" "$programs/odd-symbol" plain 2000000
+tap_is "odd bytes in a symbol" \
+	"$(pfmon --format=folded --report "$work/saved" 2>/dev/null | grep ' 20$')" \
+	'odd-symbol;a\xff\x1b:<&"é 20'
 
 profile 100k --format=folded "$workload" chain
 tap_is "callers" "$(grep -o 'main;outer.*' <<<"$stdout")" "main;outer;inner;sixty 30

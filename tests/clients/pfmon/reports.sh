@@ -82,6 +82,25 @@ tap_run pfmon --format=json --outfile=half.json --report rank[01].json
 tap_is "a merged file merges again" \
 	"$(pfmon --smpl-per-function --report half.json rank[23].json)" "$merged"
 refused 'would count twice' --report half.json rank1.json
+jq '.locations[4].address = "0x7f1111111000"' rank1.json >moved.json
+tap_like "unnamed code merges wherever it was loaded" "$(pfmon --report rank0.json moved.json)" \
+	'^ +20 .* \[unknown\]\+0x1000</lib/libz.so.1>$'
+
+# edited FILTER OPTION...: the report on the saved result after that change.
+edited()
+{
+	jq "$1" "$saved" | pfmon "${@:2}" --report - 2>&1
+}
+tap_is "two functions of one name stay apart" \
+	"$(edited '.locations[2].file_address = "0x5024"' --smpl-per-f | awk '/ solve</ { print $1 }' | xargs)" \
+	"50 25"
+tap_like "a chain that ends in unnamed code of the C library is in doubt" \
+	"$(edited '.locations[0] += {symbol: null, module: "/lib/libc.so.6"}')" \
+	'^# 90.00% of the call chains end in the C library'
+tap_like "lines that were not recorded" "$(edited '.locations[].file = null' --source-lines)" \
+	'^pfmon: there are no source lines'
+tap_like "callers that were not" "$(edited '.call_chains = false' --format=folded)" \
+	'^pfmon: these results hold no callers'
 
 resaved()
 {
@@ -92,6 +111,8 @@ resaved "with CRLF" < <(sed 's/$/\r/' "$saved")
 resaved "in UTF-16" < <(iconv -f UTF-8 -t UTF-16 "$saved")
 resaved "sorted, in ASCII, on a line" < <(jq -Sac . "$saved")
 resaved "with numbers as reals" < <(sed 's/"count": 50/"count": 5.0e1/' "$saved")
+resaved "without nulls and optional keys" < <(jq 'del(.. | nulls, .file_address?)' "$saved" |
+	jq '.locations[4].file_address = "0x1000"')
 
 damaged()
 {
@@ -107,6 +128,7 @@ damaged '.units[0].samples[0].count = -1' 'not a whole number'
 damaged '.units[0].counts[0].value = 1' 'does not follow'
 damaged 'del(.units[0].samples[1])' 'not the sum'
 damaged '.events[0].period = 5' 'cannot merge cycles'
+damaged '.events[1].set = 0' 'cannot merge branches in set 0'
 damaged '.events[0].name = ""' 'is empty'
 { echo "the command's output" && cat "$saved"; } >mixed.json
 refused 'other output is mixed in' --report mixed.json
@@ -130,4 +152,6 @@ SLURM_PROCID=5 pfmon --outfile=out.%r.%h.%% --report "$saved"
 tap_ok "names hold the rank and host" test -s "out.5.$(uname -n).%"
 PMI_RANK=3 tap_run pfmon --outfile=shared --report "$saved"
 tap_is "ranks never share a file" "$(echo shared*)" shared.rank3
+PMI_RANK=3 tap_run pfmon --outfile=pid.%p --report "$saved"
+tap_like "nor do equal process ids on two hosts" "$(echo pid.*)" '^pid\.[0-9]+\.rank3$'
 tap_done

@@ -1,22 +1,30 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Memory follows the threads alive and the addresses seen.  In the guest.
-# shellcheck disable=SC2016
+# Work follows the samples; memory, the threads alive and the addresses.  In a guest with one CPU.
 . tests/clients/pfmon/common.sh
 
-# peak PERIOD WORKLOAD...: pfmon's peak resident memory in KiB, just before the end.
-peak()
+# measure PERIOD WORKLOAD...: sets the guest's $instructions, pfmon's $peak in KiB, and $stdout.
+measure()
 {
-	pfmon -e instructions --long-smpl-periods="$1" --follow-all --aggr --overflow-block \
-		--outfile="$work/out" sh -c '"$@"; grep VmHWM /proc/$PPID/status' - "$workload" "${@:2}" |
-		awk '{ print $2 }'
+	read -r instructions peak < <(build/tests/bench/pfmon-cost pfmon -e instructions \
+		--long-smpl-periods="$1" --follow-all --aggr --overflow-block --smpl-per-function \
+		--outfile="$work/out" "$workload" "${@:2}")
+	stdout=$(<"$work/out")
+	tap_note "${*:2}: $instructions instructions, $peak KiB"
 }
 
-few=$(peak 100 plain 1000000)
-many=$(peak 100 plain 10000000)
-between "100,000 samples arrive" "$(awk '/total samples/ { print $4 }' "$work/out")" 100000 110000
-between "and take no more memory than 10,000 ($few KiB)" "$many" 1 $((few + 400))
-few=$(peak 50k parade 200)
-many=$(peak 50k parade 2000)
-between "nor do 2,000 threads in turn more than 200 ($few KiB)" "$many" 1 $((few + 400))
+measure 50k parade 200
+few=$peak
+measure 50k parade 2000
+tap_is "2,000 threads in turn are sampled" "$(samples_in sixty "$stdout")" 4000
+between "in no more memory than 200" "$peak" 1 $((few + 400))
+
+samples=${1-10000000}
+measure 20 plain $((2 * samples))
+few=$peak cost=$instructions
+measure 20 plain $((20 * samples))
+between "$samples samples arrive" "$(samples_in sixty "$stdout")" "$samples" $((samples + 1))
+tap_like "and none is lost" "$stdout" '^# lost samples: 0$'
+between "in no more memory than a tenth as many" "$peak" 1 $((few + 400))
+between "and ten times the instructions" "$instructions" $((8 * cost)) $((101 * cost / 10))
 tap_done

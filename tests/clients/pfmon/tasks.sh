@@ -39,15 +39,18 @@ tap_like "descendants that outlive the command count" "$status $(sizes "$stdout"
 tap_run bash -c 'exec pfmon "$@" 2> >(cat)' - "${orphan[@]}"
 tap_like "also when pfmon starts with a child" "$status $(sizes "$stdout")" '^3 2[01][0-9]$'
 
-# attached OPTION...: measures the gated workload from before its work.
+# attached OPTION...: measures the gated workload from before its work.  It has the library
+# $deleted loaded, if that is set.
 attached()
 {
 	local target monitor
 
 	rm -f "$work/ready"
-	"$workload" gated >"$work/ready" &
+	cp "$programs/libalpha.so" "$work"
+	LD_PRELOAD=${deleted-} "$workload" gated 0 "$work" >"$work/ready" &
 	target=$!
 	await test -s "$work/ready"
+	rm -f "${deleted-}"
 	pfmon -e instructions --attach-task="$target" "$@" >"$work/out" &
 	monitor=$!
 	await is_measuring "$monitor"
@@ -59,6 +62,8 @@ attached
 tap_is "attaching covers old and new threads" "$status $(sizes "$stdout")" "0 10 20 20 20"
 attached --long-smpl-periods=100k --aggr --smpl-per-function
 tap_is "and old and new mappings" "$(samples_in sixty "$stdout") $(samples_in alpha "$stdout")" "60 10"
+deleted=$work/libalpha.so attached --long-smpl-periods=10k --aggr --smpl-per-function
+tap_is "and a library that an upgrade has deleted" "$(samples_in alpha "$stdout")" 100
 refused 'there is no process or thread 999999' --attach-task=999999
 
 "$workload" forever &
@@ -92,4 +97,5 @@ tap_run pfmon -e instructions --trigger-start-delay=2 sh -c "$exact; sleep 2.2; 
 between "--trigger-start-delay" "$(count_of instructions "$stdout")" 2000004 2020000
 tap_run pfmon --trigger-start-delay=60 "$exact"
 tap_like "a run that ends before the delay says so" "$stdout" '^# nothing was counted'
+tap_is "and gives no number" "$(grep -v '^#' <<<"$stdout")" "never ran UNHALTED_CORE_CYCLES"
 tap_done

@@ -46,6 +46,14 @@ for signal in INT:130 TERM:143; do
 		"^${signal#*:} [0-9]+ UNHALTED"
 done
 
+endless env --ignore-signal=INT,TERM
+kill -INT "$monitor"
+kill -TERM "$monitor"
+await grep -q 'waiting for the command' "$work/out"
+kill -KILL "$target"
+wait "$monitor" 2>/dev/null
+tap_like "a second signal ends the measurement, which says so" "$(<"$work/out")" '^# a signal ended'
+
 rm "$work/pid"
 tap_run script -qec "exec pfmon sh -c 'echo >$work/pid; exec $workload forever'" /dev/null \
 	< <(await test -s "$work/pid" && printf '\003')

@@ -37,7 +37,7 @@ refused 'cannot write /nowhere/x: No such file' --outfile=/nowhere/x true
 refused 'Is a directory' --outfile=/ true
 refused 'needs a rank' --outfile=x.%r true
 refused 'no other %' --outfile=x% true
-for option in -1 -2 -S --dont-start --trigger-{code,data}-{start,stop}-address=main \
+for option in -1 -2 -S --debug --dont-start --trigger-{code,data}-{start,stop}-address=main \
 	--trigger-{code,data}-{repeat,follow} --trigger-data-{ro,wo} --saturate-smpl-buffer \
 	--reset-non-smpl-periods --extra-smpl-pmds=1 --smpl-ignore-pids --exec-split-results \
 	--follow-exec-exclude=x --pin-command=0 --cpu-set-relative --symbol-file=x --sysmap-file=x \
@@ -45,12 +45,13 @@ for option in -1 -2 -S --dont-start --trigger-{code,data}-{start,stop}-address=m
 	refused "${option%=*} of the original pfmon is not supported" "$option"
 done
 
-missing=''
+missing='' checked=0
 while read -r option; do
+	checked=$((checked + 1))
 	[[ $help == *"--$option"* ]] || missing+=" $option(help)"
 	grep -qF -- "--$option" <(sed 's/\\-/-/g' Documentation/man/pfmon.1) || missing+=" $option(man)"
 done < <(sed -nE 's/^\t(FLAG|VALUE|OPTIONAL)\("([a-z-]+)".*/\2/p' tools/pfmon/options.c)
-tap_is "--help and the man page have every option" "$missing" ""
+tap_is "--help and the man page have every option" "$((checked > 50))$missing" 1
 
 export LIBPFM_FORCE_PMU=skl
 tap_is "-l takes a pattern" "$(pfmon '-l^inst_retired$')" INST_RETIRED

@@ -220,6 +220,16 @@ static void unread_swap(void)
 	kill(getppid(), SIGCONT);
 }
 
+/* libalpha.so keeps its inode, and gets the contents of libgamma.so. */
+static void rewrite(void)
+{
+	kill(getppid(), SIGSTOP);
+	run_plugin("alpha", number);
+	if (chdir(plugins) || system("cat libgamma.so >libalpha.so"))
+		warnx("cannot rewrite the library");
+	kill(getppid(), SIGCONT);
+}
+
 static void calls(void)
 {
 	for (unsigned long i = 0; i < number; i++)
@@ -266,6 +276,7 @@ int main(int argc, char **argv)
 		{ "clocks", clocks },
 		{ "generated", generated },
 		{ "unread-swap", unread_swap },
+		{ "rewrite", rewrite },
 	};
 
 	number = argc > 2 ? strtoul(argv[2], NULL, 0) : 0;
