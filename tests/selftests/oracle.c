@@ -268,8 +268,8 @@ int oracle_start(struct oracle *ctx, const struct pfarg_start *start)
 	if (!is_loaded(ctx) || (start && !find_set(ctx, start->start_set)))
 		return oracle_refuse(ctx, EINVAL, -1);
 
-	if (start)
-		ctx->next_set = start->start_set == ctx->status.active_set ? -1 : start->start_set;
+	if (start && (start->start_set != ctx->status.active_set || ctx->next_set >= 0))
+		ctx->next_set = start->start_set;
 	if (ctx->next_set >= 0 && ctx->status.state != PFM_STATE_MASKED)
 		activate(ctx, ctx->next_set, true);
 	ctx->status.flags |= PFM_STATUS_STARTED | PFM_STATUS_EVER_STARTED;
@@ -286,6 +286,10 @@ int oracle_stop(struct oracle *ctx)
 
 int oracle_restart(struct oracle *ctx)
 {
+	if (is_loaded(ctx) && ctx->held_pmds) {
+		ctx->held_pmds = 0;
+		return 0;
+	}
 	if (!(ctx->status.flags & PFM_STATUS_RESTART_OWED))
 		return oracle_refuse(ctx, EBUSY, -1);
 
