@@ -54,20 +54,24 @@ struct perf_event *perf_event_create_owned(struct perf_event_attr *attr, int cpu
  */
 int perf_event_call(struct perf_event *event, int (*func)(void *), void *data);
 
-/* Disable one pinned group and enable another of the same target; either may be NULL. */
+/*
+ * Disable the pinned group @from, which the last call enabled, and enable @to on
+ * the same target; either may be NULL.  Not for inheritable groups.  A group
+ * that is off, or that finds no counters at once, costs scheduling nothing and
+ * keeps no rank.
+ */
 void perf_event_switch_local(struct perf_event *from, struct perf_event *to);
 
-/*
- * Unpin a task's disabled group, so that it neither slows the task's switches
- * nor keeps its rank.  perf_event_switch_local() pins it again.  Both need the
- * task itself in process context, or perf_event_call(): fork() walks the groups.
- */
-void perf_event_park_local(struct perf_event *leader);
+/* An interrupt must ask first: it may have hit fork(), which walks the groups unlocked. */
+static inline bool perf_event_may_switch_local(const struct perf_event *event)
+{
+	return !event->ctx->task || !READ_ONCE(event->ctx->pin_count);
+}
 
 /*
  * Overflow after @left events, then after every @next; returns the count from
- * which @left runs.  Ends throttling.  Not in NMI, and for most hardware only
- * under perf_pmu_disable().
+ * which @left runs.  Ends throttling, and drops an overflow that is on its way.
+ * Not in NMI, and for most hardware only under perf_pmu_disable().
  */
 u64 perf_event_set_period_local(struct perf_event *event, u64 left, u64 next);
 

@@ -29,7 +29,7 @@ static noinline void prepare_start(struct pfm_context *ctx, struct pfm_set *set)
 {
 	if (ctx->started)
 		pause_counting(ctx);
-	if (set && set != ctx->active)
+	if (set && (set != ctx->active || ctx->switch_to))
 		ctx->switch_to = set;
 
 	if (ctx->masked)
@@ -112,12 +112,18 @@ int pfm_stop(struct pfm_context *ctx)
 	return pfm_call(ctx, stop, NULL);
 }
 
-static int refuse_restart(struct pfm_context *ctx)
+static noinline int restart_not_owed(struct pfm_context *ctx)
 {
 	if (!ctx->loaded)
 		return refuse_unloaded(ctx, -EBUSY);
 	if (ctx->loss)
 		return pfm_refuse_lost(ctx);
+
+	/* A program that keeps PFM_FL_REARM's signal blocked is ready for the next. */
+	if (ctx->held_pmds) {
+		ctx->held_pmds = 0;
+		return 0;
+	}
 	if (ctx->masked)
 		return pfm_refuse(ctx, -EBUSY,
 				  "no restart is owed: masked by a PMD that does not notify");
@@ -129,7 +135,7 @@ static __always_inline int restart(struct pfm_context *ctx, void *unused)
 	int err;
 
 	if (unlikely(!ctx->restart_owed))
-		return refuse_restart(ctx);
+		return restart_not_owed(ctx);
 
 	pfm_stat_inc(pfm_restart_count);
 	ctx->restart_owed = false;

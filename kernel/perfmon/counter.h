@@ -89,15 +89,10 @@ static inline void pfm_group_switch(const struct pfm_group *from, const struct p
 	perf_event_switch_local(from ? from->leader : NULL, to ? to->leader : NULL);
 }
 
-/* See perf_event_park_local() for where this, and the next switch to the group, may run. */
-static inline void pfm_group_park(const struct pfm_group *group)
+/* Whether an interrupt handler may call pfm_group_switch() now. */
+static inline bool pfm_group_may_switch(const struct pfm_group *group)
 {
-	perf_event_park_local(group->leader);
-}
-
-static inline bool pfm_group_is_parked(const struct pfm_group *group)
-{
-	return !group->leader->attr.pinned;
+	return perf_event_may_switch_local(group->leader);
 }
 
 /* False for good once the thread has exited or gained privilege, or the CPU was offline. */

@@ -29,9 +29,10 @@ static void open_and_program(struct pfm_context *ctx, struct pfm_set *set)
 {
 	const unsigned long watched = pfm_set_watched(set);
 	struct pfm_group *group = set->group;
+	const bool freeze = !pfm_pmu.independent;
 	struct pfm_counter *counter;
 
-	if (!pfm_pmu.independent)
+	if (freeze)
 		pfm_group_freeze(group);
 
 	for (counter = group->counters; counter < group->end; counter++) {
@@ -48,7 +49,7 @@ static void open_and_program(struct pfm_context *ctx, struct pfm_set *set)
 		pmd->open = counter;
 	}
 
-	if (!pfm_pmu.independent)
+	if (freeze)
 		pfm_group_thaw(group);
 }
 

@@ -121,7 +121,7 @@ static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target
 
 	if (!pfm_is_local(ctx)) {
 		pfm_target_resume_later(target);
-	} else if (within_budget(ctx)) {
+	} else if (pfm_group_may_switch(ctx->active->group) && within_budget(ctx)) {
 		pfm_catch_up(ctx);
 	} else {
 		pfm_live_begin(ctx);

@@ -173,10 +173,6 @@ static int attach(struct pfm_context *ctx, void *data)
 	if (unlikely(target->offline || !pfm_group_is_alive(ctx->first_set->group)))
 		return pfm_refuse(ctx, -EINVAL, "CPU %d has gone offline", target->cpu);
 
-	/* Parked when it was the only one: pin it here, since a set switch may not. */
-	if (unlikely(pfm_group_is_parked(ctx->first_set->group)) && how->set != ctx->first_set)
-		pfm_target_enable(target, ctx->first_set->group);
-
 	if ((target->enabled != group || pfm_group_is_evicted(group)) &&
 	    pfm_target_enable(target, group))
 		return pfm_refuse(ctx, -EBUSY, "another user holds the counters that set %u needs",
@@ -439,20 +435,26 @@ void pfm_on_exec(struct pfm_context *ctx)
 	/* A thread that was not the leader has taken the leader's id. */
 	note_ids(ctx, current);
 	if (READ_ONCE(ctx->process))
-		pfm_signal_end_own(ctx);
+		pfm_signal_end_for_exec(ctx, current);
 }
 
 void pfm_on_exit(struct pfm_context *ctx, const struct pfm_group *group)
 {
 	struct pfm_target *target = ctx->target;
+	struct task_struct *execing __free(put_task) = NULL;
 
 	/* perf swaps inherited events between threads, so the event does not say whose it is. */
 	if (current != target->task)
 		return;
 
 	/* Another thread's execve() is ending this one, and the signal's handler with it. */
-	if (READ_ONCE(current->signal->group_exec_task) && READ_ONCE(ctx->process))
-		pfm_signal_end_own(ctx);
+	scoped_guard(rcu) {
+		execing = READ_ONCE(current->signal->group_exec_task);
+		if (execing)
+			get_task_struct(execing);
+	}
+	if (execing && READ_ONCE(ctx->process))
+		pfm_signal_end_for_exec(ctx, execing);
 
 	guard(irq)();
 

@@ -449,6 +449,7 @@ void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target);
 void pfm_signal_send_now(struct pfm_context *ctx);
 bool pfm_signal_has_owner(const struct pfm_context *ctx);
 void pfm_signal_end_own(struct pfm_context *ctx);
+void pfm_signal_end_for_exec(struct pfm_context *ctx, struct task_struct *execing);
 
 /* status.c */
 __printf(3, 4) __cold

@@ -12,6 +12,8 @@
 #include <linux/fs.h>
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/task_work.h>
 
 #include "notify.h"
 
@@ -29,11 +31,10 @@ static bool owner_is_in_process(const struct fown_struct *owner, struct task_str
 /* Returns how many of the signals are not for @task alone, and so are still to be sent. */
 static __always_inline int send_to_thread(struct pfm_context *ctx, struct fown_struct *owner,
 					  int fd, struct pfm_target *target)
+	__must_hold(&owner->lock)
 {
 	struct task_struct *task = target->task;
 	int owed;
-
-	guard(read_lock)(&owner->lock);
 
 	if (unlikely(READ_ONCE(ctx->signal_later)) && !in_task() && task &&
 	    owner_is_in_process(owner, task)) {
@@ -55,6 +56,7 @@ void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target)
 {
 	struct fown_struct *owner;
 	struct fasync_struct *fa;
+	int owed;
 
 	lockdep_assert_irqs_disabled();
 	guard(rcu)();
@@ -73,7 +75,11 @@ void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target)
 		return;
 	}
 
-	for (int owed = send_to_thread(ctx, owner, fa->fa_fd, target); owed; owed--)
+	read_lock(&owner->lock);
+	owed = send_to_thread(ctx, owner, fa->fa_fd, target);
+	read_unlock(&owner->lock);
+
+	for (; owed; owed--)
 		send_sigio(owner, fa->fa_fd, POLL_IN);
 }
 
@@ -107,4 +113,54 @@ void pfm_signal_end_own(struct pfm_context *ctx)
 	}
 	if (own && fasync_helper(-1, ctx->file, 0, &ctx->fasync) > 0)
 		WRITE_ONCE(ctx->signals_ended, true);
+}
+
+struct pfm_discard {
+	struct callback_head work;
+	int signum;
+};
+
+/* A signal that is blocked was left pending on purpose, and one from a process is not ours. */
+static void discard_pending(struct callback_head *work)
+{
+	struct pfm_discard *discard __free(kfree) = container_of(work, struct pfm_discard, work);
+	kernel_siginfo_t info;
+	enum pid_type type;
+	sigset_t others;
+
+	if ((current->flags & PF_EXITING) || sigismember(&current->blocked, discard->signum))
+		return;
+
+	sigfillset(&others);
+	sigdelset(&others, discard->signum);
+
+	guard(spinlock_irq)(&current->sighand->siglock);
+	while (dequeue_signal(&others, &info, &type)) {
+		if (SI_FROMUSER(&info)) {
+			send_signal_locked(discard->signum, &info, current, type);
+			break;
+		}
+	}
+}
+
+/*
+ * @execing, the caller or a thread that is waiting for its end, replaces the image.
+ * Signals that were sent earlier may be waiting too, for it or for the process.
+ */
+void pfm_signal_end_for_exec(struct pfm_context *ctx, struct task_struct *execing)
+{
+	const struct fown_struct *owner = file_f_owner(ctx->file);
+	struct pfm_discard *discard;
+
+	pfm_signal_end_own(ctx);
+	/* An owner that the exec has ended is no longer known to have been in the process. */
+	if (!owner ||
+	    !(READ_ONCE(ctx->signals_ended) || (ctx->self_loaded && READ_ONCE(ctx->fasync))))
+		return;
+
+	discard = kmalloc(sizeof(*discard), GFP_KERNEL | __GFP_NOFAIL);
+	discard->signum = READ_ONCE(owner->signum) ?: SIGIO;
+	init_task_work(&discard->work, discard_pending);
+	if (sig_kernel_only(discard->signum) || task_work_add(execing, &discard->work, TWA_RESUME))
+		kfree(discard);
 }

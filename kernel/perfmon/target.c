@@ -100,14 +100,11 @@ static int tend(void *data)
 	struct pfm_target *target = tending->target;
 	struct pfm_context *ctx = target->holder;
 	const unsigned long idle = jiffies - target->idle_since;
-	const struct pfm_group *group;
 
 	if (ctx)
 		pfm_catch_up(ctx);
 	if (ctx && ctx->started)
 		return 0;
-
-	group = target->enabled;
 
 	if (idle < IDLE_JIFFIES) {
 		tending->again_in = IDLE_JIFFIES - idle;
@@ -115,9 +112,6 @@ static int tend(void *data)
 	}
 
 	pfm_target_enable(target, NULL);
-	/* With more sets, an interrupt might be the one to enable it again. */
-	if (group && target->task && READ_ONCE(group->ctx->nr_sets) == 1)
-		pfm_group_park(group);
 	return 0;
 }
 

@@ -260,7 +260,8 @@ struct pfm_ring_entry {
  * Message number i is msgs[i % PFM_VIEW_MSGS], and is overwritten once msg_head
  * exceeds i + PFM_VIEW_MSGS.  So that a slow handler cannot starve the program,
  * only one overflow of each PMD is reported while the signal is blocked or
- * pending.  The others have no message and no signal, and add to missed.
+ * pending.  The others have no message and no signal, and add to missed.  A
+ * program that keeps the signal blocked asks for the next by a restart.
  */
 #define PFM_VIEW_OFFSET 0x40000000
 #define PFM_VIEW_PMDS 32
@@ -346,22 +347,28 @@ struct pfarg_create {
 };
 
 /* A size that does not fit becomes one that the kernel refuses. */
-#define PFM_IOC_SIZE(size) ((size) < _IOC_SIZEMASK ? (size) : _IOC_SIZEMASK)
-#define PFM_IOC_CALL(call, dir, size) _IOC(dir, PFM_IOC_MAGIC, PFM_CALL_##call, PFM_IOC_SIZE(size))
+static inline __u32 pfm_ioc_size(__u64 size)
+{
+	return size < _IOC_SIZEMASK ? (__u32)size : _IOC_SIZEMASK;
+}
+
+#define PFM_IOC_CALL(call, dir, size) _IOC(dir, PFM_IOC_MAGIC, PFM_CALL_##call, size)
 /* No argument.  It has a direction only because valgrind warns of a request without one. */
 #define PFM_IOC_PLAIN(call) PFM_IOC_CALL(call, _IOC_WRITE, 0)
-#define PFM_IOC_IN(call, type, n) PFM_IOC_CALL(call, _IOC_WRITE, (n) * sizeof(struct type))
+#define PFM_IOC_IN(call, type, n) \
+	PFM_IOC_CALL(call, _IOC_WRITE, pfm_ioc_size((n) * sizeof(struct type)))
 #define PFM_IOC_INOUT(call, type, n) \
-	PFM_IOC_CALL(call, _IOC_WRITE | _IOC_READ, (n) * sizeof(struct type))
+	PFM_IOC_CALL(call, _IOC_WRITE | _IOC_READ, pfm_ioc_size((n) * sizeof(struct type)))
 
-#define PFM_IOC_CREATE_CONTEXT(format_size) \
-	PFM_IOC_CALL(CREATE_CONTEXT, _IOC_WRITE, sizeof(struct pfarg_create) + (format_size))
+#define PFM_IOC_CREATE_CONTEXT(format_size)      \
+	PFM_IOC_CALL(CREATE_CONTEXT, _IOC_WRITE, \
+		     pfm_ioc_size(sizeof(struct pfarg_create) + (format_size)))
 #define PFM_IOC_WRITE_PMCS(n) PFM_IOC_IN(WRITE_PMCS, pfarg_pmc, n)
 #define PFM_IOC_WRITE_PMDS(n) PFM_IOC_IN(WRITE_PMDS, pfarg_pmd, n)
 #define PFM_IOC_READ_PMDS(n) PFM_IOC_INOUT(READ_PMDS, pfarg_pmd, n)
-#define PFM_IOC_LOAD_CONTEXT PFM_IOC_IN(LOAD_CONTEXT, pfarg_load, 1)
+#define PFM_IOC_LOAD_CONTEXT PFM_IOC_CALL(LOAD_CONTEXT, _IOC_WRITE, sizeof(struct pfarg_load))
 #define PFM_IOC_START PFM_IOC_PLAIN(START)
-#define PFM_IOC_START_SET PFM_IOC_IN(START, pfarg_start, 1)
+#define PFM_IOC_START_SET PFM_IOC_CALL(START, _IOC_WRITE, sizeof(struct pfarg_start))
 #define PFM_IOC_STOP PFM_IOC_PLAIN(STOP)
 #define PFM_IOC_RESTART PFM_IOC_PLAIN(RESTART)
 #define PFM_IOC_CREATE_EVTSETS(n) PFM_IOC_IN(CREATE_EVTSETS, pfarg_setdesc, n)

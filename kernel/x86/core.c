@@ -2,10 +2,9 @@
 /* perfmon on x86: finding the PMU, and what Intel and AMD have in common. */
 
 #include <linux/mm_types.h>
+#include <linux/mmu_context.h>
 #include <linux/smp.h>
 #include <uapi/linux/perfmon.h>
-
-#include <asm/mmu_context.h>
 
 #include "pmu.h"
 

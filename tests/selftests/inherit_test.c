@@ -4,6 +4,7 @@
  * but constant, so most tests run a job at two sizes and check the difference.
  */
 #include <linux/futex.h>
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -258,6 +259,26 @@ TEST(a_pmd_write_sets_the_sum)
 	ASSERT_EQ(0, write_pmd(fd, 0, 0, 5));
 	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
 	EXPECT_COUNT(5 + NOPS_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, 0));
+}
+
+/* perf swaps the events of a parent and a child that it takes for alike. */
+TEST(idle_context_stays_with_its_thread_when_perf_events_are_inherited)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.inherit = 1,
+	};
+	const int fd = counting_context(0);
+
+	pin_to_cpu(0);
+	MUST(load_self(fd));
+	MUST(or_errno(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0)));
+	sleep_ms(50);
+	for (int i = 0; i < 5; i++)
+		wait_for(spawn(1));
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	EXPECT_COUNT(NOPS_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, 0));
 }
 
 TEST(einval_with_flags_that_contradict_it)

@@ -27,6 +27,19 @@ static const struct pfarg_msg *message(__u64 number)
 	return &view->msgs[number % PFM_VIEW_MSGS];
 }
 
+TEST(a_restart_asks_for_the_next_overflow_while_the_signal_stays_blocked)
+{
+	const int fd = rearming_context(0, tallying_handler);
+
+	block_signal(OVERFLOW_SIGNAL, true);
+	for (__u64 asked = 1; asked <= 3; asked++) {
+		ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+		EXPECT_EQ(asked, view->msg_head);
+		EXPECT_EQ(0, pfm_restart(fd));
+	}
+	EXPECT_EQ(-EBUSY, pfm_restart(fd));
+}
+
 TEST(every_period_has_a_signal_and_a_message_at_its_address)
 {
 	const __u64 expected = (TOTAL - TALLY_INSTRUCTIONS) / (PERIOD - TALLY_INSTRUCTIONS);
