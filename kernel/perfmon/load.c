@@ -461,8 +461,10 @@ void pfm_on_exit(struct pfm_context *ctx, const struct pfm_group *group)
 	if (ctx->flags & PFM_FL_INHERIT) {
 		/* The descendants count on, so the context stays loaded. */
 		give_up_claim(ctx);
+		if (!READ_ONCE(ctx->process))
+			return;
 		WRITE_ONCE(ctx->target_gone, true);
-		if (READ_ONCE(ctx->process) && !(ctx->self_loaded && (current->flags & PF_EXITING)))
+		if (!(ctx->self_loaded && (current->flags & PF_EXITING)))
 			pfm_message_post_end(ctx);
 		return;
 	}
