@@ -1,0 +1,55 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# usage: planted.sh [PATTERN]
+# Plant faults in the kernel, one at a time, and see that a selftest fails on each.
+set -euo pipefail
+. tests/tap.sh
+
+pattern=${1-}
+
+# replace FILE OLD NEW, where OLD must stand exactly once.
+replace()
+{
+	local text rest
+
+	text=$(<"kernel/perfmon/$1")
+	rest=${text#*"$2"}
+	if [[ $rest == "$text" || $rest == *"$2"* ]]; then
+		echo "$1 does not have this exactly once: $2" >&2
+		return 1
+	fi
+	printf '%s\n' "${text%%"$2"*}$3$rest" >"kernel/perfmon/$1"
+}
+export -f replace
+
+# plant FAULT SELFTEST FILE OLD NEW.  `make check` shows that the selftest passes without it.
+plant()
+{
+	[[ $1 =~ $pattern ]] || return 0
+	mk/step kernel-planted tests/strength/build-variant planted replace "${@:3}"
+	tap_run tests/rig/vm --kernel planted -- "build/tests/selftests/$2_test" </dev/null
+	tap_like "$2_test catches $1" "$stdout" '^not ok'
+	tap_note "$(grep '^not ok' <<<"$stdout" || true)"
+}
+
+plant "a dropped permission check on events that are reused" unprivileged load.c \
+	'kept_scope ? pfm_allow_scope(ctx, kept_scope) : 0' '0 * kept_scope'
+plant "a register number where the vector needs a position" vector overflow.c \
+	'ctx->index_vector ? pmd->position : reg' 'reg'
+plant "a kernel address for a PMD that does not count the kernel" disclosure overflow.c \
+	'kernel_ip && (pmds & ctx->active->group->counts_kernel)' 'kernel_ip'
+plant "a missing wake-up of the reader" remote live.c \
+	'wake_up_interruptible_all(&ctx->queue.wait);' 'barrier();'
+plant "a missing wake-up of the blocked target" blocking live.c \
+	'wake_up(&target->wait);' 'barrier();'
+plant "a queue that holds one message too many" descriptor notify.h \
+	'== PFM_QUEUE_LEN' '> PFM_QUEUE_LEN'
+plant "signals that go on after exec" signal load.c \
+	'pfm_signal_end_own(ctx);' 'barrier();'
+plant "lost samples that are not counted" ring format_ring.c \
+	'ctx->tally.lost_samples++;' ''
+plant "lost counters that are not reported" rivals gate.c \
+	'else if (ctx->open)' 'else if (false)'
+plant "locked memory that is not given back" limits access.c \
+	'pages_of(payer) - (size >> PAGE_SHIFT)' 'pages_of(payer)'
+tap_done
