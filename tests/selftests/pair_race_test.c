@@ -278,18 +278,19 @@ static void check_state(struct scene *scene, unsigned int traits)
 		fail("%s: %s", race_name, finding);
 }
 
-static void race(struct action *first, struct action *second, enum stream stream, __u64 *seed)
+static void race(struct action *first, struct action *second, enum stream stream, __u64 number)
 {
+	__u64 seed = number;
 	const unsigned int traits = first->traits | second->traits;
 	const bool needs_two = first->traits & second->traits & BY_TARGET;
-	const enum cast cast = needs_two + random_below(seed, 3 - needs_two);
+	const enum cast cast = needs_two + random_below(&seed, 3 - needs_two);
 	const bool last_is_munmap = traits & UNMAPS && !(traits & (CALLS | CLOSES));
-	const bool swapped = needs_two ? one_in(seed, 2) : cast != CAST_ALONE && one_in(seed, 3);
+	const bool swapped = needs_two ? one_in(&seed, 2) : cast != CAST_ALONE && one_in(&seed, 3);
 	struct racer racers[2] = { { .action = first }, { .action = second } };
 	struct scene *scene;
 
-	snprintf(race_name, sizeof(race_name), "%s against %s, stream %s, seed %llu", first->name,
-		 second->name, stream_names[stream], first_seed());
+	snprintf(race_name, sizeof(race_name), "%s against %s, stream %s, PERFMON_SEED=%llu",
+		 first->name, second->name, stream_names[stream], number);
 	scene = scene_open(stream, cast);
 	for (int i = 0; i < 2; i++) {
 		racers[i].rival = &racers[!i];
@@ -308,7 +309,7 @@ static void race(struct action *first, struct action *second, enum stream stream
 	if (last_is_munmap)
 		close(SCENE_FD);
 
-	aim(racers, seed);
+	aim(racers, &seed);
 	run_both(racers);
 	if (traits & UNPLUGS)
 		MUST(write_text(online_file, "1"));
@@ -324,22 +325,30 @@ static void race(struct action *first, struct action *second, enum stream stream
 	scene_close(scene);
 }
 
-/* A pair goes through the streams in turn, so an effort of 700 covers them all. */
+/* Races are numbered, and the seed names the first.  An effort of 700 has every pair and stream. */
 TEST_F_TIMEOUT(race, every_pair, RACE_TIMEOUT)
 {
 	const int nr_actions = ARRAY_SIZE(actions);
+	struct action *pairs[ARRAY_SIZE(actions) * ARRAY_SIZE(actions)][2];
+	int nr_pairs = 0;
+
+	for (int i = 0; i < nr_actions; i++) {
+		for (int j = i + !!(actions[i].traits & ONLY_ONE); j < nr_actions; j++) {
+			pairs[nr_pairs][0] = &actions[i];
+			pairs[nr_pairs++][1] = &actions[j];
+		}
+	}
 
 	snprintf(online_file, sizeof(online_file), "/sys/devices/system/cpu/cpu%ld/online",
 		 sysconf(_SC_NPROCESSORS_CONF) - 1);
 	change_setting(online_file, "1");
 	scene_init();
 
-	for (__u64 round = 0; round < with_effort(1); round++) {
-		for (int i = 0; i < nr_actions; i++) {
-			for (int j = i + !!(actions[i].traits & ONLY_ONE); j < nr_actions; j++)
-				race(&actions[i], &actions[j],
-				     (first_seed() + round + 3 * i + j) % NR_STREAMS, &self->seed);
-		}
+	for (__u64 number = self->seed; number < self->seed + with_effort(nr_pairs); number++) {
+		const int pair = number % nr_pairs;
+
+		race(pairs[pair][0], pairs[pair][1], (pair + number / nr_pairs) % NR_STREAMS,
+		     number);
 	}
 	TH_LOG("%u races, %u overlapped", nr_races, nr_overlaps);
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the races and the random tests share. */
+#include <linux/perf_event.h>
 #include <sys/prctl.h>
 
 #include "racing.h"
+#include "sampling.h"
 
 #define SPINNER "PERFMON_SPINNER"
 #define TOGGLE_MS 20
@@ -67,8 +69,11 @@ static void __noreturn toggle_tracing(void)
 
 	MUST(or_errno(prctl(PR_SET_PDEATHSIG, SIGKILL)));
 	for (size_t i = 0;; i++) {
+		const __u64 began = now(CLOCK_MONOTONIC);
+
 		MUST(or_errno(pwrite(fd, &bits[i % strlen(bits)], 1, 0)));
-		sleep_ms(TOGGLE_MS);
+		/* On a slow machine, leave most of the time to the test. */
+		sleep_ms(TOGGLE_MS + 20 * (now(CLOCK_MONOTONIC) - began) / MILLISECOND);
 	}
 }
 
@@ -83,18 +88,31 @@ void race_begin(void)
 
 void race_end(void)
 {
-	struct charges now;
+	struct charges left;
 
 	kill(toggler, SIGKILL);
 	if (wait_for(toggler) != 128 + SIGKILL)
 		fail("tracing could not be switched");
 
 	closefrom(STDERR_FILENO + 1);
-	now = charges();
-	if (!getenv("PERFMON_SHARED") && memcmp(&now, &at_first, sizeof(now)))
+	left = charges();
+	if (!getenv("PERFMON_SHARED") && memcmp(&left, &at_first, sizeof(left)))
 		fail("left behind: %lld thread sessions, %lld CPU sessions, %lld bytes of buffers",
-		     now.threads - at_first.threads, now.cpus - at_first.cpus,
-		     now.buffers - at_first.buffers);
+		     left.threads - at_first.threads, left.cpus - at_first.cpus,
+		     left.buffers - at_first.buffers);
+}
+
+void perf_open_inheritable(void)
+{
+	const struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.inherit = 1,
+		.exclude_kernel = 1,
+	};
+
+	MUST(or_errno(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0)));
 }
 
 __u64 default_capacity(const struct pfm_dfl_smpl_hdr *hdr)

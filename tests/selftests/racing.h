@@ -22,6 +22,9 @@ void race_begin(void);
 /* Closes every descriptor, and fails unless all sessions and buffers are then gone. */
 void race_end(void);
 
+/* A perf event on this thread that fork() has to copy, while it walks the thread's groups. */
+void perf_open_inheritable(void);
+
 /* How many samples without values fill the buffer. */
 __u64 default_capacity(const struct pfm_dfl_smpl_hdr *hdr);
 

@@ -151,6 +151,7 @@ static void *be_monitored(void *data)
 	struct scene *scene = data;
 
 	pin_to_cpu(scene->cpu);
+	perf_open_inheritable();
 	scene->target = scene->stream == STREAM_CPU ? scene->cpu : gettid();
 	if (scene->stream == STREAM_SELF) {
 		handle_signal(SIGNAL, restart_self);

@@ -318,6 +318,7 @@ static __u64 run_fork(struct trial *trial)
 
 TEST_F_TIMEOUT(race, overflow_in_fork, RACE_TIMEOUT)
 {
+	perf_open_inheritable();
 	sweep_modes((struct trial){ "fork" }, run_fork, FEW_POINTS, &self->seed);
 }
 

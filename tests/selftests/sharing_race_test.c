@@ -84,8 +84,9 @@ TEST_F_TIMEOUT(race, each_message_and_restart_goes_to_one_thread, RACE_TIMEOUT)
 	worker_exit(crowd.worker);
 	await_crowd(threads);
 
-	EXPECT_SAMPLES(overflows, crowd.messages);
-	EXPECT_EQ(crowd.messages, crowd.successes);
+	/* Early restarts can let the target outrun the readers. */
+	EXPECT_EQ(crowd.successes, crowd.messages + status_of(crowd.fd).lost_messages);
+	EXPECT_SAMPLES(overflows, crowd.successes);
 	EXPECT_COUNT(JOB_INSTRUCTIONS(rounds) + EXIT_INSTRUCTIONS, read_pmd(crowd.fd, 0, 1));
 }
 

@@ -12,44 +12,53 @@ esac
 
 sysfs=/sys/kernel/perfmon
 end=$(($(date +%s) + $1))
-logs=$(mktemp -d)
+work=$(mktemp -d)
 export PERFMON_SHARED=1
 
 run_once()
 {
-	if [ "$1" = pfmon ]; then
+	case $1 in
+	pfmon)
 		pfmon -e instructions --long-smpl-periods=20011 --call-chains --follow-all \
 			sh -c 'sh -c : & sh -c :; wait'
-	else
-		"build/tests/selftests/$1_test"
-	fi
+		;;
+	# Ten races, or one sequence.  Short runs let the soak end on time.
+	pair_race | random) PERFMON_EFFORT=13 "$work/$1_test" ;;
+	*) "$work/$1_test" ;;
+	esac
 }
 
-# lane NAME...: run them in turn until the time is up.  Keeps the output of the runs that fail.
+# lane NAME...: run them in turn until the time is up.  A failure is shown at once.
 lane()
 {
 	round=0
 	while [ "$(date +%s)" -lt "$end" ]; do
 		for name; do
-			# A random run uses the seeds that follow its own too.
+			# The ten races take a seed each.
 			export PERFMON_SEED=$((1 + 10 * round))
-			if run_once "$name" >"$logs/$name.last" 2>&1; then
-				cat "$logs/$name.last" >>"$logs/$name.passed"
+			if run_once "$name" >"$work/$name.last" 2>&1; then
+				cat "$work/$name.last" >>"$work/$name.passed"
 			else
-				echo "with PERFMON_SEED=$PERFMON_SEED:" >>"$logs/$name.failed"
-				grep -vE '^ok|^# +(RUN|OK) ' "$logs/$name.last" >>"$logs/$name.failed"
+				touch "$work/$name.failed"
+				tap_note "$name failed with PERFMON_SEED=$PERFMON_SEED:" \
+					"$(grep -vE '^ok|^# +(RUN|OK) ' "$work/$name.last")"
 			fi
-			echo >>"$logs/$name.runs"
+			echo >>"$work/$name.runs"
 		done
 		round=$((round + 1))
+		[ $((round % 10)) -ne 1 ] || tap_note "$*: round $round, $((end - $(date +%s))) s left"
 	done
 }
 
 # sum NAME WORD: of the numbers that precede the word in the output of the runs that passed.
 sum()
 {
-	grep -oE "[0-9]+ $2" "$logs/$1.passed" | awk '{ sum += $1 } END { print sum + 0 }'
+	grep -oE "[0-9]+ $2" "$work/$1.passed" | awk '{ sum += $1 } END { print sum + 0 }'
 }
+
+# They exec themselves, which is slow from the host's files.
+cp build/tests/selftests/*_race_test build/tests/selftests/random_test \
+	build/tests/selftests/stress_test "$work"
 
 lane pair_race &
 lane self_race sharing_race inherit_race &
@@ -59,10 +68,10 @@ wait
 echo 0 >$sysfs/debug
 
 for name in pair_race self_race sharing_race inherit_race random pfmon stress; do
-	if [ -e "$logs/$name.passed" ] && [ ! -e "$logs/$name.failed" ]; then
-		tap_pass "$name, $(wc -l <"$logs/$name.runs") runs"
+	if [ -e "$work/$name.passed" ] && [ ! -e "$work/$name.failed" ]; then
+		tap_pass "$name, $(wc -l <"$work/$name.runs") runs"
 	else
-		tap_fail "$name" "$(head -n 60 "$logs/$name.failed")"
+		tap_fail "$name"
 	fi
 done
 tap_note "$(sum pair_race races) races of pairs, $(sum pair_race overlapped) overlapped" \
@@ -72,5 +81,5 @@ tap_note "$(sum pair_race races) races of pairs, $(sum pair_race overlapped) ove
 for file in task_sessions_count sys_sessions_count smpl_buffer_mem_cur; do
 	tap_is "$file is back at 0" "$(cat $sysfs/$file)" 0
 done
-rm -r "$logs"
+rm -r "$work"
 tap_done
