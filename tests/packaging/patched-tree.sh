@@ -32,7 +32,7 @@ apply_series()
 	cp -al "$1" "$tree/src" &&
 		tree_git init --quiet &&
 		sed -n 's,^--- a/,,p' "$series"/*.patch | sort -u | tree_git update-index --add --remove --stdin &&
-		tree_git add LICENSES &&
+		tree_git add --force LICENSES &&
 		tree_git commit --quiet --message=Linux &&
 		tree_git tag base &&
 		tree_git am --whitespace=error "$series"/*.patch &&
