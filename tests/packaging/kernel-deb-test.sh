@@ -9,6 +9,12 @@ package()
 	make B="$work/out" kernel-deb KERNEL_CONFIG="$1" 2>&1
 }
 
+# options CONFIG: less the versions of the tools that happened to be installed.
+options()
+{
+	grep ^CONFIG_ "$1" | grep -v '_VERSION'
+}
+
 tap_like "a missing configuration is named" "$(package /nowhere)" "no configuration file /nowhere"
 tap_like "so is a file that is none" "$(package COPYING)" "COPYING is not the configuration of"
 
@@ -25,7 +31,7 @@ tap_like "installing it runs the hooks that make an initramfs and a boot entry" 
 	"$(dpkg-deb -I "${debs[0]}" postinst)" "run-parts .*/boot/vmlinuz-$release.* /etc/kernel/postinst.d"
 dpkg-deb -x "${debs[0]}" "$work/root"
 quiet "its configuration is the given one, with perfmon" \
-	diff <(grep ^CONFIG_ build/rig/default/config) <(grep ^CONFIG_ "$work/root/boot/config-$release")
+	diff <(options build/rig/default/config) <(options "$work/root/boot/config-$release")
 
 new_machine "$work/root/boot/vmlinuz-$release"
 cp build/bin/pfmon "$work"
