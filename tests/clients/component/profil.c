@@ -136,6 +136,35 @@ static void forced_software_profiles_by_timer(void)
 	EQUAL(samples_in_spin(&histogram), 2);
 }
 
+static void a_profiled_set_can_be_cleaned_up(void)
+{
+	const int set = SET("instructions", "branches");
+	struct histogram histogram = { 0 };
+
+	OK(profile(set, "instructions", &histogram, PERIOD, 0));
+	OK(profile(set, "branches", &histogram, PERIOD, 0));
+	run(set, 1);
+	OK(PAPI_cleanup_eventset(set));
+	EQUAL(count_contexts(), 0);
+}
+
+static void removing_an_event_ends_its_profile(void)
+{
+	const int set = SET("cycles", "instructions", "branches");
+	struct histogram instructions = { 0 }, branches = { 0 };
+	int state;
+
+	OK(profile(set, "instructions", &instructions, PERIOD, 0));
+	OK(profile(set, "branches", &branches, PERIOD, 0));
+	OK(PAPI_remove_named_event(set, "instructions"));
+	run(set, 10);
+	EQUAL(samples_in_spin(&instructions), 0);
+	EQUAL(samples_in_spin(&branches), 10);
+	OK(PAPI_remove_named_event(set, "branches"));
+	OK(PAPI_state(set, &state));
+	EQUAL(state, PAPI_STOPPED);
+}
+
 int main(void)
 {
 	static const struct test tests[] = {
@@ -145,6 +174,8 @@ int main(void)
 		TEST(a_blocked_signal_is_reported),
 		TEST(a_handler_beside_a_profile_is_refused),
 		TEST(forced_software_profiles_by_timer),
+		TEST(a_profiled_set_can_be_cleaned_up),
+		TEST(removing_an_event_ends_its_profile),
 	};
 
 	return run_tests(tests, COUNT(tests));
