@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-COMPONENT_TESTS := $(addprefix $(B)/tests/component/,counting targets overflow profil hpcrun names)
+COMPONENT_TESTS := $(addprefix $(B)/tests/component/,counting targets overflow profil hpcrun names tour)
 COMPONENT_EXAMPLE := $(B)/tests/component/papi_example
 TEST_TARGETS += $(COMPONENT_TESTS) $(COMPONENT_EXAMPLE)
 

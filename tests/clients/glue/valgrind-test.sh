@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
-# valgrind-test.sh CHECK...: the manual's examples under memcheck, with no suppressions at all.
+# valgrind-test.sh CHECK...: programs under memcheck, with no suppressions at all.
 # The counts include valgrind's own work, so they have only lower bounds.
 set -u
 . tests/tap.sh
@@ -44,6 +44,12 @@ check_papi()
 	memcheck PAPI build/tests/component/papi_example
 	tap_like "PAPI counts and samples" "$(echo "$stdout" | xargs)" \
 		'^PAPI_TOT_CYC: [1-9][0-9]{7,} events, [1-9][0-9]+ samples PAPI_BR_INS: [1-9][0-9]{7,} events, [1-9][0-9]+ samples$'
+}
+
+check_tour()
+{
+	memcheck "PAPI's tour" build/tests/component/tour
+	tap_is "it overflows, profiles, multiplexes and inherits" "$stdout" 'done'
 }
 
 # On skylake.
