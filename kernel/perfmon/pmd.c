@@ -2,6 +2,7 @@
 /* Writing and resetting PMDs, and their positions in the programming round. */
 
 #include <linux/math64.h>
+#include <linux/log2.h>
 #include <linux/nospec.h>
 
 #include "counter.h"
@@ -49,15 +50,34 @@ static __always_inline void reset_one(struct pfm_context *ctx, struct pfm_set *s
 	set_armed(set, reg, pmd->last_reset);
 }
 
-/* With the gate shut, apply the resets that overflows have left to @set. */
-void pfm_pmds_reset_listed(struct pfm_context *ctx, struct pfm_set *set, bool is_long)
+static noinline void reset_each(struct pfm_context *ctx, struct pfm_set *set, unsigned long regs,
+				bool is_long)
 {
 	unsigned int reg;
 
-	pfm_stat_inc(reset_pmds_count);
-	pfm_for_each_reg(reg, set->reset_list)
+	pfm_for_each_reg(reg, regs)
 		reset_one(ctx, set, reg, pfm_set_pmd(set, reg)->value, is_long);
+}
+
+/* With the gate shut, apply the resets that overflows have left to @set. */
+void pfm_pmds_reset_listed(struct pfm_context *ctx, struct pfm_set *set, bool is_long)
+{
+	const unsigned long regs = set->reset_list;
+
+	pfm_stat_inc(reset_pmds_count);
 	set->reset_list = 0;
+
+	/* The usual restart, of one PMD with a fixed period, makes no call. */
+	if (likely(is_long && is_power_of_2(regs))) {
+		const unsigned int reg = __ffs(regs);
+		const struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
+
+		if (likely(!pmd->random_mask)) {
+			reset_one(ctx, set, reg, pmd->value, true);
+			return;
+		}
+	}
+	reset_each(ctx, set, regs, is_long);
 }
 
 /* NMI-safe.  The short reset of PMDs that have not wrapped; the hardware may now disagree. */
