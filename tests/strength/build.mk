@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: MIT
 # coverage.sh reads gcov's output with jq.
 
-PACKAGES += $(if $(filter check-release,$(MAKECMDGOALS)),jq)
+RELEASE_PACKAGES += jq

@@ -42,10 +42,10 @@ plant "a missing wake-up of the reader" remote live.c \
 	'wake_up_interruptible_all(&ctx->queue.wait);' 'barrier();'
 plant "a missing wake-up of the blocked target" blocking live.c \
 	'wake_up(&target->wait);' 'barrier();'
-plant "a queue that holds one message too many" descriptor notify.h \
+plant "a queue that holds one message too many" status notify.h \
 	'== PFM_QUEUE_LEN' '> PFM_QUEUE_LEN'
 plant "signals that go on after exec" signal load.c \
-	'pfm_signal_end_own(ctx);' 'barrier();'
+	'pfm_signal_end_for_exec(ctx, current);' 'barrier();'
 plant "lost samples that are not counted" ring format_ring.c \
 	'ctx->tally.lost_samples++;' ''
 plant "lost counters that are not reported" rivals gate.c \
