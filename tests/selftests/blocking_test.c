@@ -5,8 +5,8 @@
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000ULL
-/* Ten periods and a bit. */
-#define ROUNDS 25100
+/* Ten periods and a half. */
+#define ROUNDS 26250
 
 FIXTURE(blocked)
 {
@@ -96,19 +96,19 @@ TEST(saturation_does_not_block)
 TEST(small_buffer_misses_no_sample)
 {
 	struct worker *worker = worker_create(ANY_CPU);
-	const int fd = default_context(PFM_FL_NOTIFY_BLOCK, PAGE, 200);
+	const int fd = default_context(PFM_FL_NOTIFY_BLOCK, PAGE, 1000);
 	const struct pfm_dfl_smpl_hdr *hdr = map_default(fd, PAGE);
 	__u64 samples = 0;
 
 	monitor(fd, worker->pid);
-	worker_release(worker, ROUNDS);
+	worker_release(worker, FOREVER);
 	for (int i = 0; i < 5; i++) {
 		await_message(fd);
+		worker_await_sleep(worker);
 		samples += hdr->hdr_count;
+		EXPECT_COUNT(JOB_PROGRESS(samples * 1000), worker_progress(worker));
 		ASSERT_EQ(0, pfm_restart(fd));
 	}
-	worker_wait(worker);
-	EXPECT_SAMPLES(JOB_INSTRUCTIONS(ROUNDS) / 200, samples + hdr->hdr_count);
 }
 
 TEST(cpu_cannot_block)

@@ -5,9 +5,9 @@
 
 #include "cgroup.h"
 
-#define RCU_MS 200
-#define NAP_MS 10
-#define MAX_NAPS 1000
+/* kfree_rcu() gathers objects for five seconds. */
+#define NAP_MS 200
+#define MAX_NAPS 100
 
 void cgroup_enter(void)
 {
@@ -49,12 +49,6 @@ long long cgroup_charge(void)
 	MUST(or_errno(pread(current, text, sizeof(text) - 1, 0)));
 	close(current);
 	return atoll(text);
-}
-
-long long cgroup_settled_charge(void)
-{
-	sleep_ms(RCU_MS);
-	return cgroup_charge();
 }
 
 long long cgroup_excess_over(long long charge)

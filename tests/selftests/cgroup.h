@@ -18,8 +18,6 @@ void cgroup_remove(void);
 
 /* In bytes. */
 long long cgroup_charge(void);
-/* The same, once what was freed through RCU is gone. */
-long long cgroup_settled_charge(void);
 /* Waits for the charge to come down to this.  Returns the bytes left over. */
 long long cgroup_excess_over(long long charge);
 

@@ -21,9 +21,7 @@ FIXTURE_SETUP(cgroup)
 	cgroup_enter();
 	/* Opening it later would take memory. */
 	self->limit = MUST(or_errno(open(CGROUP "memory.max", O_WRONLY)));
-	/* perf keeps a context for a thread that has ever had an event. */
-	close(MUST(perf_open_instructions(0, -1)));
-	self->empty = cgroup_settled_charge();
+	self->empty = cgroup_charge();
 }
 
 FIXTURE_TEARDOWN_PARENT(cgroup)

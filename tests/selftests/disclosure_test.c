@@ -21,6 +21,14 @@ static void make_calls(int fd, __u64 calls)
 	MUST(run_counted(fd, loop_syscall, calls, &step));
 }
 
+/* Skid can carry an overflow out of it, but must not make it the kernel's. */
+static bool is_in_the_loop(__u64 ip)
+{
+	const __s64 offset = ip - (uintptr_t)loop_syscall;
+
+	return pmu_is_exact() ? offset >= 0 && offset < NOPS_BYTES : llabs(offset) < ADDRESS_SLACK;
+}
+
 static void lose_kernel_access(void)
 {
 	change_setting(PARANOID, "2");
@@ -39,7 +47,7 @@ TEST(message_for_an_overflow_on_a_system_call)
 	MUST(load_self(fd));
 	make_calls(fd, 100);
 	ASSERT_EQ(0, take_message(fd, &msg));
-	EXPECT_GT(NOPS_BYTES, msg.msg_ovfl_ip - (uintptr_t)loop_syscall);
+	EXPECT_TRUE(is_in_the_loop(msg.msg_ovfl_ip));
 }
 
 TEST(default_samples_across_system_calls)
@@ -54,7 +62,7 @@ TEST(default_samples_across_system_calls)
 	make_calls(fd, CALLS);
 	EXPECT_SAMPLES(CALLS * (STEP_LENGTH + SHORT_LENGTH) / PERIOD, hdr->hdr_count);
 	for (__u64 i = 0; i < hdr->hdr_count; i++)
-		EXPECT_GT(NOPS_BYTES, default_entry(hdr, i, 0)->ip - (uintptr_t)loop_syscall);
+		EXPECT_TRUE(is_in_the_loop(default_entry(hdr, i, 0)->ip));
 }
 
 static int kernel_frames(const struct pfm_ring_entry *entry)
@@ -79,7 +87,7 @@ TEST(ring_samples_and_chains_across_system_calls)
 	MUST(load_self(fd));
 	make_calls(fd, CALLS);
 	for (; (entry = ring_take(hdr, 0)); samples++) {
-		EXPECT_GT(NOPS_BYTES, entry->ip - (uintptr_t)loop_syscall);
+		EXPECT_TRUE(is_in_the_loop(entry->ip));
 		EXPECT_EQ(entry->ip, PAYLOAD(entry)[0]);
 		EXPECT_EQ(0, kernel_frames(entry));
 	}

@@ -17,7 +17,9 @@
 #define ROUNDS 100
 #define LOCKABLE (4 * PAGE)
 /* Enough elements that the kernel allocates room for them. */
-#define MANY 16
+#define MANY 15
+/* High enough that the index of sets has to grow. */
+#define LAST_SET 5000
 
 static struct worker *worker;
 static void *mapping = MAP_FAILED;
@@ -115,18 +117,12 @@ static int with_a_message(void)
 	return fd;
 }
 
-/* Far enough apart that the index of sets has to grow. */
-static int id_of_set(int i)
-{
-	return 1 + i / 4 * 4096 + i % 4;
-}
-
 static int on_many_sets(int fd, int (*call)(int, const struct pfarg_setdesc *, int))
 {
 	struct pfarg_setdesc sets[MANY] = {};
 
 	for (int i = 0; i < MANY; i++)
-		sets[i].set_id = id_of_set(i);
+		sets[i].set_id = LAST_SET - i;
 	return call(fd, sets, MANY);
 }
 
@@ -208,9 +204,14 @@ static int write_pmd1(int fd)
 	return pfm_write_pmds(fd, pmds, MANY);
 }
 
+/* Only two are new, which is far quicker to sweep. */
 static int create_sets(int fd)
 {
-	return on_many_sets(fd, pfm_create_evtsets);
+	struct pfarg_setdesc sets[MANY];
+
+	for (int i = 0; i < MANY; i++)
+		sets[i] = (struct pfarg_setdesc){ .set_id = i < MANY - 1 ? 1 : LAST_SET };
+	return pfm_create_evtsets(fd, sets, MANY);
 }
 
 static int delete_sets(int fd)
@@ -307,7 +308,7 @@ static bool pmd1_is_written(int fd)
 
 static bool last_set_exists(int fd)
 {
-	struct pfarg_setinfo info = { .set_id = id_of_set(MANY - 1) };
+	struct pfarg_setinfo info = { .set_id = LAST_SET };
 
 	return !pfm_getinfo_evtsets(fd, &info, 1);
 }
@@ -332,47 +333,63 @@ static bool signals_are_on(int fd)
 	return status_of(fd).flags & PFM_STATUS_SIGNALS_ON;
 }
 
-FIXTURE(path)
-{
-	int unused;
-};
-
-FIXTURE_VARIANT(path)
-{
+static const struct path {
+	const char *name;
 	int (*prepare)(void);
 	int (*call)(int fd);
 	bool (*took_effect)(int fd);
 	bool unexplained; /* there is no context to keep a reason, or it is not ours to give */
+} paths[] = {
+	{ "create", nothing, create_plain, .unexplained = true },
+	{ "create cpu", nothing, create_for_a_cpu, .unexplained = true },
+	{ "create view", nothing, create_with_view, .unexplained = true },
+	{ "create buffer", nothing, create_with_buffer, .unexplained = true },
+	{ "create rings", nothing, create_with_rings, .unexplained = true },
+	{ "create sharer", with_rings, create_sharing, .unexplained = true },
+	{ "create ioctl", nothing, create_by_ioctl, .unexplained = true },
+	{ "write pmcs", monitoring, write_pmc1, pmd1_counts },
+	{ "write pmds", monitoring, write_pmd1, pmd1_is_written },
+	{ "create sets", plain, create_sets, last_set_exists },
+	{ "delete sets", with_many_sets, delete_sets, last_set_is_gone },
+	{ "getinfo sets", plain, describe_sets },
+	{ "load self", with_sets, load_self, is_loaded },
+	{ "load other", with_view, load_on_worker, is_loaded },
+	{ "load elsewhere", used_before, load_on_worker, is_loaded },
+	{ "load cpu", for_a_cpu, load_on_cpu, is_loaded },
+	{ "load inheriting", inheriting, load_self, is_loaded },
+	{ "start", loaded, start_set_0 },
+	{ "status", loaded, get_status },
+	{ "read", with_a_message, read_message, queue_is_empty },
+	{ "mmap buffer", with_rings, map_buffer, .unexplained = true },
+	{ "mmap view", with_view, map_the_view, .unexplained = true },
+	{ "signals", plain, ask_for_signals, signals_are_on, .unexplained = true },
+	{ "inherit", inheriting_and_loaded, have_a_child, .unexplained = true },
+};
+
+/* What follows a failure.  Each of these would tidy up what the others have to cope with. */
+enum sequel {
+	CLOSE,
+	RETRY,
+	USE,
+};
+
+FIXTURE(failure)
+{
+	long long charge;
+};
+
+FIXTURE_VARIANT(failure)
+{
+	enum sequel sequel;
 };
 
 /* clang-format off */
-FIXTURE_VARIANT_ADD(path, create) { nothing, create_plain, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, create_cpu) { nothing, create_for_a_cpu, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, create_view) { nothing, create_with_view, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, create_buffer) { nothing, create_with_buffer, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, create_rings) { nothing, create_with_rings, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, create_sharer) { with_rings, create_sharing, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, create_ioctl) { nothing, create_by_ioctl, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, write_pmcs) { monitoring, write_pmc1, pmd1_counts };
-FIXTURE_VARIANT_ADD(path, write_pmds) { monitoring, write_pmd1, pmd1_is_written };
-FIXTURE_VARIANT_ADD(path, create_sets) { plain, create_sets, last_set_exists };
-FIXTURE_VARIANT_ADD(path, delete_sets) { with_many_sets, delete_sets, last_set_is_gone };
-FIXTURE_VARIANT_ADD(path, getinfo_sets) { plain, describe_sets };
-FIXTURE_VARIANT_ADD(path, load_self) { with_sets, load_self, is_loaded };
-FIXTURE_VARIANT_ADD(path, load_other) { with_view, load_on_worker, is_loaded };
-FIXTURE_VARIANT_ADD(path, load_elsewhere) { used_before, load_on_worker, is_loaded };
-FIXTURE_VARIANT_ADD(path, load_cpu) { for_a_cpu, load_on_cpu, is_loaded };
-FIXTURE_VARIANT_ADD(path, load_inheriting) { inheriting, load_self, is_loaded };
-FIXTURE_VARIANT_ADD(path, start) { loaded, start_set_0 };
-FIXTURE_VARIANT_ADD(path, status) { loaded, get_status };
-FIXTURE_VARIANT_ADD(path, read) { with_a_message, read_message, queue_is_empty };
-FIXTURE_VARIANT_ADD(path, mmap_buffer) { with_rings, map_buffer, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, mmap_view) { with_view, map_the_view, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, signals) { plain, ask_for_signals, signals_are_on, .unexplained = true };
-FIXTURE_VARIANT_ADD(path, inherit) { inheriting_and_loaded, have_a_child, .unexplained = true };
+FIXTURE_VARIANT_ADD(failure, close) { CLOSE };
+FIXTURE_VARIANT_ADD(failure, retry) { RETRY };
+FIXTURE_VARIANT_ADD(failure, use) { USE };
 /* clang-format on */
 
-FIXTURE_SETUP(path)
+FIXTURE_SETUP(failure)
 {
 	const struct rlimit lockable = { .rlim_cur = LOCKABLE, .rlim_max = LOCKABLE };
 
@@ -388,9 +405,10 @@ FIXTURE_SETUP(path)
 	/* Buffers are charged to the real user. */
 	ASSERT_EQ(0, setresuid(OTHER_ACCOUNT, 0, 0));
 	cgroup_enter();
+	self->charge = cgroup_charge();
 }
 
-FIXTURE_TEARDOWN_PARENT(path)
+FIXTURE_TEARDOWN_PARENT(failure)
 {
 	cgroup_remove();
 }
@@ -413,8 +431,8 @@ static void expect_counting(struct __test_metadata *_metadata, int fd)
 	}
 }
 
-static void expect_success(struct __test_metadata *_metadata, const FIXTURE_VARIANT(path) * path,
-			   int fd, int result)
+static void expect_success(struct __test_metadata *_metadata, const struct path *path, int fd,
+			   int result)
 {
 	ASSERT_LE(0, result);
 	if (path->took_effect)
@@ -426,8 +444,8 @@ static void expect_success(struct __test_metadata *_metadata, const FIXTURE_VARI
 		close(result);
 }
 
-static void expect_clean_failure(struct __test_metadata *_metadata,
-				 const FIXTURE_VARIANT(path) * path, int fd, int result)
+static void expect_clean_failure(struct __test_metadata *_metadata, const struct path *path, int fd,
+				 int result)
 {
 	if (result != -EFAULT)
 		EXPECT_EQ(-ENOMEM, result);
@@ -439,21 +457,14 @@ static void expect_clean_failure(struct __test_metadata *_metadata,
 		EXPECT_FALSE(path->took_effect(fd));
 }
 
-/* Each of these would tidy up what the next has to cope with, so each gets a failure of its own. */
-enum sequel {
-	CLOSE,
-	RETRY,
-	USE,
-};
-
 enum outcome {
 	UNDISTURBED, /* the call has fewer than nth points of failure */
 	ABSORBED, /* the kernel had another way */
 	FAILED,
 };
 
-static enum outcome try_call(struct __test_metadata *_metadata, const FIXTURE_VARIANT(path) * path,
-			     int nth, enum sequel sequel)
+static enum outcome try_call(struct __test_metadata *_metadata, const struct path *path, int nth,
+			     enum sequel sequel)
 {
 	const int fd = path->prepare();
 	bool injected;
@@ -469,7 +480,7 @@ static enum outcome try_call(struct __test_metadata *_metadata, const FIXTURE_VA
 		expect_clean_failure(_metadata, path, fd, result);
 		if (sequel == RETRY)
 			expect_success(_metadata, path, fd, path->call(fd));
-		else if (sequel == USE)
+		else if (sequel == USE && fd >= 0)
 			expect_counting(_metadata, fd);
 	}
 
@@ -503,33 +514,33 @@ static void expect_nothing_held(struct __test_metadata *_metadata)
 	ASSERT_EQ(0, seteuid(0));
 }
 
-TEST_F_TIMEOUT(path, fails_cleanly_at_every_point, 300)
+static void sweep(struct __test_metadata *_metadata, const struct path *path, enum sequel sequel)
 {
-	const enum sequel last = variant->prepare == nothing ? CLOSE : USE;
-	const int free_descriptor = lowest_free_descriptor();
 	int nth = 0, failures = 0;
 	enum outcome outcome;
-	long long charge;
-
-	/* What is allocated at the first use and then kept is no leak. */
-	expect_nothing_held(_metadata);
-	try_call(_metadata, variant, 0, CLOSE);
-	charge = cgroup_settled_charge();
 
 	do {
-		outcome = try_call(_metadata, variant, ++nth, CLOSE);
+		outcome = try_call(_metadata, path, ++nth, sequel);
 		failures += outcome == FAILED;
-		for (enum sequel sequel = RETRY; outcome == FAILED && sequel <= last; sequel++)
-			try_call(_metadata, variant, nth, sequel);
 		ASSERT_TRUE(__test_passed(_metadata))
-		TH_LOG("at point %d", nth);
+		TH_LOG("%s: at point %d", path->name, nth);
 	} while (outcome != UNDISTURBED);
 
-	TH_LOG("%d points, of which %d fail the call", nth - 1, failures);
+	TH_LOG("%s: %d points, of which %d fail the call", path->name, nth - 1, failures);
 	EXPECT_LT(0, failures);
-	EXPECT_EQ(free_descriptor, lowest_free_descriptor());
-	expect_nothing_held(_metadata);
-	EXPECT_EQ(0, cgroup_excess_over(charge));
+}
+
+/* One test for all paths, since the cgroup takes seconds to get back what RCU frees. */
+TEST_F_TIMEOUT(failure, is_clean_at_every_point, 900)
+{
+	const int free_descriptor = lowest_free_descriptor();
+
+	for (const struct path *path = paths; path < paths + ARRAY_SIZE(paths); path++) {
+		sweep(_metadata, path, variant->sequel);
+		EXPECT_EQ(free_descriptor, lowest_free_descriptor());
+		expect_nothing_held(_metadata);
+	}
+	EXPECT_EQ(0, cgroup_excess_over(self->charge));
 }
 
 TEST_HARNESS_MAIN

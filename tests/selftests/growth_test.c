@@ -163,6 +163,7 @@ FIXTURE_SETUP(growth)
 	ASSERT_EQ(0, setrlimit(RLIMIT_NPROC, &many));
 	pin_to_cpu(0);
 	cgroup_enter();
+	empty = cgroup_charge();
 }
 
 FIXTURE_TEARDOWN_PARENT(growth)
@@ -173,7 +174,6 @@ FIXTURE_TEARDOWN_PARENT(growth)
 static struct cost cost_of(struct __test_metadata *_metadata,
 			   const FIXTURE_VARIANT(growth) * variant, int size)
 {
-	empty = cgroup_settled_charge();
 	cost.instructions = -machine_instructions();
 	variant->job(_metadata, size);
 	cost.instructions += machine_instructions();

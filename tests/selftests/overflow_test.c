@@ -73,7 +73,8 @@ TEST(every_period_is_reported_at_its_address)
 			       records[i].msg.msg_ovfl_ip);
 	counted = TOTAL + nr_records * RESTART_INSTRUCTIONS;
 	EXPECT_COUNT(counted, read_pmd(fd, 0, 1));
-	EXPECT_COUNT(counted, read_pmd(fd, 0, 0) + (nr_records + 1) * PERIOD);
+	/* A long reset drops the skid. */
+	EXPECT_NEAR(counted, read_pmd(fd, 0, 0) + (nr_records + 1) * PERIOD, nr_records * MAX_SKID);
 }
 
 TEST(every_counter_can_notify)
@@ -150,6 +151,8 @@ TEST(masking_freezes_every_counter)
 	EXPECT_EQ(PFM_STATE_MASKED, status_of(fd).state);
 	ASSERT_EQ(0, pfm_read_pmds(fd, &pmd, 1));
 	EXPECT_COUNT(0, pmd.reg_value);
+	if (pmu_is_emulated())
+		EXPECT_EQ(pmu_is_exact(), pmd.reg_value == 0);
 	EXPECT_EQ(-PERIOD, pmd.reg_last_reset_val);
 	EXPECT_COUNT(PERIOD, read_pmd(fd, 0, 1));
 }

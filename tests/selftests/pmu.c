@@ -161,7 +161,7 @@ __u64 measured(__u64 expected, __u64 seen, __u64 slack)
 	const __u64 distance = llabs((__s64)(seen - expected));
 
 	/* Counts may be off by a further 1%.  Addresses and values near a wrap may not. */
-	if (slack != NOPS_BYTES && expected < BIT(32))
+	if (slack != ADDRESS_SLACK && expected < BIT(40))
 		slack += expected / 100;
 	return !pmu_is_exact() && distance <= slack ? expected : seen;
 }

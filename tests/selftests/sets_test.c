@@ -170,8 +170,9 @@ TEST(overflow_switches_at_the_exact_instruction)
 	run_instructions(fd, 40400);
 	EXPECT_COUNT(10400, read_pmd(fd, 0, 1));
 	EXPECT_COUNT(30000, read_pmd(fd, 1, 1));
-	EXPECT_SAMPLES(11, set_info(fd, 0).set_runs);
-	EXPECT_SAMPLES(10, set_info(fd, 1).set_runs);
+	/* Skid lengthens each of the twenty turns. */
+	EXPECT_NEAR(11, set_info(fd, 0).set_runs, 20 * MAX_SKID / 4000);
+	EXPECT_NEAR(10, set_info(fd, 1).set_runs, 20 * MAX_SKID / 4000);
 	EXPECT_EQ(BIT(0), set_info(fd, 1).set_ovfl_pmds[0]);
 	EXPECT_EQ(-EAGAIN, take_message(fd, &msg));
 }
@@ -207,7 +208,7 @@ TEST(sparse_sets_take_turns_in_order_of_id)
 	for (int i = 0; i < 4; i++)
 		add_overflow_set(fd, created[i], 1000);
 	MUST(load_set_on(fd, 300, gettid()));
-	run_instructions(fd, 9500);
+	run_instructions(fd, 14000);
 	for (int i = 0; i < 9; i++)
 		EXPECT_EQ(order[(i + 2) % 4], default_entry(hdr, i, 0)->set);
 }
@@ -238,18 +239,18 @@ TEST(set_without_a_switch_flag_stays)
 TEST(switch_count_runs_down_and_reloads)
 {
 	const int fd = MUST(create_default(0, PAGE));
-	struct pfarg_pmd pmd = periodic_pmd(0, 0, 1000);
+	struct pfarg_pmd pmd = periodic_pmd(0, 0, 10000);
 
-	add_overflow_set(fd, 0, 1000);
-	add_overflow_set(fd, 1, 500);
+	add_overflow_set(fd, 0, 10000);
+	add_overflow_set(fd, 1, 5000);
 	pmd.reg_ovfl_switch_cnt = 3;
 	MUST(pfm_write_pmds(fd, &pmd, 1));
 	MUST(load_self(fd));
-	run_instructions(fd, 2 * 3500 + 1200);
+	run_instructions(fd, 2 * 35000 + 15000);
 	MUST(pfm_read_pmds(fd, &pmd, 1));
 	EXPECT_EQ(2, pmd.reg_ovfl_switch_cnt);
-	EXPECT_COUNT(7200, read_pmd(fd, 0, 1));
-	EXPECT_COUNT(1000, read_pmd(fd, 1, 1));
+	EXPECT_COUNT(75000, read_pmd(fd, 0, 1));
+	EXPECT_COUNT(10000, read_pmd(fd, 1, 1));
 }
 
 TEST(incoming_set_takes_short_resets)
@@ -264,8 +265,8 @@ TEST(incoming_set_takes_short_resets)
 	MUST(load_self(fd));
 	run_instructions(fd, 2000);
 	EXPECT_COUNT(0, read_pmd(fd, 0, 0));
-	run_instructions(fd, 2100);
-	EXPECT_COUNT(-1900ULL, read_pmd(fd, 0, 0));
+	run_instructions(fd, 3100);
+	EXPECT_COUNT(-900ULL, read_pmd(fd, 0, 0));
 }
 
 TEST(notifying_switch_waits_for_the_restart_and_takes_long_resets)

@@ -90,10 +90,10 @@ TEST_F(stats, overflow_switches_are_counted)
 {
 	const int fd = MUST(create_context(0));
 
-	add_overflow_set(fd, 0, 1000);
-	add_overflow_set(fd, 1, 1000);
+	add_overflow_set(fd, 0, 10000);
+	add_overflow_set(fd, 1, 10000);
 	MUST(load_self(fd));
-	MUST(run_counted(fd, loop_nops, 105, NULL));
+	MUST(run_counted(fd, loop_nops, 1050, NULL));
 	EXPECT_SAMPLES(10, statistic("set_switch_count"));
 	EXPECT_LT(0, statistic("set_switch_ns"));
 	EXPECT_EQ(0, statistic("handle_timeout_count"));
@@ -119,7 +119,7 @@ TEST_F(stats, blocking_is_counted)
 	const int fd = notifying_context(PFM_FL_NOTIFY_BLOCK, 1000);
 
 	monitor(fd, worker->pid);
-	worker_release(worker, 300);
+	worker_release(worker, 450);
 	await_message(fd);
 	worker_await_sleep(worker);
 	MUST(pfm_restart(fd));

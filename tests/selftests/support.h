@@ -158,11 +158,16 @@ bool pmu_is_exact(void);
 /* Returns expected if the PMU is not exact and seen is near enough; otherwise seen. */
 __u64 measured(__u64 expected, __u64 seen, __u64 slack);
 
-/* Real counters add an event for each interrupt, and their overflows come late. */
+/*
+ * Real counters add an event for each interrupt, and their overflows come late.  The tests allow
+ * for so many instructions of skid, which can carry an address anywhere in loops.S.
+ */
+#define MAX_SKID 500
 #define COUNT_SLACK 2000
+#define ADDRESS_SLACK (8 * NOPS_BYTES)
 #define EXPECT_COUNT(expected, seen) EXPECT_NEAR(expected, seen, COUNT_SLACK)
 #define EXPECT_SAMPLES(expected, seen) EXPECT_NEAR(expected, seen, 1)
-#define EXPECT_ADDRESS(expected, seen) EXPECT_NEAR(expected, seen, NOPS_BYTES)
+#define EXPECT_ADDRESS(expected, seen) EXPECT_NEAR(expected, seen, ADDRESS_SLACK)
 #define EXPECT_NEAR(expected, seen, slack)                                   \
 	do {                                                                 \
 		const __u64 predicted = (expected);                          \

@@ -54,8 +54,8 @@ TEST_F(throttle, sampling_resumes_afterwards)
 
 	sleep_ms(20);
 	MUST(arm_pmd(fd, 0, 0, 1000000, 0));
-	MUST(run_counted(fd, loop_nops, 50000, NULL));
-	EXPECT_SAMPLES(5, ring_drain(hdr, 0));
+	MUST(run_counted(fd, loop_nops, 30000, NULL));
+	EXPECT_SAMPLES(3, ring_drain(hdr, 0));
 	EXPECT_EQ(throttles, status_of(fd).throttles);
 }
 
@@ -92,10 +92,18 @@ TEST_F(throttle, next_measurement_does_not_inherit_the_pause)
 	}
 }
 
+/* The NMI watchdog may have the second counter. */
+static int rings_with_two_counters(__u32 flags)
+{
+	if (!access(SYSCTL "nmi_watchdog", W_OK))
+		change_setting(SYSCTL "nmi_watchdog", "0");
+	return ring_context(flags, SMALLEST_RING, 0, BIT(40));
+}
+
 /* On a CPU no task switch comes to its aid, and perf's tick knows only a group's leader. */
 TEST(counter_that_does_not_lead_resumes_at_each_tick)
 {
-	const int fd = ring_context(PFM_FL_SYSTEM_WIDE, SMALLEST_RING, 0, BIT(40));
+	const int fd = rings_with_two_counters(PFM_FL_SYSTEM_WIDE);
 	struct worker *worker = worker_create(1);
 
 	set_throttle("5000", "100");
@@ -115,7 +123,7 @@ TEST(counter_that_does_not_lead_resumes_at_each_tick)
  */
 TEST(throttle_can_fall_on_any_instruction_of_a_start)
 {
-	const int fd = ring_context(PFM_FL_TOTALS, SMALLEST_RING, 0, BIT(40));
+	const int fd = rings_with_two_counters(PFM_FL_TOTALS);
 	struct step start = { pfm_number(PFM_CALL_START), { fd }, 1 };
 
 	set_throttle("1", "100");

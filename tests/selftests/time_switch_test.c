@@ -141,7 +141,8 @@ TEST(remainder_carries_across_sleeps)
 		worker_run(worker, 20000);
 		total += JOB_INSTRUCTIONS(20000);
 	}
-	EXPECT_LE(10 * MILLISECOND, set_info(fd, 0).set_act_duration);
+	/* At each task switch, perf stops the thread's clock a moment before its timer. */
+	EXPECT_LE(10 * MILLISECOND - 100 * MICROSECOND, set_info(fd, 0).set_act_duration);
 	EXPECT_COUNT(total, total_count(fd));
 }
 

@@ -6,6 +6,8 @@
 
 #include "worker.h"
 
+#define LONGEST_NAP_MS 50
+
 #ifdef __x86_64__
 #define SYSTEM_CALL "syscall\n"
 #define FIRST_ARGUMENT "D"
@@ -110,8 +112,12 @@ void worker_await_progress(const struct worker *worker)
 {
 	const __u32 before = worker_progress(worker);
 
-	while (worker_progress(worker) - before < 2)
-		sleep_ms(1);
+	/*
+	 * perf lifts its throttle at each task switch, so a worker that floods on kernel events
+	 * can spend every short turn in interrupts.
+	 */
+	for (int ms = 1; worker_progress(worker) - before < 2; ms += ms < LONGEST_NAP_MS)
+		sleep_ms(ms);
 }
 
 void worker_await_sleep(const struct worker *worker)
