@@ -11,6 +11,8 @@
 #include "race_fixture.h"
 
 #define MOST_REPEATS 8
+/* Prime to the number of pairs, so that a short run has a mixture and a long one has all. */
+#define STRIDE 31
 
 enum trait {
 	CALLS = 0x01, /* needs the descriptor */
@@ -345,7 +347,7 @@ TEST_F_TIMEOUT(race, every_pair, RACE_TIMEOUT)
 	scene_init();
 
 	for (__u64 number = self->seed; number < self->seed + with_effort(nr_pairs); number++) {
-		const int pair = number % nr_pairs;
+		const int pair = number * STRIDE % nr_pairs;
 
 		race(pairs[pair][0], pairs[pair][1], (pair + number / nr_pairs) % NR_STREAMS,
 		     number);

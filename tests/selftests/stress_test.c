@@ -261,7 +261,7 @@ TEST_F_TIMEOUT(race, random_calls_leave_nothing_behind, RACE_TIMEOUT)
 	pmu();
 	handle_signal(SIGRTMIN, on_overflow);
 	for (int slot = 0; slot < SLOTS; slot++) {
-		const int fd = notifying_context(0, 3000);
+		const int fd = notifying_context(PFM_FL_OVFL_INDEX, 3000);
 
 		ASSERT_EQ(FIRST_SLOT + slot, dup2(fd, FIRST_SLOT + slot));
 		close(fd);
