@@ -10,7 +10,6 @@
 #include "elf_files.h"
 #include "procfs.h"
 
-#define DELETED " (deleted)"
 /* The time of writing of a version that is gone already, which no file has. */
 #define OVERWRITTEN UINT64_MAX
 
@@ -127,8 +126,10 @@ static bool try_file(struct module *module, char *path)
 }
 
 /* The process may be in a container, and an upgrade may have deleted its files. */
-static void seek_file(struct module *module, pid_t pid, uint64_t address)
+void code_seek_file(struct code *code, struct module *module, pid_t pid, uint64_t address)
 {
+	if (module->sought || !is_file(module) || !code->options->resolve)
+		return;
 	module->sought = true;
 	if (!try_file(module, format_string("%s", module->path)) &&
 	    !try_file(module, format_string("/proc/%d/root%s", pid, module->path)) &&
@@ -144,8 +145,8 @@ uint32_t code_location(struct code *code, struct module *module, uint64_t offset
 
 	if (slot->number)
 		return slot->number - 1;
-	if (module && !module->sought && is_file(module) && code->options->resolve)
-		seek_file(module, pid, address);
+	if (module)
+		code_seek_file(code, module, pid, address);
 	code->sites = grow(code->sites, results->nr_locations, sizeof(*code->sites));
 	code->sites[results->nr_locations] = (struct site){ module, offset };
 	*APPEND(results->locations, results->nr_locations) =

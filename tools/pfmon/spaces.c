@@ -97,7 +97,7 @@ void spaces_exec(struct spaces *spaces, pid_t pid)
 }
 
 /* A line is: START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static void read_mapping(struct space *space, struct code *code, char *line)
+static void read_mapping(struct space *space, struct code *code, pid_t pid, char *line)
 {
 	struct mapping mapping;
 	uint64_t inode;
@@ -114,6 +114,9 @@ static void read_mapping(struct space *space, struct code *code, char *line)
 	mapping.module = code_module(code, line + strspn(line, " "), &(struct build_id){}, inode,
 				     0);
 	space_map(space, &mapping);
+	/* Only the process leads to it, and that may be gone when the first sample is read. */
+	if (strstr(line, DELETED))
+		code_seek_file(code, mapping.module, pid, mapping.start);
 }
 
 void spaces_read(struct spaces *spaces, struct code *code, pid_t pid)
@@ -127,7 +130,7 @@ void spaces_read(struct spaces *spaces, struct code *code, pid_t pid)
 		space->program = intern(name);
 	}
 	for (char *rest = maps; rest;)
-		read_mapping(space, code, strsep(&rest, "\n"));
+		read_mapping(space, code, pid, strsep(&rest, "\n"));
 	free(name);
 	free(maps);
 }
