@@ -36,7 +36,7 @@ picks_entries()
 {
 	local goal pattern
 
-	read -r _ goal pattern <<<"$1"
+	read -r _ goal pattern <<<"${1//\'/}"
 	tests/run --tier "${goal#check-}" --list "${pattern#T=}"
 }
 
