@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # libpfm 3's examples that monitor another process.
 # shellcheck disable=SC2016 # The dollars are awk's.
-. tests/clients/libpfm3.sh
+. tests/clients/libpfm3/common.sh
 
 # Starts a process that waits for a line on descriptor 7 and then spins, and sets $target.
 start_target()

@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
-# usage: libpfm3-refusals.sh pebs|lbr|ibs
+# usage: refusals.sh pebs|lbr|ibs
 # libpfm 3's examples in x86/ need what the subsystem does not offer.  The trace must say what.
-. tests/clients/libpfm3.sh
+. tests/clients/libpfm3/common.sh
 
 # refused FEATURE EXAMPLE ARGUMENT...
 refused()

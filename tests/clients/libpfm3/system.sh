@@ -1,9 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
-# usage: libpfm3-system.sh [--full-length]
+# usage: system.sh [--full-length]
 # libpfm 3's examples that describe the PMU or monitor whole CPUs, on core2 with two CPUs.
 # shellcheck disable=SC2016 # The dollars are awk's.
-. tests/clients/libpfm3.sh
+. tests/clients/libpfm3/common.sh
 
 example showevtinfo
 shows 'it knows the events' '$1 == "Name" && $3 == "UNHALTED_CORE_CYCLES" { print $3 }' \

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # Exact counts and samples through PAPI's perfmon2 component.  On Intel, cycles and instructions
 # take fixed counters and branches a general one.
-. tests/clients/papi-probe.sh
+. tests/clients/papi-perfmon2/probe.sh
 
 # libpfm 3 predates Zen, whose events here are those of family 10h.
 if grep -q 'AMD EPYC' /proc/cpuinfo; then

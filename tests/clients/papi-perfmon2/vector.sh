@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # Each generation of PAPI under each form of the overflow vector.  On core2, libpfm 3 puts cycles
 # in PMD17 and branches in PMD0.
-. tests/clients/papi-probe.sh
+. tests/clients/papi-perfmon2/probe.sh
 
 # Cycles again, which must now take a general counter.
 GENERAL_CYCLES='add CPU_CLK_UNHALTED:CORE_P overflow CPU_CLK_UNHALTED:CORE_P 100000'

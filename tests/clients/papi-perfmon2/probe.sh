@@ -9,7 +9,7 @@ INSTRUCTIONS='add PAPI_TOT_INS overflow PAPI_TOT_INS 100000'
 BRANCHES='add PAPI_BR_INS overflow PAPI_BR_INS 70000'
 
 library=lib
-export PAPI_CSV_EVENT_FILE=tests/clients/libpfm3-presets.csv
+export PAPI_CSV_EVENT_FILE=tests/clients/papi-perfmon2/presets.csv
 
 # probe NAME STEPS EXPECTED: what $library reports last.
 probe()

@@ -1,9 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
-# usage: libpfm3-self.sh [--full-length] [EXAMPLE]...
+# usage: self.sh [--full-length] [EXAMPLE]...
 # libpfm 3's examples that monitor themselves.
 # shellcheck disable=SC2016 # The dollars are awk's.
-. tests/clients/libpfm3.sh
+. tests/clients/libpfm3/common.sh
 
 # What the guest can run in the ten seconds for which some examples spin.
 TEN_SECONDS=$((1250000000 / speed))
