@@ -14,7 +14,7 @@ must "make install succeeds" in_clone make install PREFIX="$prefix"
 tap_ok "it fetched no source" test ! -e "$work/cache"
 must "make install-papi succeeds" in_clone make install-papi PREFIX="$prefix"
 quiet "they changed nothing that git sees" in_clone git status --porcelain
-in_clone make clean
+in_clone make --silent clean
 rm -rf "$work/cache"
 
 try_installation "$prefix" "$prefix/lib"

@@ -11,6 +11,8 @@ in_tree()
 }
 
 patched_tree upstream
+cp build/rig/default/config "$tree/src/.config"
+must "the tree is configured, as the kselftest target demands" in_tree make olddefconfig syncconfig
 must "the headers install" in_tree make -j"$(nproc)" headers
 for commit in $(tree_git rev-list --reverse base..tip -- $directory); do
 	tree_git checkout --quiet "$commit"
