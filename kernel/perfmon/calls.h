@@ -82,7 +82,7 @@ struct pfm_call_desc {
 #define PFM_ARRAY(type) .element_size = sizeof(struct type)
 #define PFM_STRUCT(type) .struct_size = sizeof(struct type)
 
-static const struct pfm_call_desc pfm_calls[] = {
+static const struct pfm_call_desc pfm_calls[] __maybe_unused = {
 	[PFM_CALL_WRITE_PMCS] = { PFM_CALL(write_pmcs), PFM_ARRAY(pfarg_pmc) },
 	[PFM_CALL_WRITE_PMDS] = { PFM_CALL(write_pmds), PFM_ARRAY(pfarg_pmd) },
 	[PFM_CALL_READ_PMDS] = { PFM_CALL(read_pmds), PFM_ARRAY(pfarg_pmd), .reads = true },

@@ -68,19 +68,19 @@ void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target)
 	}
 
 	/* While this is held, the file is neither released nor taken off the list. */
-	guard(read_lock)(&fa->fa_lock);
+	read_lock(&fa->fa_lock);
 	owner = fa->fa_file ? file_f_owner(fa->fa_file) : NULL;
-	if (unlikely(!owner)) {
+	if (likely(owner)) {
+		read_lock(&owner->lock);
+		owed = send_to_thread(ctx, owner, fa->fa_fd, target);
+		read_unlock(&owner->lock);
+
+		for (; owed; owed--)
+			send_sigio(owner, fa->fa_fd, POLL_IN);
+	} else {
 		atomic_set(&ctx->signals_owed, 0);
-		return;
 	}
-
-	read_lock(&owner->lock);
-	owed = send_to_thread(ctx, owner, fa->fa_fd, target);
-	read_unlock(&owner->lock);
-
-	for (; owed; owed--)
-		send_sigio(owner, fa->fa_fd, POLL_IN);
+	read_unlock(&fa->fa_lock);
 }
 
 /* The target has unloaded the context, so its task work will not find the signals that wait. */
@@ -108,8 +108,9 @@ void pfm_signal_end_own(struct pfm_context *ctx)
 		return;
 
 	scoped_guard(rcu) {
-		guard(read_lock_irq)(&owner->lock);
+		read_lock_irq(&owner->lock);
 		own = owner_is_in_process(owner, current);
+		read_unlock_irq(&owner->lock);
 	}
 	if (own && fasync_helper(-1, ctx->file, 0, &ctx->fasync) > 0)
 		WRITE_ONCE(ctx->signals_ended, true);
@@ -124,6 +125,7 @@ struct pfm_discard {
 static void discard_pending(struct callback_head *work)
 {
 	struct pfm_discard *discard __free(kfree) = container_of(work, struct pfm_discard, work);
+	struct sighand_struct *sighand;
 	kernel_siginfo_t info;
 	enum pid_type type;
 	sigset_t others;
@@ -134,13 +136,15 @@ static void discard_pending(struct callback_head *work)
 	sigfillset(&others);
 	sigdelset(&others, discard->signum);
 
-	guard(spinlock_irq)(&current->sighand->siglock);
+	sighand = rcu_dereference_protected(current->sighand, true);
+	spin_lock_irq(&sighand->siglock);
 	while (dequeue_signal(&others, &info, &type)) {
 		if (SI_FROMUSER(&info)) {
 			send_signal_locked(discard->signum, &info, current, type);
 			break;
 		}
 	}
+	spin_unlock_irq(&sighand->siglock);
 }
 
 /*

@@ -12,30 +12,38 @@
 void pfm_note_refusal(struct pfm_context *ctx, int error, const char *fmt, ...)
 {
 	struct pfm_refusal *refusal = &ctx->refusal;
+	unsigned long flags;
 	va_list args;
 
-	guard(raw_spinlock_irqsave)(&refusal->lock);
+	raw_spin_lock_irqsave(&refusal->lock, flags);
 	refusal->error = error;
 	refusal->element = -1;
 	va_start(args, fmt);
 	vsnprintf(refusal->text, sizeof(refusal->text), fmt, args);
 	va_end(args);
+	raw_spin_unlock_irqrestore(&refusal->lock, flags);
 }
 
 /* Add to the refusal just made which element of the array it was about. */
 int pfm_blame_element(struct pfm_context *ctx, int error, unsigned int element)
 {
-	guard(raw_spinlock_irqsave)(&ctx->refusal.lock);
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&ctx->refusal.lock, flags);
 	ctx->refusal.element = element;
+	raw_spin_unlock_irqrestore(&ctx->refusal.lock, flags);
 	return error;
 }
 
 void pfm_copy_refusal(struct pfm_context *ctx, struct pfm_refusal *copy)
 {
-	guard(raw_spinlock_irqsave)(&ctx->refusal.lock);
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&ctx->refusal.lock, flags);
 	copy->error = ctx->refusal.error;
 	copy->element = ctx->refusal.element;
 	strscpy(copy->text, ctx->refusal.text);
+	raw_spin_unlock_irqrestore(&ctx->refusal.lock, flags);
 }
 
 static u32 status_flags(const struct pfm_context *ctx)

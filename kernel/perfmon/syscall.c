@@ -9,8 +9,8 @@
 
 static __always_inline long dispatch(enum pfm_call number, int fd, void __user *arg, int count)
 {
-	const struct pfm_call_desc *call = &pfm_calls[number];
 	CLASS(fd, f)(fd);
+	const struct pfm_call_desc *call = &pfm_calls[number];
 	int err;
 
 	if (unlikely(fd_empty(f) || fd_file(f)->f_op != &pfm_file_ops)) {

@@ -39,7 +39,9 @@ void pfm_target_put(struct pfm_target *target)
 {
 	unsigned long flags;
 
-	if (!refcount_dec_and_lock_irqsave(&target->refs, &thread_targets_lock, &flags))
+	if (!__cond_lock(&thread_targets_lock,
+			 refcount_dec_and_lock_irqsave(&target->refs, &thread_targets_lock,
+						       &flags)))
 		return;
 
 	hash_del(&target->node);
@@ -209,16 +211,19 @@ struct pfm_target *pfm_target_get(struct task_struct *task, int cpu)
 		return NULL;
 	init_target(fresh, task, -1);
 
-	guard(spinlock_irq)(&thread_targets_lock);
-	hash_for_each_possible(thread_targets, target, node, (unsigned long)task) {
-		if (target->task == task) {
-			refcount_inc(&target->refs);
-			return target;
-		}
+	spin_lock_irq(&thread_targets_lock);
+	hash_for_each_possible(thread_targets, target, node, (unsigned long)task)
+		if (target->task == task)
+			break;
+	if (target) {
+		refcount_inc(&target->refs);
+	} else {
+		target = no_free_ptr(fresh);
+		get_task_struct(task);
+		hash_add(thread_targets, &target->node, (unsigned long)task);
 	}
-	get_task_struct(task);
-	hash_add(thread_targets, &fresh->node, (unsigned long)task);
-	return no_free_ptr(fresh);
+	spin_unlock_irq(&thread_targets_lock);
+	return target;
 }
 
 static int cpu_comes(unsigned int cpu)
