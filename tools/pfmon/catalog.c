@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "numbers.h"
+#include "base/numbers.h"
 
 #define FIRST_FIXED_PMD 16
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "catalog.h"
-#include "report.h"
-#include "session.h"
+#include "measure/session.h"
+#include "report/report.h"
 
 static int measure(const struct options *options)
 {

@@ -6,7 +6,7 @@
 #include <regex.h>
 #include <sys/types.h>
 
-#include "numbers.h"
+#include "base/numbers.h"
 
 #define MAX_EVENTS 256
 

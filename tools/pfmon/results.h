@@ -10,7 +10,7 @@
 #ifndef PFMON_RESULTS_H
 #define PFMON_RESULTS_H
 
-#include "table.h"
+#include "base/table.h"
 
 #define NONE UINT32_MAX
 #define KERNEL_MODULE "kernel"

@@ -4,8 +4,8 @@
 
 #include "../../../libpfm-glue/internal.h"
 #undef ARRAY_SIZE
+#include "base/numbers.h"
 #include "fuzz.h"
-#include "numbers.h"
 
 static bool is_near(const char *text, unsigned int decimals, uint64_t value)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pfmon's saved results.  What it accepts goes into every report, and must read back. */
 #include "fuzz.h"
-#include "report.h"
+#include "report/report.h"
 
 static void write_reports(const struct results *results)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* pfmon's two kinds of ring.  The first byte is the length of the records, in words of 8 bytes. */
 #include "fuzz.h"
-#include "report.h"
-#include "timeline.h"
+#include "measure/timeline.h"
+#include "report/report.h"
 
 #define RING_SIZE 1024
 

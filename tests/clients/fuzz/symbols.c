@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "symbols.h"
+#include "symbols/symbols.h"
 
 static void describe_and_free(struct symbols *symbols, size_t size)
 {

@@ -5,8 +5,8 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "report.h"
-#include "timeline.h"
+#include "measure/timeline.h"
+#include "report/report.h"
 
 #define ROUNDS 5000
 #define REQUIRE(condition)                                               \

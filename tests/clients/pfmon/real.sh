@@ -17,7 +17,7 @@ accounted()
 record=(pfmon -e instructions --long-smpl-periods=100k --follow-all --format=json
 	--outfile="$work/saved")
 
-cat tools/pfmon/*.h >"$work/text"
+cat tools/pfmon/{,*/}*.h >"$work/text"
 tap_ok "xz runs" "${record[@]}" xz -k -T2 --block-size=16KiB "$work/text"
 tap_ok "and its output is right" cmp <(xz -dc "$work/text.xz") "$work/text"
 accounted xz

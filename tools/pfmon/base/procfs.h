@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* What /proc and /sys say about tasks and CPUs. */
+#ifndef PFMON_PROCFS_H
+#define PFMON_PROCFS_H
+
+#include <sys/types.h>
+
+#include "base/numbers.h"
+
+/* The caller frees what these return.  NULL if it cannot be read. */
+char *procfs_read(pid_t tid, const char *name);
+char *procfs_maps(pid_t pid);
+/* A name for the file that is mapped at @address, deleted or not, which only root can open. */
+char *procfs_mapped_file(pid_t pid, uint64_t address);
+/* The threads of @pid, or all processes for 0, ending with 0. */
+pid_t *procfs_list(pid_t pid);
+
+/* A number in the task's status file, such as "Tgid"; 0 if there is none. */
+pid_t procfs_status(pid_t tid, const char *field);
+/* False only if the thread is known to be gone, or to have begun its exit. */
+bool procfs_alive(pid_t tid);
+/* The task's first argument, or all of them.  Interned, and never NULL. */
+const char *procfs_command(pid_t tid, bool with_arguments);
+
+void online_cpus(bool cpus[MAX_CPUS]);
+
+#endif

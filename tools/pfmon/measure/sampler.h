@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The rings that all of a session's contexts sample into, and the records that explain them. */
+#ifndef PFMON_SAMPLER_H
+#define PFMON_SAMPLER_H
+
+#include "measure/records.h"
+
+struct sampler {
+	int fd; /* a context that only owns the rings */
+	struct pfm_ring_hdr *rings;
+	struct records records;
+	struct timeline timeline;
+};
+
+/* Exits on failure. */
+void sampler_open(struct sampler *sampler, struct results *results, const struct options *options,
+		  sample_handler *handler, void *context);
+/* Learns what a running process has mapped, or what all have for 0. */
+void sampler_learn(struct sampler *sampler, pid_t pid);
+/* Hands over every sample that was taken before the call. */
+void sampler_drain(struct sampler *sampler);
+uint64_t sampler_lost(const struct sampler *sampler);
+void sampler_close(struct sampler *sampler);
+
+#endif

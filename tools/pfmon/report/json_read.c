@@ -1,0 +1,403 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Reads saved results, trusting nothing in them.  The getters note the first fault and return a
+ * harmless value, so that each part reads straight through and checks once before it acts.
+ */
+#include <iconv.h>
+#include <jansson.h>
+#include <linux/perfmon.h>
+#include <string.h>
+
+#include "report/report.h"
+
+/* Up to here a tool that keeps numbers as doubles has not rounded them. */
+#define EXACT_REAL_MAX 9007199254740992.0
+
+struct reader {
+	struct results *results;
+	struct error *error;
+	bool ok;
+	const char *part; /* the array being read, and the element, for messages */
+	size_t index;
+	size_t first_run;
+	uint32_t *locations; /* from the file's numbers to ours */
+	size_t nr_locations;
+	uint64_t samples;
+};
+
+static void damaged(struct reader *reader, const char *key, const char *problem)
+{
+	if (reader->ok && reader->part)
+		fail(reader->error, "damaged: \"%s\" of %s[%zu] %s", key, reader->part,
+		     reader->index, problem);
+	else if (reader->ok)
+		fail(reader->error, "damaged: \"%s\" %s", key, problem);
+	reader->ok = false;
+}
+
+static uint64_t as_number(struct reader *reader, const json_t *value, const char *key,
+			  uint64_t limit)
+{
+	const double real = json_real_value(value);
+	json_int_t number = json_is_integer(value) ? json_integer_value(value) : -1;
+
+	if (json_is_real(value) && real >= 0 && real <= EXACT_REAL_MAX && real == (json_int_t)real)
+		number = (json_int_t)real;
+	if (number >= 0 && (uint64_t)number < limit)
+		return number;
+	if (!value)
+		damaged(reader, key, "is missing");
+	else
+		damaged(reader, key,
+			number < 0 ? "is not a whole number from 0" : "is out of range");
+	return 0;
+}
+
+static uint64_t get_below(struct reader *reader, const json_t *object, const char *key,
+			  uint64_t limit)
+{
+	return as_number(reader, json_object_get(object, key), key, limit);
+}
+
+static uint64_t get_number(struct reader *reader, const json_t *object, const char *key)
+{
+	return get_below(reader, object, key, UINT64_MAX);
+}
+
+static bool is_absent(const json_t *object, const char *key)
+{
+	return !json_object_get(object, key) || json_is_null(json_object_get(object, key));
+}
+
+static const char *get_string(struct reader *reader, const json_t *object, const char *key)
+{
+	const char *const text = json_string_value(json_object_get(object, key));
+
+	if (!text)
+		damaged(reader, key, "is missing or not a string");
+	return intern(text ? text : "");
+}
+
+static const char *get_optional(struct reader *reader, const json_t *object, const char *key)
+{
+	return is_absent(object, key) ? NULL : get_string(reader, object, key);
+}
+
+static uint64_t get_address(struct reader *reader, const json_t *object, const char *key)
+{
+	struct error ignored;
+	uint64_t address = 0;
+
+	if (!parse_number(get_string(reader, object, key), 0, &address, &ignored))
+		damaged(reader, key, "is not a number");
+	return address;
+}
+
+static bool get_boolean(struct reader *reader, const json_t *object, const char *key)
+{
+	const json_t *const value = json_object_get(object, key);
+
+	if (!json_is_boolean(value))
+		damaged(reader, key, "is neither true nor false");
+	return json_is_true(value);
+}
+
+static const json_t *get_array(struct reader *reader, const json_t *object, const char *key,
+			       size_t least, size_t most)
+{
+	const json_t *const array = json_object_get(object, key);
+
+	if (!json_is_array(array))
+		damaged(reader, key, "is missing or not an array");
+	else if (json_array_size(array) < least || json_array_size(array) > most)
+		damaged(reader, key, "has the wrong number of elements");
+	return reader->ok ? array : NULL;
+}
+
+static void read_each(struct reader *reader, const json_t *array, const char *part,
+		      void (*read_one)(struct reader *, const json_t *))
+{
+	reader->part = part;
+	for (reader->index = 0; reader->ok && reader->index < json_array_size(array);
+	     reader->index++)
+		read_one(reader, json_array_get(array, reader->index));
+	reader->part = NULL;
+}
+
+static void read_event(struct reader *reader, const json_t *object)
+{
+	struct results *const results = reader->results;
+	const struct event *earlier;
+	struct event event;
+
+	event.name = get_string(reader, object, "name");
+	event.levels = get_string(reader, object, "levels");
+	event.set = get_below(reader, object, "set", MAX_EVENTS);
+	event.period = get_number(reader, object, "period");
+	if (!*event.name)
+		damaged(reader, "name", "is empty");
+	if (!reader->first_run) {
+		*APPEND(results->events, results->nr_events) = event;
+		return;
+	}
+	earlier = &results->events[reader->index];
+	if (reader->ok && (strcasecmp(event.name, earlier->name) != 0 ||
+			   event.levels != earlier->levels || event.period != earlier->period))
+		reader->ok = fail(
+			reader->error,
+			"cannot merge %s (levels %s, period %ju) with the earlier %s (levels %s, period %ju)",
+			event.name, event.levels, (uintmax_t)event.period, earlier->name,
+			earlier->levels, (uintmax_t)earlier->period);
+	/* One run's times would scale the other's exact count. */
+	if (reader->ok && event.set != earlier->set)
+		reader->ok = fail(reader->error,
+				  "cannot merge %s in set %u with the earlier one in set %u",
+				  event.name, event.set, earlier->set);
+}
+
+static void read_run(struct reader *reader, const json_t *object)
+{
+	struct results *const results = reader->results;
+	struct run run = { .id = get_string(reader, object, "id"), .rank = -1 };
+
+	run.command = get_string(reader, object, "command");
+	run.host = get_string(reader, object, "host");
+	run.pmu = get_string(reader, object, "pmu");
+	run.started = get_string(reader, object, "started");
+	if (!is_absent(object, "rank"))
+		run.rank = (int32_t)get_below(reader, object, "rank", INT32_MAX + 1ULL);
+	run.real_ns = get_number(reader, object, "real_ns");
+	run.user_ns = get_number(reader, object, "user_ns");
+	run.system_ns = get_number(reader, object, "system_ns");
+	for (int loss = 0; loss < NR_LOSSES; loss++)
+		run.losses[loss] = get_number(reader, json_object_get(object, "lost"),
+					      json_loss_names[loss]);
+
+	for (size_t i = 0; reader->ok && i < results->nr_runs; i++) {
+		if (results->runs[i].id == run.id)
+			reader->ok = fail(
+				reader->error,
+				"holds a run (%s) that was read already, and would count twice",
+				run_name(results, i));
+		else if (run.rank >= 0 && results->runs[i].rank == run.rank)
+			results_remark(results, "a rank appears twice: these are several jobs");
+	}
+	if (results->nr_runs && results->runs[0].pmu != run.pmu)
+		results_remark(results, "the runs used different PMUs: %s and %s",
+			       results->runs[0].pmu, run.pmu);
+	*APPEND(results->runs, results->nr_runs) = run;
+}
+
+static void read_remark(struct reader *reader, const json_t *remark)
+{
+	if (json_is_string(remark))
+		results_remark(reader->results, "%s", json_string_value(remark));
+	else
+		damaged(reader, "text", "is not a string");
+}
+
+/* Programs load at other addresses in each run, so that address is the last resort. */
+static uint64_t place_of(const struct location *location)
+{
+	if (location->file_address)
+		return location->file_address;
+	return location->symbol ? location->symbol_offset : location->address;
+}
+
+static bool same_place(const struct location *a, const struct location *b)
+{
+	return a->module == b->module && a->symbol == b->symbol && a->file == b->file &&
+	       a->line == b->line && place_of(a) == place_of(b);
+}
+
+static uint32_t find_location(struct results *results, const struct location *location)
+{
+	const uint64_t key = (uintptr_t)location->module * 31 +
+			     (uintptr_t)location->symbol * 65599 + place_of(location);
+
+	for (uint32_t attempt = 0;; attempt++) {
+		struct slot *const slot = table_get(&results->location_index, key, attempt);
+
+		if (!slot->number) {
+			*APPEND(results->locations, results->nr_locations) = *location;
+			slot->number = results->nr_locations;
+		}
+		if (same_place(location, &results->locations[slot->number - 1]))
+			return slot->number - 1;
+	}
+}
+
+static void read_location(struct reader *reader, const json_t *object)
+{
+	struct location location = { .address = get_address(reader, object, "address") };
+
+	if (!is_absent(object, "file_address"))
+		location.file_address = get_address(reader, object, "file_address");
+	location.module = get_optional(reader, object, "module");
+	location.symbol = get_optional(reader, object, "symbol");
+	location.symbol_offset = get_number(reader, object, "offset");
+	location.file = get_optional(reader, object, "file");
+	location.line = get_below(reader, object, "line", UINT32_MAX);
+	*APPEND(reader->locations, reader->nr_locations) = find_location(reader->results,
+									 &location);
+}
+
+static void read_count(struct reader *reader, const json_t *object, struct count *count)
+{
+	count->raw = get_number(reader, object, "raw");
+	count->enabled_ns = get_number(reader, object, "enabled_ns");
+	count->running_ns = get_below(reader, object, "running_ns", count->enabled_ns + 1);
+	if (count_never_ran(count) ? !is_absent(object, "value") :
+				     get_number(reader, object, "value") != count_value(count))
+		damaged(reader, "value", "does not follow from the raw count and its times");
+}
+
+static void read_sample(struct reader *reader, const json_t *object, struct unit *unit)
+{
+	struct results *const results = reader->results;
+	const json_t *const frames = get_array(reader, object, "stack", 1, PFM_RING_MAX_FRAMES + 1);
+	const uint32_t event = get_below(reader, object, "event", results->nr_events);
+	const uint64_t count = get_number(reader, object, "count");
+	const char *const program = get_string(reader, object, "program");
+	uint32_t stack = results_root(results, program, get_boolean(reader, object, "cut"));
+	struct slot *slot;
+
+	if (!results->events[event].period)
+		damaged(reader, "event", "was not sampled");
+	for (size_t i = json_array_size(frames); i--;) {
+		const uint64_t location = as_number(reader, json_array_get(frames, i), "stack",
+						    reader->nr_locations);
+
+		if (reader->ok)
+			stack = results_stack(results, stack, reader->locations[location]);
+	}
+	if (!reader->ok || !count)
+		return;
+	slot = table_get(&unit->profile, stack, event);
+	slot->number = add_counts(slot->number, count);
+	reader->samples = add_counts(reader->samples, count);
+}
+
+static void read_unit(struct reader *reader, const json_t *object)
+{
+	struct results *const results = reader->results;
+	const char *const kind = get_string(reader, object, "kind");
+	struct unit *const unit = results_add_unit(results, UNIT_TOTAL);
+	const json_t *array;
+
+	unit->run = reader->first_run +
+		    get_below(reader, object, "run", results->nr_runs - reader->first_run);
+	if (!strcmp(kind, unit_kind_names[UNIT_CPU])) {
+		unit->kind = UNIT_CPU;
+		unit->cpu = get_below(reader, object, "cpu", MAX_CPUS);
+	} else if (!strcmp(kind, unit_kind_names[UNIT_TASK])) {
+		unit->kind = UNIT_TASK;
+		unit->pid = get_below(reader, object, "pid", UINT32_MAX);
+		unit->tid = get_below(reader, object, "tid", UINT32_MAX);
+		unit->parent = get_below(reader, object, "parent", UINT32_MAX);
+		unit->command = get_string(reader, object, "command");
+	} else if (strcmp(kind, unit_kind_names[UNIT_TOTAL]) != 0) {
+		damaged(reader, "kind", "is not total, task or cpu");
+	}
+	array = get_array(reader, object, "counts", results->nr_events, results->nr_events);
+	for (size_t i = 0; i < json_array_size(array); i++)
+		read_count(reader, json_array_get(array, i), &unit->counts[i]);
+	array = get_array(reader, object, "samples", 0, SIZE_MAX);
+	for (size_t i = 0; reader->ok && i < json_array_size(array); i++)
+		read_sample(reader, json_array_get(array, i), unit);
+}
+
+static bool read_document(struct reader *reader, const json_t *document)
+{
+	struct results *const results = reader->results;
+	const char *const format = json_string_value(json_object_get(document, "format"));
+	const json_t *events;
+	uint64_t version;
+
+	if (!format || strcmp(format, "pfmon") != 0)
+		return fail(reader->error, "not a pfmon result: it lacks \"format\": \"pfmon\"");
+	version = get_number(reader, document, "version");
+	if (reader->ok && version != JSON_VERSION)
+		return fail(reader->error, "has version %ju, and this pfmon reads version %d",
+			    (uintmax_t)version, JSON_VERSION);
+	events = get_array(reader, document, "events", 1, MAX_EVENTS);
+	if (reader->ok && reader->first_run && json_array_size(events) != results->nr_events)
+		return fail(reader->error, "cannot merge its %zu events with the earlier %zu",
+			    json_array_size(events), results->nr_events);
+
+	results->resolved = true;
+	results->call_chains |= get_boolean(reader, document, "call_chains");
+	read_each(reader, events, "events", read_event);
+	read_each(reader, get_array(reader, document, "runs", 1, SIZE_MAX), "runs", read_run);
+	read_each(reader, get_array(reader, document, "remarks", 0, SIZE_MAX), "remarks",
+		  read_remark);
+	read_each(reader, get_array(reader, document, "locations", 0, SIZE_MAX), "locations",
+		  read_location);
+	read_each(reader, get_array(reader, document, "units", 0, SIZE_MAX), "units", read_unit);
+	if (get_number(reader, json_object_get(document, "summary"), "samples") != reader->samples)
+		damaged(reader, "samples", "of the summary is not the sum of the units' samples");
+	return reader->ok;
+}
+
+/* Windows PowerShell redirects to UTF-16.  Returns NULL if that is not what this is. */
+static char *from_utf16(const char *data, size_t *size)
+{
+	size_t left = *size, room = 2 * *size;
+	char *in = (char *)data, *text, *out;
+	iconv_t converter;
+
+	if (*size < 2 || (memcmp(data, "\xff\xfe", 2) != 0 && memcmp(data, "\xfe\xff", 2) != 0))
+		return NULL;
+	converter = iconv_open("UTF-8", "UTF-16");
+	if ((intptr_t)converter == -1)
+		return NULL;
+	out = text = allocate(room, 1);
+	/* What cannot be converted ends the text, which the parser then finds cut short. */
+	iconv(converter, &in, &left, &out, &room);
+	iconv_close(converter);
+	*size = out - text;
+	return text;
+}
+
+static json_t *parse(const char *data, size_t size, struct error *error)
+{
+	json_error_t syntax;
+	json_t *document;
+	size_t start = 0;
+
+	if (size >= 3 && !memcmp(data, "\xef\xbb\xbf", 3)) {
+		data += 3;
+		size -= 3;
+	}
+	while (start < size && data[start] && strchr(" \t\r\n", data[start]))
+		start++;
+	if (start == size || data[start] != '{') {
+		fail(error, "%s; save results with --format=json --outfile=FILE",
+		     start == size ?
+			     "the file is empty" :
+			     "not a pfmon result, or other output is mixed in: it does not begin with {");
+		return NULL;
+	}
+	document = json_loadb(data, size, JSON_REJECT_DUPLICATES, &syntax);
+	if (!document)
+		fail(error, "%s at line %d, column %d: %s",
+		     json_error_code(&syntax) == json_error_premature_end_of_input ? "cut short" :
+										     "damaged JSON",
+		     syntax.line, syntax.column, syntax.text);
+	return document;
+}
+
+bool json_read(struct results *results, const char *data, size_t size, struct error *error)
+{
+	struct reader reader = {
+		.results = results, .error = error, .ok = true, .first_run = results->nr_runs
+	};
+	char *const converted = from_utf16(data, &size);
+	json_t *const document = parse(converted ? converted : data, size, error);
+	const bool ok = document && read_document(&reader, document);
+
+	json_decref(document);
+	free(converted);
+	free(reader.locations);
+	return ok;
+}

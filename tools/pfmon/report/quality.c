@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+/* How far a report can be trusted, and what to do about it. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "report/summary.h"
+
+#define NOTE(notes, ...) (*APPEND((notes)->lines, (notes)->count) = format_string(__VA_ARGS__))
+
+/* The share of an event's count that may fall between samples without a note. */
+#define UNSAMPLED_PERCENT 1.0
+
+static bool starts_a_thread(const char *symbol)
+{
+	static const char *const names[] = {
+		"main",
+		"_start",
+		"__libc_start_main",
+		"__libc_start_call_main",
+		"start_thread",
+		"clone",
+		"clone3",
+		"__clone",
+		"__clone3",
+		"_dl_start",
+		"_dl_start_user",
+		"ret_from_fork_asm",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(symbol, names[i]))
+			return true;
+	return false;
+}
+
+enum chain {
+	CHAIN_WHOLE,
+	CHAIN_CUT,
+	CHAIN_MAYBE_CUT
+};
+
+/*
+ * A walk of frame pointers just ends when it meets code without them.  So a chain counts as whole
+ * only if it reaches what starts a thread.  In a stripped C library that code has no name, and
+ * nor has the code that calls a function back, as in qsort().
+ */
+static enum chain judge_chain(const struct results *results, uint32_t leaf)
+{
+	const struct stack *stack = &results->stacks[leaf];
+	const struct location *outermost = NULL;
+	bool whole = false;
+	size_t depth = 0;
+
+	for (; stack->caller != NONE; stack = &results->stacks[stack->caller], depth++) {
+		outermost = &results->locations[stack->location];
+		whole |= outermost->symbol && starts_a_thread(outermost->symbol);
+	}
+	if (stack->cut)
+		return CHAIN_CUT;
+	if (whole)
+		return CHAIN_WHOLE;
+	if (depth < 2 || !outermost->module)
+		return CHAIN_CUT;
+	if (!outermost->symbol && !strncmp(basename(outermost->module), "libc.so", 7))
+		return CHAIN_MAYBE_CUT;
+	return strcmp(outermost->module, KERNEL_MODULE) != 0 ? CHAIN_CUT : CHAIN_WHOLE;
+}
+
+struct quality quality_of(const struct results *results, const struct unit *unit)
+{
+	struct quality quality = {};
+	struct table modules = {};
+	uint64_t most = 0;
+
+	table_for_each(slot, &unit->profile) {
+		const struct location *const location =
+			&results->locations[results->stacks[slot->key].location];
+		const enum chain chain = results->call_chains ? judge_chain(results, slot->key) :
+								CHAIN_WHOLE;
+		struct slot *module;
+
+		quality.samples = add_counts(quality.samples, slot->number);
+		if (chain == CHAIN_CUT)
+			quality.cut = add_counts(quality.cut, slot->number);
+		if (chain == CHAIN_MAYBE_CUT)
+			quality.maybe_cut = add_counts(quality.maybe_cut, slot->number);
+		if (location->symbol)
+			continue;
+		quality.unnamed = add_counts(quality.unnamed, slot->number);
+		module = table_get(&modules, (uintptr_t)location->module, 0);
+		module->number = add_counts(module->number, slot->number);
+		if (module->number > most) {
+			most = module->number;
+			quality.most_unnamed = location->module;
+		}
+	}
+	table_free(&modules);
+	return quality;
+}
+
+void notes_on_counts(struct notes *notes, const struct results *results, const struct unit *unit)
+{
+	for (size_t i = 0; i < results->nr_events; i++) {
+		const struct count *const count = &unit->counts[i];
+		const char *const name = results->events[i].name;
+
+		if (count_never_ran(count))
+			NOTE(notes, "%s never ran%s", name,
+			     results->events[results->nr_events - 1].set ?
+				     "; shorten --switch-timeout or run for longer" :
+				     "");
+		else if (count_scaled(count))
+			NOTE(notes, "%s is scaled from %" PRIu64 ": it ran %.2f%% of the time",
+			     name, count->raw, percent(count->running_ns, count->enabled_ns));
+		if (count_value(count) == COUNT_MAX)
+			NOTE(notes, "%s is too large to hold: the true count is higher", name);
+	}
+}
+
+static const char *symbol_remedy(const char *module)
+{
+	if (!module || module[0] == '[')
+		return "generated or unmapped code has none";
+	if (!strcmp(module, KERNEL_MODULE))
+		return "run as root, or lower kernel.kptr_restrict and kernel.perf_event_paranoid";
+	return "install its debug symbols, or build it with -g and do not strip it";
+}
+
+/* Each thread starts a period of its own, so short threads can end before their first sample. */
+static void note_unsampled(struct notes *notes, const struct results *results,
+			   const struct unit *unit)
+{
+	if (results_loss(results, LOST_SAMPLES) || results_loss(results, MISSED_PERIODS))
+		return;
+	for (size_t i = 0; i < results->nr_events; i++) {
+		const struct event *const event = &results->events[i];
+		const double raw = unit->counts[i].raw;
+		const double rest = raw - (double)unit_samples(unit, i) * event->period;
+
+		if (event->period && rest >= event->period && 100 * rest > UNSAMPLED_PERCENT * raw)
+			NOTE(notes,
+			     "samples times period is %.2f%% short of the count of %s: a thread's last part of a period has no sample, and random periods are longer; use a shorter period",
+			     100 * rest / raw, event->name);
+	}
+}
+
+void notes_on_profile(struct notes *notes, const struct results *results, const struct unit *unit)
+{
+	const struct quality quality = quality_of(results, unit);
+
+	if (!quality.samples) {
+		NOTE(notes, "no samples; use a shorter period");
+		return;
+	}
+	if (results->resolved && quality.unnamed)
+		NOTE(notes, "%.2f%% of the samples have no symbol, most of them in %s; %s",
+		     percent(quality.unnamed, quality.samples),
+		     quality.most_unnamed ? quality.most_unnamed : "no known mapping",
+		     symbol_remedy(quality.most_unnamed));
+	if (quality.cut)
+		NOTE(notes,
+		     "%.2f%% of the call chains are cut short; build all code with -fno-omit-frame-pointer, and leave --call-chains at its full depth",
+		     percent(quality.cut, quality.samples));
+	if (quality.maybe_cut)
+		NOTE(notes,
+		     "%.2f%% of the call chains end in the C library, at a thread's start or cut short; install its debug symbols to tell which",
+		     percent(quality.maybe_cut, quality.samples));
+	note_unsampled(notes, results, unit);
+}
+
+void notes_on_runs(struct notes *notes, const struct results *results)
+{
+	static const char *const sentences[NR_LOSSES] = {
+		[LOST_SAMPLES] =
+			"samples were lost to a full buffer; raise --smpl-entries or the period, or add --overflow-block",
+		[MISSED_PERIODS] = "periods passed without a sample; use a longer period",
+		[THROTTLES] =
+			"times the kernel throttled sampling, so counts and samples are short; use a longer period or raise kernel.perf_event_max_sample_rate",
+		[LOST_RECORDS] =
+			"records of mappings and tasks were lost, so samples may be charged to the wrong code; raise --smpl-entries",
+		[UNMEASURED_TASKS] =
+			"threads or processes were started and not measured; --follow-all measures them",
+		[INCOMPLETE_UNITS] =
+			"threads or CPUs were not measured in full, so the results are short",
+	};
+
+	for (int loss = 0; loss < NR_LOSSES; loss++)
+		if (results_loss(results, loss))
+			NOTE(notes, "%" PRIu64 " %s", results_loss(results, loss), sentences[loss]);
+	for (size_t i = 0; i < results->nr_remarks; i++)
+		NOTE(notes, "%s", results->remarks[i]);
+}
+
+void notes_on_everything(struct notes *notes, const struct results *results)
+{
+	struct unit *const total = results_total(results, NONE);
+
+	notes_on_counts(notes, results, total);
+	if (results_sampled(results))
+		notes_on_profile(notes, results, total);
+	notes_on_runs(notes, results);
+	unit_free(total);
+}
+
+void notes_free(struct notes *notes)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		free(notes->lines[i]);
+	free(notes->lines);
+	*notes = (struct notes){};
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+/* Decides which report goes to which file. */
+#include "report/report.h"
+
+struct text_report {
+	const struct results *results;
+	const struct options *options;
+	struct unit *const *units;
+	size_t nr_units;
+	bool counts;
+	bool profile;
+};
+
+static void write_text(const struct text_report *text, const char *name, size_t first, size_t count,
+		       bool split)
+{
+	const struct results *const results = text->results;
+	const struct options *const options = text->options;
+	/* The session has begun this file, and the totals must not be taken for more of its lines. */
+	const bool continued = options_stream(options) && name == options_stream_name(options);
+	const char *const prefix = continued && !options->sampling ? "# total: " : "";
+	struct notes notes = {};
+	struct output output;
+	FILE *const file = output_open(&output, name, split ? text->units[first] : NULL,
+				       options->append || continued);
+
+	if (options->with_header && !continued)
+		text_header(file, results, options);
+	for (size_t i = first; i < first + count; i++) {
+		if (text->counts)
+			text_counts(file, results, text->units[i], options, prefix);
+		if (text->profile)
+			text_profile(file, results, text->units[i], options);
+	}
+	if (text->counts && results->nr_runs > 1)
+		text_spread(file, results, options);
+	notes_on_runs(&notes, results);
+	text_notes(file, &notes);
+	if (options->show_time)
+		text_times(file, results);
+	output_close(&output);
+}
+
+static void write_text_files(const struct text_report *text, const char *name)
+{
+	if (!output_splits(name) || !text->nr_units)
+		write_text(text, name, 0, text->nr_units, false);
+	else
+		for (size_t i = 0; i < text->nr_units; i++)
+			write_text(text, name, i, 1, true);
+}
+
+static void report_text(const struct results *results, const struct options *options)
+{
+	const bool sampled = results_sampled(results), merged = results->nr_runs > 1;
+	const bool counts = !sampled || options->print_counts || merged;
+	const bool summed = merged || (options->action == REPORT && options->aggregate);
+	struct unit *const total = summed ? results_total(results, NONE) : NULL;
+	struct text_report text = {
+		.results = results,
+		.options = options,
+		.units = summed ? &total : results->units,
+		.nr_units = summed ? 1 : results->nr_units,
+		.counts = counts,
+		.profile = sampled && !options->sample_outfile,
+	};
+
+	if (text.counts || text.profile)
+		write_text_files(&text, options->outfile);
+	if (sampled && options->sample_outfile) {
+		text.counts = false;
+		text.profile = true;
+		write_text_files(&text, options->sample_outfile);
+	}
+	if (total)
+		unit_free(total);
+}
+
+static void write_document(const struct results *results, const struct options *options)
+{
+	const char *const name = options->sample_outfile ? options->sample_outfile :
+							   options->outfile;
+	struct output output;
+	FILE *const file = output_open(&output, name, NULL, options->append);
+
+	if (options->format == FORMAT_JSON)
+		json_write(file, results);
+	else if (options->format == FORMAT_FOLDED)
+		folded_write(file, results);
+	else if (options->format == FORMAT_SVG)
+		flame_graph_write(file, results);
+	else if (results_sampled(results) && (options->sample_outfile || !options->print_counts))
+		csv_profile(file, results, options);
+	else
+		csv_counts(file, results);
+	output_close(&output);
+}
+
+/* A document is one thing, so counts that it cannot hold go elsewhere. */
+static void write_counts_apart(const struct results *results, const struct options *options)
+{
+	struct output output;
+
+	if (options->format == FORMAT_CSV && options->sample_outfile) {
+		csv_counts(output_open(&output, options->outfile, NULL, options->append), results);
+		output_close(&output);
+	} else if (options->format == FORMAT_FOLDED || options->format == FORMAT_SVG) {
+		struct unit *const total = results_total(results, NONE);
+
+		text_counts(stderr, results, total, options, "");
+		unit_free(total);
+	}
+}
+
+static bool has_source_lines(const struct results *results)
+{
+	for (size_t i = 0; i < results->nr_locations; i++)
+		if (results->locations[i].file)
+			return true;
+	return false;
+}
+
+static void mention_what_is_lacking(const struct results *results, const struct options *options)
+{
+	if (options->source_lines && results->nr_locations && !has_source_lines(results))
+		say("there are no source lines; build with -g, and give --source-lines when measuring");
+	if (options->max_frames && !results->call_chains)
+		say("these results hold no callers; give --call-chains when measuring");
+}
+
+void report(const struct results *results, const struct options *options)
+{
+	struct notes notes = {};
+
+	if (!results_sampled(results) && (options->format == FORMAT_FOLDED ||
+					  options->format == FORMAT_SVG || options->sample_outfile))
+		die("these results hold counts and no profile");
+	mention_what_is_lacking(results, options);
+	if (options->format == FORMAT_TEXT) {
+		report_text(results, options);
+		return;
+	}
+	write_document(results, options);
+	if (options->print_counts)
+		write_counts_apart(results, options);
+	if (options->show_time)
+		text_times(stderr, results);
+	notes_on_everything(&notes, results);
+	for (size_t i = 0; i < notes.count; i++)
+		say("%s", notes.lines[i]);
+	notes_free(&notes);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* Results as text, JSON, CSV, folded stacks and flame graphs. */
+#ifndef PFMON_REPORT_H
+#define PFMON_REPORT_H
+
+#include <linux/perfmon.h>
+
+#include "options.h"
+#include "report/output.h"
+#include "report/summary.h"
+
+#define JSON_VERSION 1
+
+/* Writes all that the options ask for, to the places that they name. */
+void report(const struct results *results, const struct options *options);
+
+void text_header(FILE *file, const struct results *results, const struct options *options);
+/* Prints the notes as # lines, and frees them. */
+void text_notes(FILE *file, struct notes *notes);
+/* @prefix starts each line. */
+void text_counts(FILE *file, const struct results *results, const struct unit *unit,
+		 const struct options *options, const char *prefix);
+void text_profile(FILE *file, const struct results *results, const struct unit *unit,
+		  const struct options *options);
+void text_rows(FILE *file, const struct results *results, const struct table *profile,
+	       const struct options *options);
+/* In the form of the compact or the detailed module. */
+void text_sample(FILE *file, const struct results *results, const struct options *options,
+		 uint64_t index, const struct pfm_ring_entry *sample, uint32_t leaf);
+void text_spread(FILE *file, const struct results *results, const struct options *options);
+void text_times(FILE *file, const struct results *results);
+
+void csv_counts(FILE *file, const struct results *results);
+void csv_profile(FILE *file, const struct results *results, const struct options *options);
+
+void folded_write(FILE *file, const struct results *results);
+void flame_graph_write(FILE *file, const struct results *results);
+
+extern const char *const json_loss_names[NR_LOSSES];
+extern const char *const unit_kind_names[3];
+
+void json_write(FILE *file, const struct results *results);
+/* Adds a saved result to @results, which after a failure is fit only to be freed. */
+bool json_read(struct results *results, const char *data, size_t size, struct error *error);
+
+#endif

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+#include "symbols/spaces.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/procfs.h"
+
+/* The first mapping that ends after @address. */
+static size_t first_after(const struct space *space, uint64_t address)
+{
+	size_t low = 0, high = space->count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (space->mappings[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct mapping *space_lookup(const struct space *space, uint64_t address)
+{
+	const size_t index = space ? first_after(space, address) : 0;
+
+	if (!space || index == space->count || space->mappings[index].start > address)
+		return NULL;
+	return &space->mappings[index];
+}
+
+void space_map(struct space *space, const struct mapping *mapping)
+{
+	const size_t first = first_after(space, mapping->start);
+	size_t last = first, nr_pieces = 0;
+	struct mapping pieces[3];
+
+	if (mapping->start >= mapping->end)
+		return;
+	while (last < space->count && space->mappings[last].start < mapping->end)
+		last++;
+	if (first < last && space->mappings[first].start < mapping->start) {
+		pieces[nr_pieces] = space->mappings[first];
+		pieces[nr_pieces++].end = mapping->start;
+	}
+	pieces[nr_pieces++] = *mapping;
+	if (first < last && space->mappings[last - 1].end > mapping->end) {
+		struct mapping *const rest = &pieces[nr_pieces++];
+
+		*rest = space->mappings[last - 1];
+		rest->offset += mapping->end - rest->start;
+		rest->start = mapping->end;
+	}
+
+	space->mappings = resize(space->mappings, space->count + 2, sizeof(*mapping));
+	memmove(space->mappings + first + nr_pieces, space->mappings + last,
+		(space->count - last) * sizeof(*mapping));
+	memcpy(space->mappings + first, pieces, nr_pieces * sizeof(*mapping));
+	space->count += nr_pieces - (last - first);
+}
+
+const struct space *spaces_find(const struct spaces *spaces, pid_t pid)
+{
+	const struct slot *const slot = table_find(&spaces->by_pid, pid, 0);
+
+	return slot ? slot->pointer : NULL;
+}
+
+struct space *spaces_get(struct spaces *spaces, pid_t pid)
+{
+	struct slot *const slot = table_get(&spaces->by_pid, pid, 0);
+
+	if (!slot->pointer)
+		slot->pointer = allocate(1, sizeof(struct space));
+	return slot->pointer;
+}
+
+void spaces_fork(struct spaces *spaces, pid_t parent, pid_t child)
+{
+	const struct space *const from = spaces_get(spaces, parent);
+	struct space *const to = spaces_get(spaces, child);
+
+	table_remove(&spaces->leaderless, child, 0);
+	to->program = from->program;
+	to->count = from->count;
+	to->mappings = resize(to->mappings, from->count, sizeof(*to->mappings));
+	for (size_t i = 0; i < from->count; i++)
+		to->mappings[i] = from->mappings[i];
+}
+
+void spaces_exec(struct spaces *spaces, pid_t pid)
+{
+	spaces_get(spaces, pid)->count = 0;
+}
+
+/* A line is: START-END PERMISSIONS OFFSET DEVICE INODE PATH */
+static void read_mapping(struct space *space, struct code *code, pid_t pid, char *line)
+{
+	struct mapping mapping;
+	uint64_t inode;
+
+	mapping.start = strtoull(line, &line, 16);
+	if (*line != '-')
+		return;
+	mapping.end = strtoull(line + 1, &line, 16);
+	if (strlen(line) < sizeof(" rwxp ") || line[3] != 'x')
+		return;
+	mapping.offset = strtoull(line + 5, &line, 16);
+	line += strspn(line, " ");
+	inode = strtoull(strchrnul(line, ' '), &line, 10);
+	mapping.module = code_module(code, line + strspn(line, " "), &(struct build_id){}, inode,
+				     0);
+	space_map(space, &mapping);
+	/* Only the process leads to it, and that may be gone when the first sample is read. */
+	if (strstr(line, DELETED))
+		code_seek_file(code, mapping.module, pid, mapping.start);
+}
+
+void spaces_read(struct spaces *spaces, struct code *code, pid_t pid)
+{
+	struct space *const space = spaces_get(spaces, pid);
+	char *const name = procfs_read(pid, "comm");
+	char *const maps = procfs_maps(pid);
+
+	if (name) {
+		name[strcspn(name, "\n")] = '\0';
+		space->program = intern(name);
+	}
+	for (char *rest = maps; rest;)
+		read_mapping(space, code, pid, strsep(&rest, "\n"));
+	free(name);
+	free(maps);
+}
+
+void spaces_leader_exit(struct spaces *spaces, pid_t pid)
+{
+	table_get(&spaces->leaderless, pid, 0);
+}
+
+void spaces_probe(struct spaces *spaces)
+{
+	table_for_each(slot, &spaces->leaderless)
+		slot->number = kill((pid_t)slot->key, 0) && errno == ESRCH;
+}
+
+static void free_space(struct space *space)
+{
+	if (space)
+		free(space->mappings);
+	free(space);
+}
+
+void spaces_sweep(struct spaces *spaces)
+{
+	struct table still = {};
+
+	table_for_each(slot, &spaces->leaderless) {
+		if (slot->number) {
+			free_space(spaces_get(spaces, (pid_t)slot->key));
+			table_remove(&spaces->by_pid, slot->key, 0);
+		} else {
+			table_get(&still, slot->key, 0);
+		}
+	}
+	table_free(&spaces->leaderless);
+	spaces->leaderless = still;
+}
+
+void spaces_free(struct spaces *spaces)
+{
+	table_for_each(slot, &spaces->by_pid)
+		free_space(slot->pointer);
+	table_free(&spaces->by_pid);
+	table_free(&spaces->leaderless);
+}
