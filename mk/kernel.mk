@@ -13,5 +13,5 @@ kernel-debug: ## Build the guest kernel with KASAN, UBSAN, lockdep and kmemleak
 
 # The harness is included as "../kselftest_harness.h", which needs a directory to start from.
 $(KSELFTEST_HEADERS):
-	@mkdir -p $(@D)/perfmon
+	@mkdir -p $(@D)/perfmon/lib
 	@mk/linux-files $(@D) $(addprefix tools/testing/selftests/,kselftest.h $(@F))

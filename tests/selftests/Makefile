@@ -8,17 +8,17 @@ TEST_GEN_PROGS_EXTENDED := boot_parameter_test dead_pmu_test no_pmu_test selinux
 TEST_GEN_PROGS := $(filter-out $(TEST_GEN_PROGS_EXTENDED),$(basename $(wildcard *_test.c)))
 endif
 
-LOCAL_HDRS += $(wildcard *.h)
+LOCAL_HDRS += $(wildcard lib/*.h)
 CFLAGS += -O1 -g -Wall $(KHDR_INCLUDES)
 LDLIBS += -pthread
 
 include ../lib.mk
 
-SUPPORT := $(patsubst %,$(OUTPUT)/%.o,$(filter-out %_test.c,$(wildcard *.c *.S)))
+SUPPORT := $(patsubst %,$(OUTPUT)/%.o,$(notdir $(wildcard lib/*.[cS])))
 EXTRA_CLEAN := $(SUPPORT)
 
 $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): $(SUPPORT)
 
-$(SUPPORT): $(OUTPUT)/%.o: % $(LOCAL_HDRS)
+$(SUPPORT): $(OUTPUT)/%.o: lib/% $(LOCAL_HDRS)
 	$(call msg,CC,,$@)
 	$(Q)$(CC) $(CFLAGS) $(CPPFLAGS) -c -o $@ $<

@@ -2,7 +2,7 @@
 /* The errors that the six calls with an array argument share. */
 #include <limits.h>
 
-#include "support.h"
+#include "lib/support.h"
 #include "../kselftest_harness.h"
 
 #define BAD_POINTER ((void *)8)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PFM_FL_NOTIFY_BLOCK: the target sleeps from a notification until the restart. */
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000ULL

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each test needs the boot parameter that it names; pick them with -t. */
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000

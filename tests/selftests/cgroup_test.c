@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kernel memory is charged to the caller's cgroup, held to its limit, and given back. */
-#include "cgroup.h"
-#include "sampling.h"
+#include "lib/cgroup.h"
+#include "lib/sampling.h"
 #include "../kselftest_harness.h"
 
 #define NR_SETS 200

@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <time.h>
 
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define ROUNDS 2000

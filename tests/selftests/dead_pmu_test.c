@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For a machine whose PMU is advertised and never counts.  no_pmu_test applies there too. */
-#include "support.h"
+#include "lib/support.h"
 #include "../kselftest_harness.h"
 
 static void __attribute__((constructor(101))) run_without_a_pmu(void)

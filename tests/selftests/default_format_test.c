@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The "default" sampling format: its arguments, mapping, entries and full-buffer rule. */
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define HEADER sizeof(struct pfm_dfl_smpl_hdr)

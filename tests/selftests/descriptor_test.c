@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000

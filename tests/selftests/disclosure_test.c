@@ -2,9 +2,9 @@
 /* Nothing that comes back holds a kernel address that was not asked for, or a stale byte. */
 #include <sys/ioctl.h>
 
-#include "accounts.h"
-#include "sampling.h"
-#include "worker.h"
+#include "lib/accounts.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define ROOMY (64 * PAGE)

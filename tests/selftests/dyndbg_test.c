@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The debug file and dynamic_debug/control drive the same switches. */
-#include "trace.h"
+#include "lib/trace.h"
 #include "../kselftest_harness.h"
 
 #define CONTROL "/proc/dynamic_debug/control"

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "support.h"
+#include "lib/support.h"
 #include "../kselftest_harness.h"
 
 #define BAD_POINTER ((void *)8)

@@ -7,11 +7,11 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
-#include "accounts.h"
-#include "cgroup.h"
-#include "fail_nth.h"
-#include "sampling.h"
-#include "worker.h"
+#include "lib/accounts.h"
+#include "lib/cgroup.h"
+#include "lib/fail_nth.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define ROUNDS 100

@@ -5,9 +5,9 @@
  */
 #include <sys/prctl.h>
 
-#include "accounts.h"
-#include "sampling.h"
-#include "worker.h"
+#include "lib/accounts.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define BYSTANDER_ROUNDS 30000

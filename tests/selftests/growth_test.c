@@ -7,8 +7,8 @@
 #include <semaphore.h>
 #include <sys/resource.h>
 
-#include "cgroup.h"
-#include "sampling.h"
+#include "lib/cgroup.h"
+#include "lib/sampling.h"
 #include "../kselftest_harness.h"
 
 #define FACTOR 10

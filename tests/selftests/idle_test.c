@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A context that is not started leaves the counters to perf. */
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define ROUNDS 1000

@@ -4,9 +4,9 @@
 #include <stdatomic.h>
 #include <sys/wait.h>
 
-#include "sampling.h"
-#include "worker.h"
-#include "race_fixture.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
+#include "lib/race_fixture.h"
 
 #define CHILD_ROUNDS 20000
 #define MOST_CHILDREN 8

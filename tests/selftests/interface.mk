@@ -4,7 +4,7 @@
 PACKAGES += libc6-dev-i386 lib32gcc-12-dev secilc
 
 SELFTESTS_32 := $(patsubst %,$(SELFTEST_OUT)/32/%_test,default_format ring sets remote)
-SELFTEST_SUPPORT_32 := $(patsubst %,$(SELFTEST_OUT)/32/%.o, \
+SELFTEST_SUPPORT_32 := $(patsubst %,$(SELFTEST_OUT)/32/lib/%.o, \
 	calls.c pmu.c system.c sampling.c worker.c loops32.S)
 SELFTEST_POLICY := $(SELFTEST_OUT)/selinux_policy
 TEST_TARGETS += $(SELFTESTS_32) $(SELFTEST_POLICY)
@@ -14,8 +14,8 @@ selftests: $(SELFTESTS_32) $(SELFTEST_POLICY)
 # but it conflicts with cross compilers.
 $(SELFTEST_OUT)/32/%.o: tests/selftests/% $(UAPI) $(KSELFTEST_HEADERS) | packages
 	@mkdir -p $(@D)
-	@$(CC) -m32 -fno-pie $(CPPFLAGS) $(CFLAGS) -O1 -Wall -Werror -D_GNU_SOURCE -I$(B)/include \
-		-I$(KSELFTEST_INCLUDE)/perfmon -idirafter /usr/include/x86_64-linux-gnu \
+	@$(CC) -m32 -fno-pie $(CPPFLAGS) $(CFLAGS) -O1 -Wall -Werror -D_GNU_SOURCE \
+		$(SELFTEST_INCLUDES) -idirafter /usr/include/x86_64-linux-gnu \
 		-Wno-pointer-to-int-cast -MMD -MP -c -o $@ $<
 
 $(SELFTESTS_32): %: %.c.o $(SELFTEST_SUPPORT_32)
@@ -25,4 +25,4 @@ $(SELFTEST_POLICY): tests/selftests/selinux_policy.cil | packages
 	@mkdir -p $(@D)
 	@secilc --output=$@ --filecontext=/dev/null $<
 
--include $(wildcard $(SELFTEST_OUT)/32/*.d)
+-include $(wildcard $(SELFTEST_OUT)/32/*.d $(SELFTEST_OUT)/32/lib/*.d)

@@ -2,7 +2,7 @@
 /* The twelve calls as ioctls. */
 #include <sys/ioctl.h>
 
-#include "sampling.h"
+#include "lib/sampling.h"
 #include "../kselftest_harness.h"
 
 #define ROUNDS 1000

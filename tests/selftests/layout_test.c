@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The header against the numbers that existing perfmon2 programs were compiled with. */
-#include "support.h"
+#include "lib/support.h"
 #include "../kselftest_harness.h"
 
 TEST(pfarg_ctx)

@@ -4,9 +4,9 @@
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 
-#include "accounts.h"
-#include "sampling.h"
-#include "worker.h"
+#include "lib/accounts.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define GROUP 4242

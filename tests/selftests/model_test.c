@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Random sequences of calls against a model of the counters.  PERFMON_SEED picks another. */
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define NR_PMDS 2

@@ -2,8 +2,8 @@
 /* PID namespaces: ids come in as the caller sees them, and go out as the creator does. */
 #include <sched.h>
 
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 /* Returns only in a child that is process 1 of a new namespace. */

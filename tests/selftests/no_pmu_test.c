@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For a machine without a PMU. */
-#include "support.h"
+#include "lib/support.h"
 #include "../kselftest_harness.h"
 
 #define UNAVAILABLE "unavailable: "

@@ -2,7 +2,7 @@
 /* The overflow protocol: message, mask, restart and reset. */
 #include <sched.h>
 
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000

@@ -7,8 +7,8 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "scene.h"
-#include "race_fixture.h"
+#include "lib/scene.h"
+#include "lib/race_fixture.h"
 
 #define MOST_REPEATS 8
 /* Prime to the number of pairs, so that a short run has a mixture and a long one has all. */

@@ -3,9 +3,9 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "accounts.h"
-#include "sampling.h"
-#include "worker.h"
+#include "lib/accounts.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define NONE (-1)

@@ -2,7 +2,7 @@
 /* /sys/kernel/perfmon/pmu_desc, against the vendors' manuals and the registers on offer. */
 #include <cpuid.h>
 
-#include "support.h"
+#include "lib/support.h"
 #include "../kselftest_harness.h"
 
 #define AMD_CORE_COUNTER_EXTENSIONS BIT(23)

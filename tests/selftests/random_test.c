@@ -11,11 +11,11 @@
 #include <sched.h>
 #include <sys/wait.h>
 
-#include "deed.h"
-#include "sampling.h"
-#include "self.h"
-#include "worker.h"
-#include "race_fixture.h"
+#include "lib/deed.h"
+#include "lib/sampling.h"
+#include "lib/self.h"
+#include "lib/worker.h"
+#include "lib/race_fixture.h"
 
 #define CALLS_IN_SEQUENCE 1000
 #define SLOTS 3

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PFM_FL_REARM: notification that needs no read and no restart. */
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000

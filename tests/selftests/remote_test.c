@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <sys/wait.h>
 
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 FIXTURE(remote)

@@ -3,8 +3,8 @@
 #include <poll.h>
 #include <sys/sysinfo.h>
 
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define ENTRY sizeof(struct pfm_ring_entry)

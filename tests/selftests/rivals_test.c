@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sharing the PMU with perf.  A count that is short because of it never passes for whole. */
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 /* Branches, since no fixed counter can count them.  The worker and the rivals are on CPU 1. */

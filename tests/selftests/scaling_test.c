@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Estimates from sets that switch by time.  These need a quiet CPU of steady speed. */
-#include "sampling.h"
+#include "lib/sampling.h"
 #include "../kselftest_harness.h"
 
 #define NR_SETS 4

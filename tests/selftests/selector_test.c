@@ -2,7 +2,7 @@
 /* Selectors that perf would accept, and then count as nothing or as something else. */
 #include <cpuid.h>
 
-#include "support.h"
+#include "lib/support.h"
 #include "../kselftest_harness.h"
 
 #define INTEL_REFERENCE_CYCLES 0x0300

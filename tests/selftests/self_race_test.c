@@ -7,9 +7,9 @@
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 
-#include "sampling.h"
-#include "self.h"
-#include "race_fixture.h"
+#include "lib/sampling.h"
+#include "lib/self.h"
+#include "lib/race_fixture.h"
 
 #define NEVER BIT(40)
 #define POINTS 8

@@ -6,8 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define SELINUXFS "/sys/fs/selinux"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event sets: the calls that manage them, and switching by overflow. */
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define MAX_SETS 4096

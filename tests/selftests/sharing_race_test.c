@@ -4,9 +4,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "sampling.h"
-#include "worker.h"
-#include "race_fixture.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
+#include "lib/race_fixture.h"
 
 #define THREADS 6
 #define PERIOD 4000

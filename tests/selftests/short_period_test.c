@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Periods at and below the hardware's floor: counts stay exact, and every period is told of. */
-#include "sampling.h"
+#include "lib/sampling.h"
 #include "../kselftest_harness.h"
 
 #define ROOMY (16 * PAGE)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The counters in debugfs.  Nothing else may be using perfmon. */
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 static __u64 statistic_of(int cpu, const char *name)

@@ -2,8 +2,8 @@
 /* PFM_IOC_STATUS and fdinfo: each field is provoked, and the two must agree. */
 #include <sys/ioctl.h>
 
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define STARTED (PFM_STATUS_STARTED | PFM_STATUS_EVER_STARTED)

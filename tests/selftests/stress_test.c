@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "race_fixture.h"
+#include "lib/race_fixture.h"
 
 #define THREADS 3
 #define SLOTS 4

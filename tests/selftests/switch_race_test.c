@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls that meet a set switch which the interrupt limit has put off until the next tick. */
-#include "sampling.h"
-#include "race_fixture.h"
+#include "lib/sampling.h"
+#include "lib/race_fixture.h"
 
 #define PERIOD 200
 #define SEVERAL_TICKS_MS 40

@@ -2,7 +2,7 @@
 /* /sys/kernel/perfmon, and the statistics in debugfs. */
 #include <sys/stat.h>
 
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define STATISTICS "/sys/kernel/debug/perfmon/"

@@ -2,8 +2,8 @@
 /* Contexts on CPUs.  The exact counts need CPU 1 to run no other program. */
 #include <sys/sysinfo.h>
 
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What perf's interrupt throttle does to overflows, at a low and fixed rate. */
-#include "accounts.h"
-#include "sampling.h"
-#include "self.h"
-#include "worker.h"
+#include "lib/accounts.h"
+#include "lib/sampling.h"
+#include "lib/self.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define ROOMY (64 * PAGE)

@@ -2,8 +2,8 @@
 /* Sets that switch by time: what holds however unevenly time passes. */
 #include <sched.h>
 
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define NR_SETS 3

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The debug file, which has to work with and without dynamic debug. */
-#include "trace.h"
+#include "lib/trace.h"
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000

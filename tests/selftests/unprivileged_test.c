@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an ordinary user may do to its own thread. */
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000

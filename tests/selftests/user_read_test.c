@@ -5,7 +5,7 @@
 #include <setjmp.h>
 #include <sys/mman.h>
 
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define RDPMC_SETTING "/sys/bus/event_source/devices/cpu/rdpmc"

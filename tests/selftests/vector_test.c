@@ -2,7 +2,7 @@
 /* The two forms of the overflow vector, and the programming rounds that give positions. */
 #include <sys/prctl.h>
 
-#include "self.h"
+#include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Beside the NMI watchdog. */
-#include "sampling.h"
-#include "worker.h"
+#include "lib/sampling.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define WATCHDOG SYSCTL "nmi_watchdog"

@@ -4,7 +4,7 @@
 #define PERFMON_RACE_FIXTURE_H
 
 #include "racing.h"
-#include "../kselftest_harness.h"
+#include "../../kselftest_harness.h"
 
 /* Seconds.  It only ends a test that hangs, and the debug kernel can be very slow. */
 #define RACE_TIMEOUT 1800
