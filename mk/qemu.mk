@@ -11,5 +11,3 @@ qemu: $(B)/rig/qemu-system-x86_64 ## Build the emulator
 # The script compares contents, which also notices a removed patch or another QEMU_SRC.
 $(B)/rig/qemu-system-x86_64: qemu-inputs | packages
 	@mk/build-qemu $@
-
-include tests/rig/pmu.mk

@@ -12,3 +12,5 @@ $(B)/rig/init: $(wildcard tests/rig/init/*.[ch])
 $(B)/rig/initramfs: $(B)/rig/init
 	@cd $(@D) && echo init | cpio --quiet --create --format=newc --owner=0:0 >$@.new
 	@mv $@.new $@
+
+include tests/rig/tests/pmu.mk

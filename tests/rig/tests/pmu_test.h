@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "../kselftest_harness.h"
-#include "totals.h"
+#include "../totals.h"
 
 enum model {
 	CORE2 = 1,
