@@ -100,10 +100,18 @@ static void print_tables(void)
 	printf("\n%u of %u targets met\n", judged - missed, judged);
 }
 
-static void print_rule(void)
+static bool has_targets(enum section section)
+{
+	for (size_t row = 0; row < nr_rows; row++)
+		if (rows[row].section == section && rows[row].target)
+			return true;
+	return false;
+}
+
+static void print_rule(enum section section)
 {
 	printf("================================== ========= =========");
-	for (size_t i = 0; i <= nr_machines; i++)
+	for (size_t i = 0; i < nr_machines + has_targets(section); i++)
 		printf(" ========");
 	putchar('\n');
 }
@@ -111,13 +119,15 @@ static void print_rule(void)
 /* The first machine's costs and every machine's ratio, as reStructuredText. */
 static void print_summary(enum section section)
 {
-	print_rule();
+	print_rule(section);
 	printf(TITLE " %9s %9s", sections[section].title, sections[section].ours,
 	       sections[section].peer);
 	for (size_t i = 0; i < nr_machines; i++)
 		printf(" %8s", machines[i].name);
-	printf(" %8s\n", "target");
-	print_rule();
+	if (has_targets(section))
+		printf(" %8s", "target");
+	putchar('\n');
+	print_rule(section);
 	for (size_t row = 0; row < nr_rows; row++) {
 		const struct result *const first = &machines->results[row];
 
@@ -135,7 +145,7 @@ static void print_summary(enum section section)
 			printf(" %8.2f", rows[row].target / 100.0);
 		putchar('\n');
 	}
-	print_rule();
+	print_rule(section);
 	putchar('\n');
 }
 
