@@ -31,47 +31,12 @@ static void withdraw(EventSetInfo_t *info, int index)
 		overflow->flags |= PAPI_OVERFLOW_HARDWARE;
 }
 
-static bool overflows(const EventSetInfo_t *info, int code)
-{
-	for (int i = 0; i < info->overflow.event_counter; i++)
-		if (info->overflow.EventCode[i] == code)
-			return true;
-	return false;
-}
-
-/*
- * Removing a profiled event, or cleaning up, ends its overflow and then its profile.  PAPI fails at
- * the second step because the first has been made, so make both at once.
- */
-static void drop_orphaned_profiles(EventSetInfo_t *info)
-{
-	EventSetProfileInfo_t *profile = &info->profile;
-	int kept = 0;
-
-	for (int i = 0; i < profile->event_counter; i++) {
-		if (!overflows(info, profile->EventCode[i]))
-			continue;
-		profile->prof[kept] = profile->prof[i];
-		profile->count[kept] = profile->count[i];
-		profile->threshold[kept] = profile->threshold[i];
-		profile->EventIndex[kept] = profile->EventIndex[i];
-		profile->EventCode[kept++] = profile->EventCode[i];
-	}
-	if (profile->event_counter && !kept) {
-		info->state &= ~PAPI_PROFILING;
-		profile->flags = 0;
-	}
-	profile->event_counter = kept;
-}
-
 int sampling_set_overflow(EventSetInfo_t *info, int index, int threshold)
 {
 	const int result = threshold ? check_position(info, index) : PAPI_OK;
 
 	if (result)
 		withdraw(info, index);
-	else if (!threshold)
-		drop_orphaned_profiles(info);
 	return result;
 }
 

@@ -165,6 +165,20 @@ static void removing_an_event_ends_its_profile(void)
 	EQUAL(state, PAPI_STOPPED);
 }
 
+static void removing_an_event_ends_its_software_profile(void)
+{
+	const int set = SET("PAPI_TOT_INS", "branches");
+	struct histogram histogram = { 0 };
+	int state;
+
+	OK(profile(set, "branches", &histogram, PERIOD, PAPI_PROFIL_FORCE_SW));
+	OK(PAPI_remove_named_event(set, "branches"));
+	OK(PAPI_state(set, &state));
+	EQUAL(state, PAPI_STOPPED);
+	OK(PAPI_overflow(set, PAPI_TOT_INS, PERIOD, 0, ignore));
+	run(set, 1);
+}
+
 int main(void)
 {
 	static const struct test tests[] = {
@@ -176,6 +190,7 @@ int main(void)
 		TEST(forced_software_profiles_by_timer),
 		TEST(a_profiled_set_can_be_cleaned_up),
 		TEST(removing_an_event_ends_its_profile),
+		TEST(removing_an_event_ends_its_software_profile),
 	};
 
 	return run_tests(tests, COUNT(tests));
