@@ -17,6 +17,9 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototy
 
 quote = '$(subst ','\'',$1)'
 
+# Unexpanded, or make would take the $ of a regular expression for its own.
+PATTERN := $(if $(value T),$(call quote,$(value T)))
+
 # What is shipped depends on this file, which changes when the compiler's variables do.
 COMPILER := $(B)/compiler
 COMPILER_VARIABLES := $(call quote,$(strip $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)))
@@ -50,13 +53,13 @@ user: $(USER_TARGETS) ## Build the libraries and tools
 test-programs: $(TEST_TARGETS) ## Build the tests without running them
 
 check: all test-programs ## Run the tests; T=pattern picks some
-	@tests/run --tier check $(if $(T),'$(T)')
+	@tests/run --tier check $(PATTERN)
 
 check-debug: rig kernel-debug user test-programs ## Run the tests for the debug kernel
-	@tests/run --tier debug $(if $(T),'$(T)')
+	@tests/run --tier debug $(PATTERN)
 
 check-release: all kernel-debug test-programs ## Run the tests that are too slow for CI
-	@tests/run --tier release $(if $(T),'$(T)')
+	@tests/run --tier release $(PATTERN)
 
 clean: ## Remove build/; the cache of upstream trees stays
 	rm -rf $(B)
