@@ -2,6 +2,7 @@
 /* Getting into a live section from elsewhere, and doing afterwards what it could not. */
 
 #include <linux/cleanup.h>
+#include <linux/sched/clock.h>
 
 #include "buffer.h"
 #include "counter.h"
@@ -68,18 +69,36 @@ int pfm_call_slow(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 	return pfm_call_locked(ctx, fn, arg);
 }
 
-static void end_time_slice(struct pfm_context *ctx)
+/*
+ * No fixed floor suits every machine: where MSRs trap, or in a debug kernel, a
+ * slice can be over before the target has run.  So let it last at least as long
+ * as the switch that began it.
+ */
+static void stretch_time_slice(struct pfm_set *set, u64 switch_time)
 {
-	ctx->timed_out = false;
-	if (!ctx->open && !ctx->masked)
+	if (!set->group->timed || switch_time <= set->timeout)
 		return;
 
-	pfm_stat_inc(handle_timeout_count);
-	ctx->switch_to = ctx->switch_to ?: pfm_set_next(ctx, ctx->active);
+	set->slice_end = set->duration + switch_time;
+	pfm_counter_program(&set->group->clock, switch_time, switch_time);
+}
+
+static void end_time_slice(struct pfm_context *ctx)
+{
+	const u64 began = local_clock();
+
+	ctx->timed_out = false;
+	if (ctx->open || ctx->masked) {
+		pfm_stat_inc(handle_timeout_count);
+		ctx->switch_to = ctx->switch_to ?: pfm_set_next(ctx, ctx->active);
+	}
 	if (ctx->open) {
 		pfm_gate_shut(ctx);
 		pfm_overflow_check(ctx);
 	}
+	pfm_gate_settle(ctx);
+	if (ctx->open)
+		stretch_time_slice(ctx->active, local_clock() - began);
 }
 
 /* Switch sets and reprogram counters as asked.  Needs the right to begin a live section. */
@@ -92,7 +111,7 @@ void pfm_catch_up(struct pfm_context *ctx)
 	WRITE_ONCE(ctx->unsettled, false);
 	if (ctx->timed_out)
 		end_time_slice(ctx);
-	if (ctx->open)
+	else if (ctx->open)
 		pfm_gate_reprogram(ctx);
 	else
 		pfm_gate_settle(ctx);
