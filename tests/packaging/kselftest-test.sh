@@ -21,7 +21,8 @@ for commit in $(tree_git rev-list --reverse base..tip -- $directory); do
 done
 quiet "git ignores what was built" tree_git status --porcelain $directory
 
-tap_run in_tree "$PWD/tests/rig/vm" --cpu skylake --timeout 3000 -- make TARGETS=perfmon kselftest
+tap_run in_tree "$PWD/tests/rig/vm" --cpu skylake --memory 1536 --timeout 3000 -- \
+	make TARGETS=perfmon kselftest
 tap_is "make TARGETS=perfmon kselftest succeeds in the guest" "$status" 0
 tap_note "$(grep -E '^(not )?ok|^# (not ok|ok .*SKIP|# Totals)' <<<"$stdout")" "$stderr"
 tap_is "no program fails" "$(grep '^not ok' <<<"$stdout")" ""

@@ -92,6 +92,7 @@ TEST(task_outside_the_namespace_has_id_zero)
 	int fd;
 
 	pin_to_cpu(0);
+	await_quiet();
 	worker_release(worker_create(1), FOREVER);
 	enter_namespace();
 	fd = notifying_context(PFM_FL_SYSTEM_WIDE, 1000);

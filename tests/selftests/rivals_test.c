@@ -193,6 +193,7 @@ TEST_F(rivals, later_rival_does_not_displace_a_cpu_context)
 	const int fd = MUST(create_context(PFM_FL_SYSTEM_WIDE));
 
 	count_on(fd, 0, 0, BRANCHES, USER);
+	await_quiet();
 	monitor(fd, 1);
 	perf_take_counters(1);
 	worker_run(self->worker, 1000);
@@ -226,6 +227,7 @@ TEST_F(rivals, cpu_context_that_takes_every_counter_is_a_rival_too)
 
 	for (int reg = 0; reg < pmu()->nr_general; reg++)
 		count_on(fd, 0, reg, BRANCHES, USER);
+	await_quiet();
 	monitor(self->fd, self->worker->pid);
 	monitor(fd, 1);
 	worker_run(self->worker, 1000);

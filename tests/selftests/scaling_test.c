@@ -49,6 +49,7 @@ FIXTURE_SETUP(steady_loop)
 		count_on(self->fd, set, 1, set % 2 ? BRANCHES : INSTRUCTIONS, USER);
 	}
 	pin_to_cpu(1);
+	await_quiet();
 	MUST(load_on(self->fd, variant->flags ? 1 : gettid()));
 	self->elapsed = -now(CLOCK_MONOTONIC);
 	MUST(run_counted(self->fd, loop_nops, ROUNDS, NULL));

@@ -19,6 +19,7 @@ FIXTURE_SETUP(cpu)
 	pin_to_cpu(0);
 	self->worker = worker_create(1);
 	self->fd = counting_context(PFM_FL_SYSTEM_WIDE);
+	await_quiet();
 }
 
 FIXTURE_TEARDOWN(cpu)

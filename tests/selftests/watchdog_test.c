@@ -94,6 +94,7 @@ TEST_F(watchdog, every_offered_register_fits_on_a_cpu)
 
 	pin_to_cpu(0);
 	use_every_counter(fd);
+	await_quiet();
 	monitor(fd, 1);
 	worker_run(worker, ROUNDS);
 	EXPECT_COUNT(JOB_BRANCHES(ROUNDS), read_pmd(fd, 0, 0));

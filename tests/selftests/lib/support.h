@@ -53,6 +53,11 @@ int kmsg_count(int kmsg, const char *needle);
 
 void pin_to_cpu(int cpu);
 void sleep_ms(unsigned int ms);
+/*
+ * Waits, for a second at most, until our output has been read and no other task wants a CPU.
+ * kselftest's runner copies each line while the test that printed it begins.
+ */
+void await_quiet(void);
 /* Gives up root and every capability, but stays dumpable.  Does nothing for other users. */
 void become_ordinary_user(void);
 /* The exit status, or 128 plus the signal. */

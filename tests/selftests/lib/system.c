@@ -4,8 +4,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -203,6 +205,24 @@ void sleep_ms(unsigned int ms)
 
 	while (nanosleep(&left, &left))
 		;
+}
+
+static bool is_quiet(void)
+{
+	int unread = 0, runnable = 0;
+	struct stat output;
+
+	if (!fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode))
+		ioctl(STDOUT_FILENO, FIONREAD, &unread);
+	if (sscanf(read_text("/proc/loadavg"), "%*s %*s %*s %d", &runnable) != 1)
+		fail("/proc/loadavg has no count of runnable tasks");
+	return !unread && runnable == 1;
+}
+
+void await_quiet(void)
+{
+	for (int waited = 0; waited < 1000 && !is_quiet(); waited++)
+		sleep_ms(1);
 }
 
 void become_ordinary_user(void)
