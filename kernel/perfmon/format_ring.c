@@ -156,9 +156,12 @@ static noinline void walk_stack(const struct pfm_context *ctx, const struct pfm_
 	/* After the interrupt itself, only the user's half of the chain is still there. */
 	if (!regs && !sample->in_kernel && sample->ip && (ctx->target->task ?: current) == current)
 		regs = task_pt_regs(current);
-	if (regs)
+	if (regs) {
+		rcu_read_lock();
 		entry = get_perf_callchain(regs, sample->in_kernel, true, ctx->max_frames, false,
 					   false);
+		rcu_read_unlock();
+	}
 
 	if (entry && entry->nr) {
 		chain->frames = entry->ip;
