@@ -106,7 +106,8 @@ TEST(counter_that_does_not_lead_resumes_at_each_tick)
 	const int fd = rings_with_two_counters(PFM_FL_SYSTEM_WIDE);
 	struct worker *worker = worker_create(1);
 
-	set_throttle("5000", "100");
+	/* Low enough for a debug kernel to reach with half of the emulator's time. */
+	set_throttle("1000", "100");
 	pin_to_cpu(0);
 	count_on(fd, 0, 1, INSTRUCTIONS, USER);
 	MUST(arm_pmd(fd, 0, 1, 100, 0));
