@@ -203,6 +203,11 @@ static inline unsigned int pfm_interrupts_per_tick(void)
 	return DIV_ROUND_UP(READ_ONCE(sysctl_perf_event_sample_rate), HZ);
 }
 
+static inline bool pfm_time_is_limited(void)
+{
+	return READ_ONCE(sysctl_perf_cpu_time_max_percent);
+}
+
 static inline u64 pfm_pmd_peek(const struct pfm_pmd *pmd)
 {
 	return pmd->value + (pmd->open ? pfm_counter_peek(pmd->open) : 0);

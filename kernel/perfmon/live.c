@@ -122,15 +122,31 @@ void pfm_catch_up(struct pfm_context *ctx)
 /*
  * Switching groups ends perf's throttling of them, so sets that switch on every
  * other kernel instruction would never let this CPU out of interrupts.  Hold
- * the context as a whole to perf's limit.
+ * the context as a whole to perf's rate.  That rate allows for the time of an
+ * NMI, not for that of a switch, so switches have a limit on their time too.
  */
 static bool within_budget(struct pfm_context *ctx)
 {
+	if (ctx->timed_out)
+		return true;
+	if (ctx->switch_to && pfm_time_is_limited() && local_clock() < ctx->next_switch)
+		return false;
+
 	if (time_after(jiffies, ctx->settle_tick)) {
 		ctx->settle_tick = jiffies;
 		ctx->settle_count = 0;
 	}
-	return ctx->timed_out || ctx->settle_count++ < pfm_interrupts_per_tick();
+	return ctx->settle_count++ < pfm_interrupts_per_tick();
+}
+
+/* Switches may take half of the CPU, and save up a tick's worth of that for a burst. */
+static void switch_and_charge(struct pfm_context *ctx)
+{
+	const u64 began = local_clock();
+
+	pfm_catch_up(ctx);
+	ctx->next_switch = max_t(s64, ctx->next_switch, began - TICK_NSEC) +
+			   2 * (local_clock() - began);
 }
 
 static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target)
@@ -141,7 +157,10 @@ static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target
 	if (!pfm_is_local(ctx)) {
 		pfm_target_resume_later(target);
 	} else if (pfm_group_may_switch(ctx->active->group) && within_budget(ctx)) {
-		pfm_catch_up(ctx);
+		if (ctx->switch_to)
+			switch_and_charge(ctx);
+		else
+			pfm_catch_up(ctx);
 	} else {
 		pfm_live_begin(ctx);
 		if (ctx->switch_to)

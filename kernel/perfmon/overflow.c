@@ -529,6 +529,9 @@ void pfm_on_timeout(struct perf_event *event, struct perf_sample_data *data, str
 	struct pfm_context *ctx = timer->group->ctx;
 
 	if (ctx->open) {
+		/* The switch has been put off, and the target needs time to get past the cause. */
+		if (ctx->timed_out)
+			pfm_counter_stage(timer, TICK_NSEC);
 		ctx->timed_out = true;
 		pfm_unsettle(ctx);
 	} else {

@@ -268,6 +268,8 @@ struct pfm_context {
 	/* Live: how often overflows have unsettled the context in this tick. */
 	unsigned long settle_tick;
 	unsigned int settle_count;
+	/* Live: the local_clock() before which a switch by overflow is put off. */
+	u64 next_switch;
 
 	/* Live: PMDs that overflowed while PFM_FL_REARM's signal was held up. */
 	unsigned long held_pmds;

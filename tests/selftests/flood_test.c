@@ -36,9 +36,9 @@ FIXTURE_VARIANT_ADD(flood, 100) { .period = 100 };
 FIXTURE_VARIANT_ADD(flood, traced) { .period = 2, .traced = true };
 /* clang-format on */
 
-static void become_flooder(void)
+static void become_flooder(const char *cpu_time_percent)
 {
-	set_throttle("100000", "25");
+	set_throttle("100000", cpu_time_percent);
 	change_setting(PARANOID, "1");
 	become_ordinary_user();
 	pin_to_cpu(0);
@@ -49,7 +49,7 @@ FIXTURE_SETUP(flood)
 	self->kmsg = kmsg_open();
 	self->began = now(CLOCK_MONOTONIC);
 	change_setting(SYSFS "debug", variant->traced ? "3" : "0");
-	become_flooder();
+	become_flooder("25");
 }
 
 FIXTURE_TEARDOWN(flood)
@@ -246,13 +246,44 @@ TEST_F(flood, of_signals_that_need_no_restart)
 				     expect_every_period(_metadata, fd, variant->period));
 }
 
+/*
+ * Each switch brings on the next.  perf lowers its rate only if NMIs are slow, as they are in the
+ * emulator, so that is turned off here.
+ */
+TEST(set_switches_by_kernel_events)
+{
+	struct worker *worker;
+	__u64 truth;
+	int fd;
+
+	become_flooder("100");
+	/* The limit on their number would be reached in the end if no CPU kept jiffies going. */
+	worker_release(worker_create(1), FOREVER);
+	fd = MUST(create_context(0));
+	for (int set = 0; set < 2; set++) {
+		struct pfarg_pmd pmd = periodic_pmd(set, 0, 2);
+
+		add_overflow_set(fd, set, 2);
+		count_on(fd, set, 0, INSTRUCTIONS, USER_AND_KERNEL);
+		for (int reg = 2; reg < pmu()->nr_general; reg++)
+			count_on(fd, set, reg, BRANCHES, USER);
+		pmd.reg_ovfl_switch_cnt = 1;
+		MUST(pfm_write_pmds(fd, &pmd, 1));
+	}
+	truth = flood_worker(_metadata, fd, &worker);
+	EXPECT_GE(truth + COUNT_SLACK, read_pmd(fd, 0, 1) + read_pmd(fd, 1, 1));
+	EXPECT_LT(0, status_of(fd).throttles);
+	EXPECT_LT(1, set_info(fd, 1).set_runs);
+	kill_in_mid_flood(_metadata, worker);
+}
+
 static void flood_with_timeouts(struct __test_metadata *_metadata, int nr_sets)
 {
 	__u64 truth, counted = 0;
 	struct worker *worker;
 	int fd;
 
-	become_flooder();
+	become_flooder("25");
 	fd = MUST(create_context(0));
 	for (int set = 0; set < nr_sets; set++)
 		add_timed_set(fd, set, 1);

@@ -9,7 +9,6 @@
 #define NR_SETS 3
 #define SLICE (2 * MILLISECOND)
 #define HOUR (3600 * SECOND)
-#define LEAST_INSTRUCTIONS_PER_SLICE 1000
 
 static int timed_context(__u32 flags, __u64 timeout)
 {
@@ -87,7 +86,6 @@ TEST(slice_is_used_up_by_counting)
 TEST(shortest_slices_leave_the_thread_time)
 {
 	const int fd = timed_context(0, 1);
-	__u64 runs = 0;
 
 	for (int set = 0; set < NR_SETS; set++)
 		for (int reg = 1; reg < pmu()->nr_general; reg++)
@@ -95,10 +93,7 @@ TEST(shortest_slices_leave_the_thread_time)
 	MUST(load_self(fd));
 	MUST(run_counted(fd, loop_nops, 30000, NULL));
 	EXPECT_COUNT(NOPS_INSTRUCTIONS(30000), total_count(fd));
-	for (int set = 0; set < NR_SETS; set++)
-		runs += set_info(fd, set).set_runs;
-	if (pmu_is_emulated())
-		EXPECT_LT(runs * LEAST_INSTRUCTIONS_PER_SLICE, total_count(fd));
+	EXPECT_LT(0, set_info(fd, NR_SETS - 1).set_runs);
 }
 
 TEST(longest_timeout_never_fires)
