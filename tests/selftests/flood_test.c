@@ -277,32 +277,45 @@ TEST(set_switches_by_kernel_events)
 	kill_in_mid_flood(_metadata, worker);
 }
 
-static void flood_with_timeouts(struct __test_metadata *_metadata, int nr_sets)
+FIXTURE(timeouts)
 {
-	__u64 truth, counted = 0;
-	struct worker *worker;
 	int fd;
+};
 
+FIXTURE_VARIANT(timeouts)
+{
+	int nr_sets;
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(timeouts, two_sets) { .nr_sets = 2 };
+FIXTURE_VARIANT_ADD(timeouts, most_sets) { .nr_sets = MAX_SETS };
+/* clang-format on */
+
+FIXTURE_SETUP(timeouts)
+{
 	become_flooder("25");
-	fd = MUST(create_context(0));
-	for (int set = 0; set < nr_sets; set++)
-		add_timed_set(fd, set, 1);
-	truth = flood_worker(_metadata, fd, &worker);
-	for (int set = 0; set < nr_sets; set++)
-		counted += read_pmd(fd, set, 0);
+	self->fd = MUST(create_context(0));
+	for (int set = 0; set < variant->nr_sets; set++)
+		add_timed_set(self->fd, set, 1);
+}
+
+FIXTURE_TEARDOWN(timeouts)
+{
+}
+
+/* The most sets take an emulated debug kernel half a minute. */
+TEST_F_TIMEOUT(timeouts, of_a_nanosecond, 300)
+{
+	struct worker *worker;
+	const __u64 truth = flood_worker(_metadata, self->fd, &worker);
+	__u64 counted = 0;
+
+	for (int set = 0; set < variant->nr_sets; set++)
+		counted += read_pmd(self->fd, set, 0);
 	EXPECT_COUNT(truth, counted);
-	EXPECT_LT(0, set_info(fd, 1).set_runs);
+	EXPECT_LT(0, set_info(self->fd, 1).set_runs);
 	kill_in_mid_flood(_metadata, worker);
-}
-
-TEST(timeouts_of_a_nanosecond)
-{
-	flood_with_timeouts(_metadata, 2);
-}
-
-TEST(timeouts_of_a_nanosecond_in_the_most_sets)
-{
-	flood_with_timeouts(_metadata, MAX_SETS);
 }
 
 TEST_HARNESS_MAIN
