@@ -85,19 +85,25 @@ static void stretch_time_slice(struct pfm_set *set, u64 switch_time)
 
 static void end_time_slice(struct pfm_context *ctx)
 {
-	const u64 began = local_clock();
-
 	ctx->timed_out = false;
-	if (ctx->open || ctx->masked) {
-		pfm_stat_inc(handle_timeout_count);
-		ctx->switch_to = ctx->switch_to ?: pfm_set_next(ctx, ctx->active);
-	}
+	if (!ctx->open && !ctx->masked)
+		return;
+
+	pfm_stat_inc(handle_timeout_count);
+	ctx->switch_to = ctx->switch_to ?: pfm_set_next(ctx, ctx->active);
 	if (ctx->open) {
 		pfm_gate_shut(ctx);
 		pfm_overflow_check(ctx);
 	}
+}
+
+static void settle(struct pfm_context *ctx)
+{
+	const bool switching = ctx->switch_to;
+	const u64 began = local_clock();
+
 	pfm_gate_settle(ctx);
-	if (ctx->open)
+	if (switching && ctx->open)
 		stretch_time_slice(ctx->active, local_clock() - began);
 }
 
@@ -111,10 +117,10 @@ void pfm_catch_up(struct pfm_context *ctx)
 	WRITE_ONCE(ctx->unsettled, false);
 	if (ctx->timed_out)
 		end_time_slice(ctx);
-	else if (ctx->open)
+	if (ctx->open)
 		pfm_gate_reprogram(ctx);
 	else
-		pfm_gate_settle(ctx);
+		settle(ctx);
 	pfm_view_publish(ctx);
 	pfm_live_end(ctx);
 }
@@ -142,11 +148,27 @@ static bool within_budget(struct pfm_context *ctx)
 /* Switches may take half of the CPU, and save up a tick's worth of that for a burst. */
 static void switch_and_charge(struct pfm_context *ctx)
 {
-	const u64 began = local_clock();
+	const s64 began = local_clock();
+	s64 now;
 
 	pfm_catch_up(ctx);
-	ctx->next_switch = max_t(s64, ctx->next_switch, began - TICK_NSEC) +
-			   2 * (local_clock() - began);
+	now = local_clock();
+	ctx->next_switch = max_t(s64, ctx->next_switch, began - TICK_NSEC) + 2 * (now - began);
+
+	/* A host that took this CPU away meanwhile must not leave a long debt. */
+	ctx->next_switch = min_t(s64, ctx->next_switch, now + TICK_NSEC);
+}
+
+static void put_off(struct pfm_context *ctx, struct pfm_target *target)
+{
+	pfm_live_begin(ctx);
+	if (ctx->switch_to) {
+		ctx->tally.throttles++;
+		if (ctx->view)
+			WRITE_ONCE(ctx->view->throttles, ctx->tally.throttles);
+	}
+	pfm_live_end(ctx);
+	pfm_target_tend_later(target, 1);
 }
 
 static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target)
@@ -154,20 +176,14 @@ static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target
 	if (!READ_ONCE(ctx->unsettled))
 		return;
 
-	if (!pfm_is_local(ctx)) {
+	if (!pfm_is_local(ctx))
 		pfm_target_resume_later(target);
-	} else if (pfm_group_may_switch(ctx->active->group) && within_budget(ctx)) {
-		if (ctx->switch_to)
-			switch_and_charge(ctx);
-		else
-			pfm_catch_up(ctx);
-	} else {
-		pfm_live_begin(ctx);
-		if (ctx->switch_to)
-			ctx->tally.throttles++;
-		pfm_live_end(ctx);
-		pfm_target_tend_later(target, 1);
-	}
+	else if (!pfm_group_may_switch(ctx->active->group) || !within_budget(ctx))
+		put_off(ctx, target);
+	else if (ctx->switch_to)
+		switch_and_charge(ctx);
+	else
+		pfm_catch_up(ctx);
 }
 
 static noinline void do_chores(struct pfm_context *ctx, struct pfm_target *target)

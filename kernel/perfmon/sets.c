@@ -37,6 +37,7 @@ void pfm_set_activate(struct pfm_context *ctx, struct pfm_set *set, bool long_re
 
 	ctx->active = set;
 	ctx->switch_to = NULL;
+	ctx->timed_out = false;
 	set->runs++;
 	set->slice_end = set->duration + set->timeout;
 

@@ -83,17 +83,33 @@ TEST(slice_is_used_up_by_counting)
 }
 
 /* In a debug kernel, a switch between full sets takes far longer than the shortest slice. */
-TEST(shortest_slices_leave_the_thread_time)
+static void run_with_full_sets(struct __test_metadata *_metadata, int fd, int nr_sets)
 {
-	const int fd = timed_context(0, 1);
+	__u64 total = 0;
 
-	for (int set = 0; set < NR_SETS; set++)
+	for (int set = 0; set < nr_sets; set++)
 		for (int reg = 1; reg < pmu()->nr_general; reg++)
-			count_on(fd, set, reg, BRANCHES, USER);
+			count_on(fd, set, reg, INSTRUCTIONS, USER);
 	MUST(load_self(fd));
 	MUST(run_counted(fd, loop_nops, 30000, NULL));
-	EXPECT_COUNT(NOPS_INSTRUCTIONS(30000), total_count(fd));
-	EXPECT_LT(0, set_info(fd, NR_SETS - 1).set_runs);
+	for (int set = 0; set < nr_sets; set++)
+		total += read_pmd(fd, set, 1);
+	EXPECT_LT(0, set_info(fd, nr_sets - 1).set_runs);
+	EXPECT_COUNT(NOPS_INSTRUCTIONS(30000), total);
+}
+
+TEST(shortest_slices_leave_the_thread_time)
+{
+	run_with_full_sets(_metadata, timed_context(0, 1), NR_SETS);
+}
+
+TEST(so_do_those_that_follow_an_overflow)
+{
+	const int fd = MUST(create_context(0));
+
+	add_timed_set(fd, 0, 1);
+	add_overflow_set(fd, 1, 100);
+	run_with_full_sets(_metadata, fd, 2);
 }
 
 TEST(longest_timeout_never_fires)
