@@ -2,7 +2,6 @@
 /* Counting in the calling thread: values, changes to an event set, and multiplexing. */
 #include <linux/perf_event.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -244,7 +243,7 @@ static void cleanup_and_shutdown_close_the_contexts(void)
 	presets_count_exactly();
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
 	static const struct test tests[] = {
 		TEST(presets_count_exactly),
@@ -255,16 +254,14 @@ int main(int argc, char **argv)
 		TEST(removal_and_write_follow_the_events),
 		TEST(a_conflict_leaves_the_set_usable),
 		TEST(a_misspelling_is_refused_with_advice),
+		FAST_KERNEL_TEST(the_domain_applies_unless_the_name_has_a_level),
+		FAST_KERNEL_TEST(multiplexed_counts_are_scaled_by_time),
 		TEST(an_event_without_a_turn_is_reported),
 		TEST(so_is_one_that_is_read_while_running),
 		TEST(forced_software_multiplexing_works),
 		TEST(lost_counters_are_an_error),
 		TEST(cleanup_and_shutdown_close_the_contexts),
-		/* These two bound the kernel's own instructions and time. */
-		TEST(the_domain_applies_unless_the_name_has_a_level),
-		TEST(multiplexed_counts_are_scaled_by_time),
 	};
-	const bool debug_kernel = argc > 1 && !strcmp(argv[1], "--debug-kernel");
 
-	return run_tests(tests, COUNT(tests) - (debug_kernel ? 2 : 0));
+	return run_tests(tests, COUNT(tests));
 }

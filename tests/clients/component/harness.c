@@ -141,12 +141,21 @@ static bool run_test(const struct test *test, int number)
 	return status == 0;
 }
 
+static bool applies(const struct test *test)
+{
+	return !test->needs_fast_kernel || !getenv("SLOW_KERNEL");
+}
+
 int run_tests(const struct test *tests, int count)
 {
+	int planned = 0, begun = 0;
 	bool passed = true;
 
-	dprintf(STDOUT_FILENO, "1..%d\n", count);
 	for (int i = 0; i < count; i++)
-		passed &= run_test(&tests[i], i + 1);
+		planned += applies(&tests[i]);
+	dprintf(STDOUT_FILENO, "1..%d\n", planned);
+	for (int i = 0; i < count; i++)
+		if (applies(&tests[i]))
+			passed &= run_test(&tests[i], ++begun);
 	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

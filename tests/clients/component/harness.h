@@ -12,11 +12,17 @@
 struct test {
 	const char *name;
 	void (*run)(void);
+	bool needs_fast_kernel;
 };
 
-#define TEST(function)              \
-	{                           \
-#function, function \
+#define TEST(function)                             \
+	{                                          \
+		.name = #function, .run = function \
+	}
+/* One that bounds the kernel's own time or instructions.  SLOW_KERNEL=1 leaves these out. */
+#define FAST_KERNEL_TEST(function)                                            \
+	{                                                                     \
+		.name = #function, .run = function, .needs_fast_kernel = true \
 	}
 #define COUNT(array) ((int)(sizeof(array) / sizeof(*(array))))
 

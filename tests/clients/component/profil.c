@@ -183,7 +183,7 @@ int main(void)
 {
 	static const struct test tests[] = {
 		TEST(stop_drains_a_partial_buffer_once),
-		TEST(full_buffers_lose_nothing),
+		FAST_KERNEL_TEST(full_buffers_lose_nothing),
 		TEST(two_events_have_their_own_histograms),
 		TEST(a_blocked_signal_is_reported),
 		TEST(a_handler_beside_a_profile_is_refused),
