@@ -68,7 +68,7 @@ refused 'there is no process or thread 999999' --attach-task=999999
 
 "$workload" forever &
 target=$!
-tap_run pfmon --attach-task="$target" -t0.35 --print-interval=100 --long-smpl-periods=100k
+tap_run pfmon --attach-task="$target" -t3.5 --print-interval=1000 --long-smpl-periods=100k
 tap_like "the live view" "$(grep -A2 '^# at' <<<"$stdout" | grep -c '100.00% .* thirty<')" '^[23]$'
 tap_is "the target runs on, untraced" \
 	"$(state_of "$target") $(awk '/^TracerPid/ { print $2 }' "/proc/$target/status")" "R 0"
