@@ -2,6 +2,7 @@
 /* The trace switches, and getting overflow lines from NMI to the log. */
 
 #include <linux/cleanup.h>
+#include <linux/mutex.h>
 #include <linux/ratelimit.h>
 
 #include <asm/local.h>
@@ -47,6 +48,10 @@ static void set_key(struct static_key_false *key, bool on)
 
 void pfm_trace_set(unsigned int bits)
 {
+	/* Without CONFIG_JUMP_LABEL, nothing else keeps two writers of a key apart. */
+	static DEFINE_MUTEX(lock);
+
+	guard(mutex)(&lock);
 	set_key(&pfm_trace_calls_key, bits & PFM_TRACE_CALLS);
 	set_key(&pfm_trace_overflows_key, bits & PFM_TRACE_OVERFLOWS);
 }
