@@ -13,7 +13,7 @@
 #ifdef CONFIG_DYNAMIC_DEBUG
 
 /* A bit reads as set only if every one of its sites prints, whoever switched them last. */
-unsigned int pfm_trace_get(void)
+static unsigned int get_bits(void)
 {
 	return (dynamic_debug_format_is_on(KBUILD_MODNAME, PFM_CALL_PREFIX) ? PFM_TRACE_CALLS : 0) |
 	       (dynamic_debug_format_is_on(KBUILD_MODNAME, PFM_OVERFLOW_PREFIX) ?
@@ -21,7 +21,7 @@ unsigned int pfm_trace_get(void)
 			0);
 }
 
-void pfm_trace_set(unsigned int bits)
+static void set_bits(unsigned int bits)
 {
 	dynamic_debug_set_format(KBUILD_MODNAME, PFM_CALL_PREFIX, bits & PFM_TRACE_CALLS);
 	dynamic_debug_set_format(KBUILD_MODNAME, PFM_OVERFLOW_PREFIX, bits & PFM_TRACE_OVERFLOWS);
@@ -32,7 +32,7 @@ void pfm_trace_set(unsigned int bits)
 DEFINE_STATIC_KEY_FALSE(pfm_trace_calls_key);
 DEFINE_STATIC_KEY_FALSE(pfm_trace_overflows_key);
 
-unsigned int pfm_trace_get(void)
+static unsigned int get_bits(void)
 {
 	return (static_key_enabled(&pfm_trace_calls_key) ? PFM_TRACE_CALLS : 0) |
 	       (static_key_enabled(&pfm_trace_overflows_key) ? PFM_TRACE_OVERFLOWS : 0);
@@ -46,17 +46,28 @@ static void set_key(struct static_key_false *key, bool on)
 		static_branch_disable(key);
 }
 
-void pfm_trace_set(unsigned int bits)
+static void set_bits(unsigned int bits)
 {
-	/* Without CONFIG_JUMP_LABEL, nothing else keeps two writers of a key apart. */
-	static DEFINE_MUTEX(lock);
-
-	guard(mutex)(&lock);
 	set_key(&pfm_trace_calls_key, bits & PFM_TRACE_CALLS);
 	set_key(&pfm_trace_overflows_key, bits & PFM_TRACE_OVERFLOWS);
 }
 
 #endif /* CONFIG_DYNAMIC_DEBUG */
+
+/* The two bits change as one.  Without CONFIG_JUMP_LABEL, a key has no lock of its own either. */
+static DEFINE_MUTEX(bits_mutex);
+
+unsigned int pfm_trace_get(void)
+{
+	guard(mutex)(&bits_mutex);
+	return get_bits();
+}
+
+void pfm_trace_set(unsigned int bits)
+{
+	guard(mutex)(&bits_mutex);
+	set_bits(bits);
+}
 
 void pfm_trace_refusal(struct pfm_context *ctx, const char *call, int fd, int error)
 {
