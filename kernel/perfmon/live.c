@@ -162,13 +162,20 @@ static void switch_and_charge(struct pfm_context *ctx)
 static void put_off(struct pfm_context *ctx, struct pfm_target *target)
 {
 	pfm_live_begin(ctx);
-	if (ctx->switch_to) {
-		ctx->tally.throttles++;
-		if (ctx->view)
-			WRITE_ONCE(ctx->view->throttles, ctx->tally.throttles);
-	}
+	if (ctx->switch_to)
+		pfm_count_late_switch(ctx);
 	pfm_live_end(ctx);
 	pfm_target_tend_later(target, 1);
+}
+
+/* The thread has left its CPU.  Once back, it may stay in the kernel for long, uncounted. */
+static void catch_up_elsewhere(struct pfm_context *ctx, struct pfm_target *target)
+{
+	if (READ_ONCE(ctx->switch_to)) {
+		WRITE_ONCE(ctx->switch_late, true);
+		pfm_target_tend_later(target, 1);
+	}
+	pfm_target_resume_later(target);
 }
 
 static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target)
@@ -177,7 +184,7 @@ static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target
 		return;
 
 	if (!pfm_is_local(ctx))
-		pfm_target_resume_later(target);
+		catch_up_elsewhere(ctx, target);
 	else if (!pfm_group_may_switch(ctx->active->group) || !within_budget(ctx))
 		put_off(ctx, target);
 	else if (ctx->switch_to)

@@ -41,6 +41,14 @@ static inline void pfm_unsettle(struct pfm_context *ctx)
 	pfm_request(ctx, PFM_CHORE_CATCH_UP);
 }
 
+/* No set counts while a switch by overflow waits. */
+static inline void pfm_count_late_switch(struct pfm_context *ctx)
+{
+	ctx->tally.throttles++;
+	if (ctx->view)
+		WRITE_ONCE(ctx->view->throttles, ctx->tally.throttles);
+}
+
 /* Charge the time since the last call, and from now on charge *@clock, or nothing. */
 static __always_inline void pfm_clock_switch(struct pfm_context *ctx, u64 *clock)
 {

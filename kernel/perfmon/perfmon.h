@@ -260,6 +260,7 @@ struct pfm_context {
 	/* Live: requests to @work, which may run after the target has left its CPU. */
 	bool unsettled;
 	bool timed_out;
+	bool switch_late; /* set by @work from outside a live section */
 	bool signal_later;
 	unsigned long chores;
 	atomic_t signals_owed;

@@ -319,7 +319,7 @@ struct pfm_status {
 	__u64 lost_samples; /* no room in the buffer */
 	__u64 lost_messages; /* no room in the queue; the signal was still sent */
 	__u64 ignored_wraps; /* of PMDs not written in this programming round */
-	__u64 throttles; /* pauses for a limit on interrupts: if not 0, counts are short */
+	__u64 throttles; /* interrupt limits and late set switches: if not 0, counts are short */
 	__u64 time_masked;
 	__u64 time_without_counters;
 	__u64 reserved2[12];

@@ -122,7 +122,7 @@ static void check_losses(struct inquiry *inquiry)
 
 	if (status->throttles)
 		answer(inquiry,
-		       "throttled: perf paused a counter that interrupted too often (pauses: %llu); use a longer period, or raise kernel.perf_event_max_sample_rate",
+		       "throttled: perf paused a counter that interrupted too often (pauses: %llu); use a longer period, or raise kernel.perf_event_max_sample_rate (a set switch that had to wait is a pause too)",
 		       status->throttles);
 	if (status->lost_samples)
 		answer(inquiry,
