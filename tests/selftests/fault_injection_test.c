@@ -10,6 +10,7 @@
 #include "lib/accounts.h"
 #include "lib/cgroup.h"
 #include "lib/fail_nth.h"
+#include "lib/racing.h"
 #include "lib/sampling.h"
 #include "lib/worker.h"
 #include "../kselftest_harness.h"
@@ -499,7 +500,7 @@ static int lowest_free_descriptor(void)
 	return fd;
 }
 
-static void expect_nothing_held(struct __test_metadata *_metadata)
+static void expect_an_idle_machine(struct __test_metadata *_metadata)
 {
 	EXPECT_EQ(0, read_number(SYSFS "task_sessions_count"));
 	EXPECT_EQ(0, read_number(SYSFS "sys_sessions_count"));
@@ -507,7 +508,10 @@ static void expect_nothing_held(struct __test_metadata *_metadata)
 	/* perf refuses this while anyone holds its buffers for call chains. */
 	EXPECT_EQ(0, write_text(SYSCTL "perf_event_max_stack",
 				read_text(SYSCTL "perf_event_max_stack")));
+}
 
+static void expect_all_lockable_memory(struct __test_metadata *_metadata)
+{
 	ASSERT_EQ(0, seteuid(OTHER_ACCOUNT));
 	EXPECT_EQ(-ENOMEM, create_default(0, LOCKABLE + 1));
 	EXPECT_EQ(0, close(create_default(0, LOCKABLE)));
@@ -535,10 +539,18 @@ TEST_F_TIMEOUT(failure, is_clean_at_every_point, 900)
 {
 	const int free_descriptor = lowest_free_descriptor();
 
-	for (const struct path *path = paths; path < paths + ARRAY_SIZE(paths); path++) {
+	for (__u64 i = 0; i < with_effort(ARRAY_SIZE(paths)); i++) {
+		const struct path *path = &paths[(first_seed() - 1 + i) % ARRAY_SIZE(paths)];
+
+		/* That one would count the other tests, and compete with them for the CPU. */
+		if (machine_is_shared() && path->prepare == for_a_cpu)
+			continue;
+
 		sweep(_metadata, path, variant->sequel);
 		EXPECT_EQ(free_descriptor, lowest_free_descriptor());
-		expect_nothing_held(_metadata);
+		expect_all_lockable_memory(_metadata);
+		if (!machine_is_shared())
+			expect_an_idle_machine(_metadata);
 	}
 	EXPECT_EQ(0, cgroup_excess_over(self->charge));
 }

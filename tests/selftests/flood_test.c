@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 
 #include "lib/accounts.h"
+#include "lib/racing.h"
 #include "lib/sampling.h"
 #include "lib/worker.h"
 #include "../kselftest_harness.h"
@@ -38,7 +39,9 @@ FIXTURE_VARIANT_ADD(flood, traced) { .period = 2, .traced = true };
 
 static void become_flooder(const char *cpu_time_percent)
 {
-	set_throttle("100000", cpu_time_percent);
+	/* Other tests want every interrupt. */
+	if (!machine_is_shared())
+		set_throttle("100000", cpu_time_percent);
 	change_setting(PARANOID, "1");
 	become_ordinary_user();
 	pin_to_cpu(0);
@@ -69,7 +72,7 @@ static void expect_a_share_of_the_cpu(struct __test_metadata *_metadata)
 
 	loop_nops(BYSTANDER_ROUNDS, NULL);
 	spent += cpu_instructions();
-	if (pmu_is_emulated()) {
+	if (pmu_is_emulated() && !machine_is_shared()) {
 		TH_LOG("the bystander has %llu%% of the CPU", 100 * work / spent);
 		EXPECT_GT(WORST_SHARE * work, spent);
 	}

@@ -1,8 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
 # usage: soak.sh SECONDS
-# Run the races, the random tests and pfmon at the same time, with ever new seeds.  It needs three
-# CPUs, since the last comes and goes, and six counters, since threads and CPUs are monitored at once.
+# Run the races, the random tests, fault injection, floods and pfmon at the same time, with ever new
+# seeds.  It needs three CPUs, since the last comes and goes, and six counters, since threads and
+# CPUs are monitored at once.
 set -u
 . tests/tap.sh
 
@@ -10,10 +11,18 @@ case ${1-} in
 '' | *[!0-9]*) echo "usage: soak.sh SECONDS" >&2 && exit 2 ;;
 esac
 
+selftests="pair_race self_race sharing_race inherit_race random stress fault_injection flood"
 sysfs=/sys/kernel/perfmon
 end=$(($(date +%s) + $1))
 work=$(mktemp -d)
 export PERFMON_SHARED=1
+
+# pick WORD...: another in each round.
+pick()
+{
+	shift $((round % $#))
+	echo "$1"
+}
 
 run_once()
 {
@@ -24,6 +33,13 @@ run_once()
 		;;
 	# Ten races, or one sequence.  Short runs let the soak end on time.
 	pair_race | random) PERFMON_EFFORT=13 "$work/$1_test" ;;
+	# Four paths.
+	fault_injection) PERFMON_EFFORT=13 "$work/$1_test" -v "$(pick retry use close)" ;;
+	# Only perf's throttle, which is off here, lets a CPU out of a flood of kernel events.
+	flood)
+		"$work/$1_test" -T of_kernel_events -T set_switches_by_kernel_events \
+			-v "$(pick 1 two_sets 2 traced 100)"
+		;;
 	*) "$work/$1_test" ;;
 	esac
 }
@@ -57,17 +73,19 @@ sum()
 }
 
 # They exec themselves, which is slow from the host's files.
-cp build/tests/selftests/*_race_test build/tests/selftests/random_test \
-	build/tests/selftests/stress_test "$work"
+for name in $selftests; do
+	cp "build/tests/selftests/${name}_test" "$work"
+done
 
 lane pair_race &
 lane self_race sharing_race inherit_race &
 lane random pfmon &
 lane stress &
+lane fault_injection flood &
 wait
 echo 0 >$sysfs/debug
 
-for name in pair_race self_race sharing_race inherit_race random pfmon stress; do
+for name in $selftests pfmon; do
 	if [ -e "$work/$name.passed" ] && [ ! -e "$work/$name.failed" ]; then
 		tap_pass "$name, $(wc -l <"$work/$name.runs") runs"
 	else
@@ -76,7 +94,8 @@ for name in pair_race self_race sharing_race inherit_race random pfmon stress; d
 done
 tap_note "$(sum pair_race races) races of pairs, $(sum pair_race overlapped) overlapped" \
 	"$(sum random calls) modelled calls, $(sum random overflows) overflows, $(sum random late) late" \
-	"$(sum stress loads) loads and $(sum stress signals) signals under stress"
+	"$(sum stress loads) loads and $(sum stress signals) signals under stress" \
+	"$(sum fault_injection points) points of failure"
 
 for file in task_sessions_count sys_sessions_count smpl_buffer_mem_cur; do
 	tap_is "$file is back at 0" "$(cat $sysfs/$file)" 0

@@ -42,6 +42,11 @@ __u64 with_effort(__u64 usual)
 	return (usual * number_from("PERFMON_EFFORT", 100) + 99) / 100;
 }
 
+bool machine_is_shared(void)
+{
+	return getenv("PERFMON_SHARED");
+}
+
 __u64 random_below(__u64 *seed, __u64 limit)
 {
 	return next_random(seed) % limit;
@@ -96,7 +101,7 @@ void race_end(void)
 
 	closefrom(STDERR_FILENO + 1);
 	left = charges();
-	if (!getenv("PERFMON_SHARED") && memcmp(&left, &at_first, sizeof(left)))
+	if (!machine_is_shared() && memcmp(&left, &at_first, sizeof(left)))
 		fail("left behind: %lld thread sessions, %lld CPU sessions, %lld bytes of buffers",
 		     left.threads - at_first.threads, left.cpus - at_first.cpus,
 		     left.buffers - at_first.buffers);

@@ -11,6 +11,7 @@
 
 #include "support.h"
 
+bool machine_is_shared(void);
 __u64 first_seed(void);
 /* Scales by PERFMON_EFFORT, and rounds up. */
 __u64 with_effort(__u64 usual);
