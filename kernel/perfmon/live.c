@@ -168,14 +168,17 @@ static void put_off(struct pfm_context *ctx, struct pfm_target *target)
 	pfm_target_tend_later(target, 1);
 }
 
-/* The thread has left its CPU.  Once back, it may stay in the kernel for long, uncounted. */
+/*
+ * The thread has left this CPU.  Once back, it may stay in the kernel for long.
+ * Task work comes before its user code, unless it had moved before that was queued.
+ */
 static void catch_up_elsewhere(struct pfm_context *ctx, struct pfm_target *target)
 {
-	if (READ_ONCE(ctx->switch_to)) {
-		WRITE_ONCE(ctx->switch_late, true);
+	cmpxchg(&ctx->gap, PFM_GAP_KERNEL, PFM_GAP_LOSSY);
+	if (pfm_target_resume_later(target) && task_cpu(target->task) != smp_processor_id())
+		cmpxchg(&ctx->gap, PFM_GAP_USER, PFM_GAP_LOSSY);
+	if (READ_ONCE(ctx->gap) != PFM_GAP_NONE)
 		pfm_target_tend_later(target, 1);
-	}
-	pfm_target_resume_later(target);
 }
 
 static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target)

@@ -41,12 +41,24 @@ static inline void pfm_unsettle(struct pfm_context *ctx)
 	pfm_request(ctx, PFM_CHORE_CATCH_UP);
 }
 
-/* No set counts while a switch by overflow waits. */
 static inline void pfm_count_late_switch(struct pfm_context *ctx)
 {
 	ctx->tally.throttles++;
 	if (ctx->view)
 		WRITE_ONCE(ctx->view->throttles, ctx->tally.throttles);
+}
+
+static inline void pfm_gap_begin(struct pfm_context *ctx)
+{
+	const bool counts_kernel = ctx->switch_to->group->counts_kernel;
+
+	cmpxchg(&ctx->gap, PFM_GAP_NONE, counts_kernel ? PFM_GAP_KERNEL : PFM_GAP_USER);
+}
+
+static inline void pfm_gap_end(struct pfm_context *ctx)
+{
+	if (READ_ONCE(ctx->gap) != PFM_GAP_NONE && xchg(&ctx->gap, PFM_GAP_NONE) == PFM_GAP_LOSSY)
+		pfm_count_late_switch(ctx);
 }
 
 /* Charge the time since the last call, and from now on charge *@clock, or nothing. */

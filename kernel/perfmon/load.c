@@ -364,6 +364,7 @@ static void end_session(struct pfm_context *ctx)
 	ctx->masked = false;
 	ctx->restart_owed = false;
 	ctx->switch_to = NULL;
+	pfm_gap_end(ctx);
 	ctx->untried = NULL;
 	ctx->round_over = true;
 	WRITE_ONCE(ctx->unsettled, false);

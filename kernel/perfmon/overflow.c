@@ -199,6 +199,7 @@ static __always_inline const char *carry_on(struct pfm_context *ctx, struct pfm_
 
 	if (unlikely(ovfl->switch_due)) {
 		hold(ctx, ovfl);
+		pfm_gap_begin(ctx);
 		pfm_unsettle(ctx);
 		outcome = "switched";
 	} else {

@@ -200,6 +200,14 @@ struct pfm_queue {
 	struct pfarg_msg slots[PFM_QUEUE_LEN];
 };
 
+/* No set counts between an overflow and the switch that it causes. */
+enum pfm_gap {
+	PFM_GAP_NONE,
+	PFM_GAP_USER, /* the next set counts user code alone */
+	PFM_GAP_KERNEL, /* it counts the kernel */
+	PFM_GAP_LOSSY, /* the thread can run what it counts; to be added to the throttles */
+};
+
 /* Live.  See struct pfm_status. */
 struct pfm_tally {
 	u64 overflows;
@@ -242,6 +250,7 @@ struct pfm_context {
 	enum pfm_loss loss;
 	struct pfm_set *active;
 	struct pfm_set *switch_to;
+	enum pfm_gap gap; /* @work changes it from outside a live section too, so atomically */
 
 	/* Live: the group that had yet to run when loaded, and its running time then. */
 	const struct pfm_group *untried;
@@ -260,7 +269,6 @@ struct pfm_context {
 	/* Live: requests to @work, which may run after the target has left its CPU. */
 	bool unsettled;
 	bool timed_out;
-	bool switch_late; /* set by @work from outside a live section */
 	bool signal_later;
 	unsigned long chores;
 	atomic_t signals_owed;
@@ -479,7 +487,7 @@ struct pfm_target *pfm_target_get(struct task_struct *task, int cpu);
 void pfm_target_put(struct pfm_target *target);
 int pfm_target_enable(struct pfm_target *target, struct pfm_group *group);
 void pfm_target_disable(struct pfm_target *target, const struct pfm_group *group);
-void pfm_target_resume_later(struct pfm_target *target);
+bool pfm_target_resume_later(struct pfm_target *target);
 void pfm_target_tend_later(struct pfm_target *target, unsigned long delay);
 void pfm_target_watch_idle(struct pfm_target *target);
 int __init pfm_target_init(void);

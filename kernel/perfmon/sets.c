@@ -34,13 +34,7 @@ void pfm_set_activate(struct pfm_context *ctx, struct pfm_set *set, bool long_re
 
 	if (ctx->switch_to)
 		pfm_stat_inc(set_switch_count);
-
-	/* Task work has seen to it that no user code ran meanwhile. */
-	if (unlikely(READ_ONCE(ctx->switch_late))) {
-		WRITE_ONCE(ctx->switch_late, false);
-		if (ctx->switch_to && set->group->counts_kernel)
-			pfm_count_late_switch(ctx);
-	}
+	pfm_gap_end(ctx);
 
 	ctx->active = set;
 	ctx->switch_to = NULL;

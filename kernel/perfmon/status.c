@@ -79,7 +79,7 @@ static int fill_status(struct pfm_context *ctx, void *data)
 	status->lost_samples = tally->lost_samples;
 	status->lost_messages = tally->lost_messages;
 	status->ignored_wraps = tally->ignored_wraps;
-	status->throttles = tally->throttles;
+	status->throttles = tally->throttles + (READ_ONCE(ctx->gap) == PFM_GAP_LOSSY);
 	status->time_masked = tally->time_masked;
 	status->time_without_counters = tally->time_without_counters;
 	return 0;

@@ -171,16 +171,22 @@ static void resume_work(struct callback_head *work)
 	pfm_target_put(target);
 }
 
-/* Have the thread catch up, signal itself and block, as needed, before it runs user code. */
-void pfm_target_resume_later(struct pfm_target *target)
+/*
+ * Have the thread catch up, signal itself and block, as needed, before it runs
+ * user code.  Returns whether this call queued that, and is fully ordered if so.
+ */
+bool pfm_target_resume_later(struct pfm_target *target)
 {
 	if (!target->task || !refcount_inc_not_zero(&target->refs))
-		return;
+		return false;
 
 	/* If the thread is past its last task work, the bit may as well stay set. */
 	if (test_and_set_bit(0, &target->resume_queued) ||
-	    task_work_add(target->task, &target->resume_work, TWA_RESUME))
+	    task_work_add(target->task, &target->resume_work, TWA_RESUME)) {
 		pfm_target_put(target);
+		return false;
+	}
+	return true;
 }
 
 static void init_target(struct pfm_target *target, struct task_struct *task, int cpu)

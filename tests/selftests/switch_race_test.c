@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Set switches that have to wait: for the interrupt limit, or for their thread. */
 #include <poll.h>
+#include <pthread.h>
 
 #include "lib/sampling.h"
 #include "lib/self.h"
@@ -9,7 +10,7 @@
 #define PERIOD 200
 #define SEVERAL_TICKS_MS 40
 #define NR_POLLED 100
-#define SWEEP_STEP 250
+#define SWEEP_STEPS 60
 
 static __u64 total(int fd)
 {
@@ -68,62 +69,120 @@ TEST_F_TIMEOUT(race, the_view_shows_a_switch_that_is_put_off, RACE_TIMEOUT)
 	munmap((void *)view, PAGE);
 }
 
+/* A call that works, sleeps and works again.  Set 0 ends by an overflow of kernel instructions. */
 struct sleepy_call {
-	__u64 counted, throttles;
+	int fd;
+	bool begun;
+	__u64 counted, runs_of_set_1, throttles_in_sleep, throttles;
 };
 
-/* Kernel instructions of a call that works, sleeps and works again.  Set 1 follows the period. */
-static struct sleepy_call count_sleepy_call(struct pollfd *quiet, __u64 period)
+/* This shares the caller's CPU at a lower priority, and so looks as soon as the caller sleeps. */
+static void *look_during_the_sleep(void *data)
+{
+	struct sleepy_call *call = data;
+
+	while (!__atomic_load_n(&call->begun, __ATOMIC_ACQUIRE))
+		;
+	call->throttles_in_sleep = status_of(call->fd).throttles;
+	return NULL;
+}
+
+static struct sleepy_call count_sleepy_call(struct pollfd *quiet, enum level level, __u64 period)
 {
 	const int fd = MUST(create_context(PFM_FL_TOTALS));
 	struct pfarg_pmd pmd = periodic_pmd(0, 0, period);
-	struct sleepy_call call;
+	struct sleepy_call call = { .fd = fd };
+	pthread_t onlooker;
 
 	MUST(create_set(fd, 0, PFM_SETFL_OVFL_SWITCH, 0));
 	MUST(create_set(fd, 1, 0, 0));
 	count_on(fd, 0, 0, INSTRUCTIONS, KERNEL);
 	for (int set = 0; set < 2; set++)
-		count_on(fd, set, 1, INSTRUCTIONS, KERNEL);
+		count_on(fd, set, 1, INSTRUCTIONS, level);
 	pmd.reg_ovfl_switch_cnt = 1;
 	MUST(pfm_write_pmds(fd, &pmd, 1));
 	MUST(load_self(fd));
+	MUST(-pthread_create(&onlooker, NULL, look_during_the_sleep, &call));
 
 	/* The work that takes the counters from an idle context would make the switch too. */
 	sleep_ms(SEVERAL_TICKS_MS);
+	__atomic_store_n(&call.begun, true, __ATOMIC_RELEASE);
 	MUST(pfm_start(fd, NULL));
 	MUST(or_errno(poll(quiet, NR_POLLED, SEVERAL_TICKS_MS)));
 	MUST(pfm_stop(fd));
+	MUST(-pthread_join(onlooker, NULL));
 
-	call = (struct sleepy_call){ total(fd), status_of(fd).throttles };
+	call.counted = total(fd);
+	call.runs_of_set_1 = set_info(fd, 1).set_runs;
+	call.throttles = status_of(fd).throttles;
 	close(fd);
 	return call;
 }
 
 /* The scheduler has interrupts off, so the thread is gone before its sets can be switched. */
-TEST(an_overflow_in_the_scheduler_switches_while_the_thread_sleeps)
+FIXTURE(overflow_in_the_scheduler)
 {
 	struct pollfd quiet[NR_POLLED];
-	__u64 whole = UINT64_MAX, throttles = 0;
+	__u64 whole; /* the call's kernel instructions */
+};
+
+FIXTURE_SETUP(overflow_in_the_scheduler)
+{
+	const struct sched_param urgent = { .sched_priority = 1 };
 	int ends[2];
 
+	pin_to_cpu(0);
+	MUST(or_errno(sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &urgent)));
 	MUST(or_errno(pipe(ends)));
 	for (int i = 0; i < NR_POLLED; i++)
-		quiet[i] = (struct pollfd){ .fd = ends[0], .events = POLLIN };
+		self->quiet[i] = (struct pollfd){ .fd = ends[0], .events = POLLIN };
 
 	/* A tick can only add to it. */
+	self->whole = UINT64_MAX;
 	for (int i = 0; i < 8; i++) {
-		const __u64 counted = count_sleepy_call(quiet, BIT(30)).counted;
+		const __u64 counted = count_sleepy_call(self->quiet, KERNEL, BIT(30)).counted;
 
-		whole = counted < whole ? counted : whole;
+		self->whole = counted < self->whole ? counted : self->whole;
 	}
+}
 
-	for (__u64 period = whole / 4; period < whole - whole / 4; period += SWEEP_STEP) {
-		const struct sleepy_call call = count_sleepy_call(quiet, period);
+FIXTURE_TEARDOWN(overflow_in_the_scheduler)
+{
+}
 
-		EXPECT_LT(whole - whole / 8, call.counted);
+/* The sleep is somewhere in the middle half. */
+static __u64 swept_period(__u64 whole, int step)
+{
+	return whole / 4 + step * (whole / 2) / SWEEP_STEPS;
+}
+
+TEST_F_TIMEOUT(overflow_in_the_scheduler, switches_in_the_sleep_and_says_so, RACE_TIMEOUT)
+{
+	__u64 throttles = 0;
+
+	for (int step = 0; step < SWEEP_STEPS; step++) {
+		const __u64 period = swept_period(self->whole, step);
+		const struct sleepy_call call = count_sleepy_call(self->quiet, KERNEL, period);
+
+		EXPECT_LT(self->whole - self->whole / 8, call.counted);
+		EXPECT_EQ(call.throttles, call.throttles_in_sleep);
 		throttles += call.throttles;
 	}
 	EXPECT_LT(0, throttles);
+}
+
+TEST_F_TIMEOUT(overflow_in_the_scheduler, costs_user_level_sets_nothing, RACE_TIMEOUT)
+{
+	const __u64 unswitched = count_sleepy_call(self->quiet, USER, BIT(30)).counted;
+
+	for (int step = 0; step < SWEEP_STEPS; step++) {
+		const __u64 period = swept_period(self->whole, step);
+		const struct sleepy_call call = count_sleepy_call(self->quiet, USER, period);
+
+		EXPECT_EQ(1, call.runs_of_set_1);
+		EXPECT_COUNT(unswitched, call.counted);
+		EXPECT_EQ(0, call.throttles);
+	}
 }
 
 TEST_HARNESS_MAIN

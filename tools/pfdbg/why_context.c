@@ -122,7 +122,7 @@ static void check_losses(struct inquiry *inquiry)
 
 	if (status->throttles)
 		answer(inquiry,
-		       "throttled: perf paused a counter that interrupted too often (pauses: %llu); use a longer period, or raise kernel.perf_event_max_sample_rate (a set switch that had to wait is a pause too)",
+		       "throttled: counting paused (pauses: %llu), as a counter interrupted too often or a set switch had to wait; use a longer period, raise kernel.perf_event_max_sample_rate, or switch sets on a user-level event",
 		       status->throttles);
 	if (status->lost_samples)
 		answer(inquiry,
