@@ -16,6 +16,8 @@
 #define WORST_SHARE 4
 #define QUEUE_LENGTH 8
 #define MAX_SETS 4096
+/* Seconds.  In the soak a flood is unthrottled, and has a small part of a slow CPU. */
+#define FLOOD_TIMEOUT (machine_is_shared() ? 600 : TEST_TIMEOUT_DEFAULT)
 
 /* PMD0 floods, and reads as a total.  PMD1 counts user instructions, and never interrupts. */
 FIXTURE(flood)
@@ -57,12 +59,13 @@ FIXTURE_SETUP(flood)
 
 FIXTURE_TEARDOWN(flood)
 {
+	const __u64 lines = kmsg_count(self->kmsg, "perfmon: overflow: tid");
 	const __u64 elapsed = now(CLOCK_MONOTONIC) - self->began;
 	const __u64 interval = read_number(SYSCTL "printk_ratelimit") * SECOND;
 
 	if (interval)
 		EXPECT_GE((elapsed / interval + 2) * read_number(SYSCTL "printk_ratelimit_burst"),
-			  kmsg_count(self->kmsg, "perfmon: overflow: tid"));
+			  lines);
 }
 
 static void expect_a_share_of_the_cpu(struct __test_metadata *_metadata)
@@ -144,7 +147,7 @@ static void expect_every_sample(struct __test_metadata *_metadata, int fd)
 	EXPECT_EQ(status.lost_samples, hdr->rings[0].lost);
 }
 
-TEST_F(flood, into_rings_that_nobody_reads)
+TEST_F_TIMEOUT(flood, into_rings_that_nobody_reads, FLOOD_TIMEOUT)
 {
 	const int fd = flooded_rings(USER, variant->period);
 	struct worker *worker;
@@ -158,7 +161,7 @@ TEST_F(flood, into_rings_that_nobody_reads)
 }
 
 /* Here the interrupts themselves overflow the counter. */
-TEST_F(flood, of_kernel_events)
+TEST_F_TIMEOUT(flood, of_kernel_events, FLOOD_TIMEOUT)
 {
 	const int fd = flooded_rings(USER_AND_KERNEL, variant->period);
 	struct worker *worker;
@@ -170,7 +173,7 @@ TEST_F(flood, of_kernel_events)
 	expect_every_sample(_metadata, fd);
 }
 
-TEST_F(flood, into_a_buffer_that_nobody_restarts)
+TEST_F_TIMEOUT(flood, into_a_buffer_that_nobody_restarts, FLOOD_TIMEOUT)
 {
 	const int fd = program(MUST(create_default(PFM_FL_TOTALS, PAGE)), USER, variant->period,
 			       PFM_REGFL_OVFL_NOTIFY);
@@ -186,7 +189,7 @@ TEST_F(flood, into_a_buffer_that_nobody_restarts)
 				     expect_every_period(_metadata, fd, variant->period));
 }
 
-TEST_F(flood, of_set_switches)
+TEST_F_TIMEOUT(flood, of_set_switches, FLOOD_TIMEOUT)
 {
 	const int fd = MUST(create_context(0));
 	struct worker *worker;
@@ -224,7 +227,7 @@ static int restart_unread(int signo, siginfo_t *info, void *ucontext)
 	return info->si_fd;
 }
 
-TEST_F(flood, into_a_queue_that_nobody_reads)
+TEST_F_TIMEOUT(flood, into_a_queue_that_nobody_reads, FLOOD_TIMEOUT)
 {
 	const int fd = program(MUST(create_context(PFM_FL_TOTALS)), USER, variant->period,
 			       PFM_REGFL_OVFL_NOTIFY);
@@ -239,7 +242,7 @@ TEST_F(flood, into_a_queue_that_nobody_reads)
 				     read_pmd(fd, 0, 0) + variant->period);
 }
 
-TEST_F(flood, of_signals_that_need_no_restart)
+TEST_F_TIMEOUT(flood, of_signals_that_need_no_restart, FLOOD_TIMEOUT)
 {
 	const int fd = program(MUST(create_context(PFM_FL_TOTALS | PFM_FL_REARM)), USER,
 			       variant->period, PFM_REGFL_OVFL_NOTIFY);

@@ -8,7 +8,7 @@
 struct writer {
 	int cpu;
 	char bits;
-	__u64 mixtures;
+	__u64 overwritten, mixtures;
 };
 
 /* The race fixture's own writer would add other values. */
@@ -41,6 +41,7 @@ static void *write_and_read_back(void *data)
 
 		MUST(or_errno(pwrite(fd, &writer->bits, 1, 0)));
 		MUST(or_errno(pread(fd, &seen, 1, 0)));
+		writer->overwritten += seen != writer->bits;
 		writer->mixtures += seen != '1' && seen != '2';
 	}
 	close(fd);
@@ -55,6 +56,7 @@ TEST_F_TIMEOUT(writers, never_mix_their_bits, RACE_TIMEOUT)
 	write_and_read_back(&self->calls);
 	MUST(-pthread_join(rival, NULL));
 
+	EXPECT_LT(0, self->calls.overwritten + self->overflows.overwritten);
 	EXPECT_EQ(0, self->calls.mixtures + self->overflows.mixtures);
 	EXPECT_EQ(read_number(DEBUG_FILE), traced_bits());
 }

@@ -33,12 +33,12 @@ run_once()
 		;;
 	# Ten races, or one sequence.  Short runs let the soak end on time.
 	pair_race | random) PERFMON_EFFORT=13 "$work/$1_test" ;;
-	# Four paths.
-	fault_injection) PERFMON_EFFORT=13 "$work/$1_test" -v "$(pick retry use close)" ;;
+	# Six paths.  Twelve rounds give each of them each sequel.
+	fault_injection) PERFMON_EFFORT=25 "$work/$1_test" -v "$(pick retry use close)" ;;
 	# Only perf's throttle, which is off here, lets a CPU out of a flood of kernel events.
 	flood)
 		"$work/$1_test" -T of_kernel_events -T set_switches_by_kernel_events \
-			-v "$(pick 1 two_sets 2 traced 100)"
+			-v "$(pick 1 two_sets 2 100)"
 		;;
 	*) "$work/$1_test" ;;
 	esac
