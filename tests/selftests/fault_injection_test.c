@@ -340,9 +340,10 @@ static const struct path {
 	int (*call)(int fd);
 	bool (*took_effect)(int fd);
 	bool unexplained; /* there is no context to keep a reason, or it is not ours to give */
+	bool whole_cpu;
 } paths[] = {
 	{ "create", nothing, create_plain, .unexplained = true },
-	{ "create cpu", nothing, create_for_a_cpu, .unexplained = true },
+	{ "create cpu", nothing, create_for_a_cpu, .unexplained = true, .whole_cpu = true },
 	{ "create view", nothing, create_with_view, .unexplained = true },
 	{ "create buffer", nothing, create_with_buffer, .unexplained = true },
 	{ "create rings", nothing, create_with_rings, .unexplained = true },
@@ -356,7 +357,7 @@ static const struct path {
 	{ "load self", with_sets, load_self, is_loaded },
 	{ "load other", with_view, load_on_worker, is_loaded },
 	{ "load elsewhere", used_before, load_on_worker, is_loaded },
-	{ "load cpu", for_a_cpu, load_on_cpu, is_loaded },
+	{ "load cpu", for_a_cpu, load_on_cpu, is_loaded, .whole_cpu = true },
 	{ "load inheriting", inheriting, load_self, is_loaded },
 	{ "start", loaded, start_set_0 },
 	{ "status", loaded, get_status },
@@ -542,8 +543,8 @@ TEST_F_TIMEOUT(failure, is_clean_at_every_point, 900)
 	for (__u64 i = 0; i < with_effort(ARRAY_SIZE(paths)); i++) {
 		const struct path *path = &paths[(first_seed() - 1 + i) % ARRAY_SIZE(paths)];
 
-		/* That one would count the other tests, and compete with them for the CPU. */
-		if (machine_is_shared() && path->prepare == for_a_cpu)
+		/* These would count the other tests, and compete with them for the CPU. */
+		if (machine_is_shared() && path->whole_cpu)
 			continue;
 
 		sweep(_metadata, path, variant->sequel);

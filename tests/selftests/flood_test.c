@@ -12,6 +12,8 @@
 #include "../kselftest_harness.h"
 
 #define BYSTANDER_ROUNDS 30000
+/* Eight of the longest period.  On a busy CPU, the worker's turn can end within one. */
+#define LEAST_PROGRESS JOB_PROGRESS(800)
 /* Half of the CPU would be fair, but for the time slices at either end. */
 #define WORST_SHARE 4
 #define QUEUE_LENGTH 8
@@ -93,7 +95,9 @@ static __u64 flood_worker(struct __test_metadata *_metadata, int fd, struct work
 	*worker = worker_create(0);
 	monitor(fd, (*worker)->pid);
 	worker_release(*worker, FOREVER);
-	worker_await_progress(*worker);
+	do
+		worker_await_progress(*worker);
+	while (worker_progress(*worker) < LEAST_PROGRESS);
 	expect_a_share_of_the_cpu(_metadata);
 	return JOB_INSTRUCTIONS(worker_halt(*worker));
 }
