@@ -45,12 +45,14 @@ static void report_saved(const struct options *options)
 	for (char **name = options->arguments; *name; name++) {
 		size_t size;
 		char *const data = read_file(strcmp(*name, "-") ? *name : "/dev/stdin", &size);
+		bool valid;
 
 		if (!data)
 			die("cannot read %s: %s", *name, strerror(errno));
-		if (!json_read(&results, data, size, &error))
-			die("%s: %s", *name, error.text);
+		valid = json_read(&results, data, size, &error);
 		free(data);
+		if (!valid)
+			die("%s: %s", *name, error.text);
 	}
 	report(&results, options);
 	results_free(&results);

@@ -125,10 +125,12 @@ void online_cpus(bool cpus[MAX_CPUS])
 	static const char path[] = "/sys/devices/system/cpu/online";
 	char *const list = read_file(path, NULL);
 	struct error error;
+	bool valid;
 
 	if (!list)
 		die("cannot read %s: %s", path, strerror(errno));
-	if (!parse_cpu_list(list, cpus, &error))
-		die("%s: %s", path, error.text);
+	valid = parse_cpu_list(list, cpus, &error);
 	free(list);
+	if (!valid)
+		die("%s: %s", path, error.text);
 }

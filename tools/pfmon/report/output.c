@@ -112,19 +112,32 @@ static unsigned int expand(FILE *name, char letter, const char *pattern)
 	}
 }
 
-static void check_writable(const char *name)
+/* Returns why no file can be made beside @name, or 0. */
+static int directory_error(const char *name)
 {
 	char *const copy = format_string("%s", name);
+	const int cause = access(dirname(copy), W_OK | X_OK) ? errno : 0;
+
+	free(copy);
+	return cause;
+}
+
+static void check_writable(const char *name)
+{
 	struct stat status;
+	int cause = 0;
 
 	if (!*name)
 		die("the output file's name is empty");
+
 	if (!stat(name, &status) && S_ISDIR(status.st_mode))
-		die("cannot write %s: %s", name, strerror(EISDIR));
-	if ((access(name, W_OK) && errno != ENOENT) ||
-	    (!is_stream(name) && access(dirname(copy), W_OK | X_OK)))
-		die("cannot write %s: %s", name, strerror(errno));
-	free(copy);
+		cause = EISDIR;
+	else if (access(name, W_OK) && errno != ENOENT)
+		cause = errno;
+	else if (!is_stream(name))
+		cause = directory_error(name);
+	if (cause)
+		die("cannot write %s: %s", name, strerror(cause));
 }
 
 const char *output_name(const char *pattern)
