@@ -36,6 +36,7 @@ run_once()
 	# Six paths.  Twelve rounds give each of them each sequel.
 	fault_injection) PERFMON_EFFORT=25 "$work/$1_test" -v "$(pick retry use close)" ;;
 	# Only perf's throttle, which is off here, lets a CPU out of a flood of kernel events.
+	# The race tests switch tracing, and 4096 sets would hold up the round.
 	flood)
 		"$work/$1_test" -T of_kernel_events -T set_switches_by_kernel_events \
 			-v "$(pick 1 two_sets 2 100)"
