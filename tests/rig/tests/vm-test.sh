@@ -82,7 +82,8 @@ test_directories()
 test_sanitizers()
 {
 	# An oops in EXEC_KMALLOC leaks its block, but the kernel keeps the first oops's registers.
-	tap_run "$vm" --debug -- sh -c "
+	# Lockdep reports once.  With rseq, a preempted shell would touch its memory under the lock.
+	tap_run "$vm" --debug -- env GLIBC_TUNABLES=glibc.pthread.rseq=0 sh -c "
 		echo 0 >/proc/sys/kernel/panic_on_oops
 		for fault in SPINLOCKUP READ_AFTER_FREE ARRAY_BOUNDS EXEC_KMALLOC EXEC_KMALLOC \
 			EXEC_KMALLOC; do
