@@ -85,17 +85,20 @@ TEST(slice_is_used_up_by_counting)
 /* In a debug kernel, a switch between full sets takes far longer than the shortest slice. */
 static void run_with_full_sets(struct __test_metadata *_metadata, int fd, int nr_sets)
 {
-	__u64 total = 0;
+	__u64 expected = 0, total = 0;
 
 	for (int set = 0; set < nr_sets; set++)
 		for (int reg = 1; reg < pmu()->nr_general; reg++)
 			count_on(fd, set, reg, INSTRUCTIONS, USER);
 	MUST(load_self(fd));
-	MUST(run_counted(fd, loop_nops, 30000, NULL));
+	/* A slice is as long as the switch before it, so one run need not reach every set. */
+	while (set_info(fd, nr_sets - 1).set_runs < 3) {
+		MUST(run_counted(fd, loop_nops, 30000, NULL));
+		expected += NOPS_INSTRUCTIONS(30000);
+	}
 	for (int set = 0; set < nr_sets; set++)
 		total += read_pmd(fd, set, 1);
-	EXPECT_LT(0, set_info(fd, nr_sets - 1).set_runs);
-	EXPECT_COUNT(NOPS_INSTRUCTIONS(30000), total);
+	EXPECT_COUNT(expected, total);
 }
 
 TEST(shortest_slices_leave_the_thread_time)
