@@ -54,7 +54,15 @@ judges "no output" '' 0 "1: 0 passed, 1 failed, 0 skipped"
 
 echo "check slow host:timeout=1 exec sleep 100" >"$work/s.suite"
 run
-tap_like "a time-out" "$stdout" '^ +exit status 124$'
+tap_like "a time-out" "$stdout" '^ +s/slow: exit status 124$'
+
+cat >"$work/s.suite" <<EOF
+check a host printf '1..2\nnot ok 1 x\nnot ok 2 y\n'
+check b host printf '1..1\nok 1 z # SKIP\n'
+EOF
+run --jobs 1
+tap_is "the end names all that did not pass" "$(echo "$stdout" | tail -n 5 | xargs)" \
+	"Not passed: s/a: not ok 1 x s/a: not ok 2 y s/b: ok 1 z # SKIP 0 passed, 2 failed, 1 skipped"
 
 # Each can end only while the other runs.
 mkfifo "$work/fifo"
