@@ -19,6 +19,7 @@ FIXTURE_SETUP(blocked)
 	self->worker = worker_create(ANY_CPU);
 	self->fd = notifying_context(PFM_FL_NOTIFY_BLOCK, PERIOD);
 	count_on(self->fd, 0, 1, INSTRUCTIONS, USER);
+	forbid_preemption(self->worker->pid);
 	monitor(self->fd, self->worker->pid);
 	worker_release(self->worker, ROUNDS);
 	ASSERT_EQ(PFM_MSG_OVFL, await_message(self->fd).msg_type);
@@ -41,6 +42,7 @@ TEST_F(blocked, target_runs_nothing_between_overflow_and_restart)
 
 TEST_F(blocked, prompt_restarts_are_not_lost)
 {
+	allow_preemption(self->worker->pid);
 	for (int i = 1; i < 10; i++) {
 		ASSERT_EQ(0, pfm_restart(self->fd));
 		await_message(self->fd);
@@ -100,6 +102,7 @@ TEST(small_buffer_misses_no_sample)
 	const struct pfm_dfl_smpl_hdr *hdr = map_default(fd, PAGE);
 	__u64 samples = 0;
 
+	forbid_preemption(worker->pid);
 	monitor(fd, worker->pid);
 	worker_release(worker, FOREVER);
 	for (int i = 0; i < 5; i++) {
@@ -109,6 +112,7 @@ TEST(small_buffer_misses_no_sample)
 		EXPECT_COUNT(JOB_PROGRESS(samples * 1000), worker_progress(worker));
 		ASSERT_EQ(0, pfm_restart(fd));
 	}
+	allow_preemption(worker->pid);
 }
 
 TEST(cpu_cannot_block)

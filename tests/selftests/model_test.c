@@ -141,6 +141,7 @@ TEST(long_resets)
 
 	if (!pmu_is_exact())
 		SKIP(return, "the model has no skid");
+	forbid_preemption(0);
 	count_on(fd, 0, 1, INSTRUCTIONS, USER);
 	reload(&model, fd);
 	for (int step = 0; step < 1500; step++) {

@@ -291,6 +291,7 @@ TEST(random_periods_lengthen_within_the_mask)
 	ASSERT_EQ(0, pfm_write_pmds(fd, &pmd, 1));
 	record_resets = true;
 	record_overflows(fd);
+	forbid_preemption(0);
 	ASSERT_EQ(0, run_counted(fd, loop_nops, 2 * ROUNDS, NULL));
 	EXPECT_EQ(-PERIOD, records[0].last_reset);
 	for (int i = 0; i < nr_records; i++) {

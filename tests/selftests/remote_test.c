@@ -115,6 +115,8 @@ TEST_F(remote, running_target_is_masked_and_restarted)
 {
 	count_on(self->fd, 0, 1, INSTRUCTIONS, USER);
 	MUST(arm_pmd(self->fd, 0, 0, 10000, PFM_REGFL_OVFL_NOTIFY));
+	forbid_preemption(0);
+	forbid_preemption(self->worker->pid);
 	monitor(self->fd, self->worker->pid);
 	worker_release(self->worker, FOREVER);
 	for (int i = 1; i <= 5; i++) {
@@ -127,6 +129,7 @@ TEST_F(remote, running_target_is_masked_and_restarted)
 		EXPECT_COUNT(i * 10000, read_pmd(self->fd, 0, 1));
 		ASSERT_EQ(0, pfm_restart(self->fd));
 	}
+	allow_preemption(self->worker->pid);
 }
 
 TEST_F(remote, values_stay_readable_after_exit)

@@ -153,6 +153,7 @@ TEST(entries_say_who_where_and_when)
 	pmd.reg_smpl_eventid = 0x1122334455667788;
 	MUST(pfm_write_pmds(fd, &pmd, 1));
 	pin_to_cpu(1);
+	forbid_preemption(0);
 	MUST(run_counted(fd, loop_nops, 1500, NULL));
 	for (__u64 i = 1; i <= 151; i++) {
 		const struct pfm_ring_entry *entry = ring_take(hdr, 1);

@@ -22,8 +22,13 @@ FIXTURE(pmu)
 
 FIXTURE_SETUP(pmu)
 {
+	const struct sched_param urgent = { .sched_priority = 1 };
+
 	ASSERT_TRUE(rig_has_totals());
 	ASSERT_EQ(0, pin_to_cpu(sched_getcpu()));
+	/* Preempted one event before an overflow, we would come back to a counter loaded with 2. */
+	if (!geteuid())
+		ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &urgent));
 }
 
 FIXTURE_TEARDOWN(pmu)

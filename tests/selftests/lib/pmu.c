@@ -166,6 +166,24 @@ __u64 measured(__u64 expected, __u64 seen, __u64 slack)
 	return !pmu_is_exact() && distance <= slack ? expected : seen;
 }
 
+static void set_policy(pid_t thread, int policy, int priority)
+{
+	const struct sched_param param = { .sched_priority = priority };
+
+	if (pmu_is_exact() && !geteuid())
+		MUST(or_errno(sched_setscheduler(thread, policy | SCHED_RESET_ON_FORK, &param)));
+}
+
+void forbid_preemption(pid_t thread)
+{
+	set_policy(thread, SCHED_FIFO, thread ? 1 : 2);
+}
+
+void allow_preemption(pid_t thread)
+{
+	set_policy(thread, SCHED_OTHER, 0);
+}
+
 __u64 nops_address(__u64 instructions)
 {
 	const __u64 index = (instructions - RUN_INSTRUCTIONS_BEFORE_LOOP) % NOPS_LENGTH;

@@ -162,6 +162,13 @@ __u64 machine_instructions(void);
 bool pmu_is_exact(void);
 /* Returns expected if the PMU is not exact and seen is near enough; otherwise seen. */
 __u64 measured(__u64 expected, __u64 seen, __u64 slack);
+/*
+ * No counter is loaded with less than 2, so an overflow comes 1 late if its thread is preempted
+ * just before.  Where that would show, these give and take real-time priority.  Thread 0 is the
+ * caller, which ranks above the others.
+ */
+void forbid_preemption(pid_t thread);
+void allow_preemption(pid_t thread);
 
 /*
  * Real counters add an event for each interrupt, and their overflows come late.  The tests allow
