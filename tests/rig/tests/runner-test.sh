@@ -54,7 +54,7 @@ judges "no output" '' 0 "1: 0 passed, 1 failed, 0 skipped"
 
 echo "check slow host:timeout=1 exec sleep 100" >"$work/s.suite"
 run
-tap_like "a time-out" "$stdout" '^ +s/slow: exit status 124$'
+tap_like "a time-out" "$stdout" '^ +exit status 124$'
 
 cat >"$work/s.suite" <<EOF
 check a host printf '1..2\nnot ok 1 x\nnot ok 2 y\n'
