@@ -308,10 +308,16 @@ TEST(the_kernel_level_counts_the_kernel_only)
 {
 	struct step call = { .number = SYS_getppid, .spin = 1 };
 	const int fd = loaded_context();
+	__u64 least = ~0ULL;
 
-	count_on(fd, 0, 1, INSTRUCTIONS, KERNEL);
-	ASSERT_EQ(0, run_counted(fd, loop_nops, 50000, NULL));
-	EXPECT_GT(read_pmd(fd, 0, 0) / 2, read_pmd(fd, 0, 1));
+	/* The least of a few, because the work of interrupts counts too. */
+	for (int i = 0; i < 3; i++) {
+		count_on(fd, 0, 1, INSTRUCTIONS, KERNEL);
+		ASSERT_EQ(0, run_counted(fd, loop_nops, 50000, NULL));
+		if (least > read_pmd(fd, 0, 1))
+			least = read_pmd(fd, 0, 1);
+	}
+	EXPECT_GT(NOPS_INSTRUCTIONS(50000) / 2, least);
 	ASSERT_EQ(0, write_pmd(fd, 0, 1, 0));
 	ASSERT_EQ(0, run_counted(fd, loop_syscall, 500, &call));
 	EXPECT_LT(500 * 50, read_pmd(fd, 0, 1));

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A context that is not started leaves the counters to perf. */
+#include <sys/sysinfo.h>
+
 #include "lib/self.h"
 #include "../kselftest_harness.h"
 
 #define ROUNDS 1000
 #define PERIOD 10000
 #define IDLE_MS 60 /* several times the kernel's limit */
+#define NAPS 12
 
 /* Takes every counter that can count instructions. */
 static int greedy_context(void)
@@ -21,6 +24,17 @@ static int greedy_context(void)
 	}
 	MUST(load_self(fd));
 	return fd;
+}
+
+/* In naps on two CPUs, ending on CPU 0: a host that stalls the kernel's work then stalls us too. */
+static void outlast_idle_limit(void)
+{
+	const int cpus = get_nprocs() > 1 ? 2 : 1;
+
+	for (int nap = NAPS - 1; nap >= 0; nap--) {
+		pin_to_cpu(nap % cpus);
+		sleep_ms(IDLE_MS / NAPS);
+	}
 }
 
 static bool perf_can_count(void)
@@ -39,21 +53,21 @@ static bool perf_can_count(void)
 TEST(a_started_context_keeps_its_counters)
 {
 	ASSERT_EQ(0, pfm_start(greedy_context(), NULL));
-	sleep_ms(IDLE_MS);
+	outlast_idle_limit();
 	EXPECT_FALSE(perf_can_count());
 }
 
 TEST(a_context_never_started_gives_them_back)
 {
 	greedy_context();
-	sleep_ms(IDLE_MS);
+	outlast_idle_limit();
 	EXPECT_TRUE(perf_can_count());
 }
 
 TEST(a_stopped_context_gives_them_back)
 {
 	ASSERT_EQ(0, run_counted(greedy_context(), loop_nops, ROUNDS, NULL));
-	sleep_ms(IDLE_MS);
+	outlast_idle_limit();
 	EXPECT_TRUE(perf_can_count());
 }
 
@@ -63,7 +77,7 @@ TEST(an_unloaded_context_gives_them_back)
 
 	ASSERT_EQ(0, pfm_start(fd, NULL));
 	ASSERT_EQ(0, pfm_unload_context(fd));
-	sleep_ms(IDLE_MS);
+	outlast_idle_limit();
 	EXPECT_TRUE(perf_can_count());
 }
 
@@ -72,7 +86,7 @@ TEST(a_start_regains_them_from_perf)
 	const int fd = greedy_context();
 
 	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
-	sleep_ms(IDLE_MS);
+	outlast_idle_limit();
 	ASSERT_LE(0, perf_open_instructions(0, -1));
 	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
 	for (int reg = 0; reg < pmu()->nr_general; reg++)
@@ -85,7 +99,7 @@ TEST(a_period_survives_idleness)
 
 	ASSERT_EQ(0, load_self(fd));
 	ASSERT_EQ(0, run_counted(fd, loop_nops, 10, NULL));
-	sleep_ms(IDLE_MS);
+	outlast_idle_limit();
 	EXPECT_ADDRESS(nops_address(PERIOD - NOPS_INSTRUCTIONS(10)),
 		       overflow_once(fd, PERIOD).msg_ovfl_ip);
 }
@@ -95,7 +109,7 @@ TEST(a_start_that_cannot_regain_them_fails_and_can_be_retried)
 	const int fd = greedy_context();
 
 	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
-	sleep_ms(IDLE_MS);
+	outlast_idle_limit();
 	perf_take_counters(0);
 	EXPECT_EQ(-EBUSY, pfm_start(fd, NULL));
 	EXPECT_FALSE(status_of(fd).flags & PFM_STATUS_STARTED);

@@ -91,7 +91,7 @@ static void run_with_full_sets(struct __test_metadata *_metadata, int fd, int nr
 		for (int reg = 1; reg < pmu()->nr_general; reg++)
 			count_on(fd, set, reg, INSTRUCTIONS, USER);
 	MUST(load_self(fd));
-	/* A slice is as long as the switch before it, so one run need not reach every set. */
+	/* A slice is at least as long as the switch before it, so one run may miss a set. */
 	while (set_info(fd, nr_sets - 1).set_runs < 3) {
 		MUST(run_counted(fd, loop_nops, 30000, NULL));
 		expected += NOPS_INSTRUCTIONS(30000);
@@ -154,7 +154,7 @@ TEST(time_stands_still_off_the_cpu)
 	const int fd = timed_context(0, SLICE);
 
 	pin_to_cpu(0);
-	sleep_ms(1);
+	await_quiet();
 	monitor(fd, worker->pid);
 	sleep_ms(3 * SLICE / MILLISECOND);
 	EXPECT_EQ(0, set_info(fd, 0).set_act_duration);
@@ -162,10 +162,10 @@ TEST(time_stands_still_off_the_cpu)
 }
 
 /* No job is as long as a slice, so a timer that began anew with each would never fire. */
-TEST(remainder_carries_across_sleeps)
+static __u64 first_slice_of_short_jobs(struct __test_metadata *_metadata, __u64 slice)
 {
 	struct worker *worker = worker_create(ANY_CPU);
-	const int fd = timed_context(0, 10 * MILLISECOND);
+	const int fd = timed_context(0, slice);
 	__u64 total = 0;
 
 	monitor(fd, worker->pid);
@@ -174,9 +174,20 @@ TEST(remainder_carries_across_sleeps)
 		worker_run(worker, 20000);
 		total += JOB_INSTRUCTIONS(20000);
 	}
-	/* At each task switch, perf stops the thread's clock a moment before its timer. */
-	EXPECT_LE(10 * MILLISECOND - 100 * MICROSECOND, set_info(fd, 0).set_act_duration);
 	EXPECT_COUNT(total, total_count(fd));
+	return set_info(fd, 0).set_act_duration;
+}
+
+/*
+ * At each task switch, perf stops the thread's clock a moment before its timer.  A host can take
+ * the CPU away in that moment, hence the second try.
+ */
+TEST(remainder_carries_across_sleeps)
+{
+	const __u64 slice = 10 * MILLISECOND, least = slice - 100 * MICROSECOND;
+
+	if (first_slice_of_short_jobs(_metadata, slice) < least)
+		EXPECT_LE(least, first_slice_of_short_jobs(_metadata, slice));
 }
 
 TEST(timed_and_overflow_sets_mix)

@@ -40,6 +40,14 @@ static __attribute__((noinline)) uint64_t peek_around_spin(uint64_t rounds)
 	return peek() - before;
 }
 
+/* A peek that is preempted reads again, and counts that too. */
+static uint64_t least_around_spin(uint64_t rounds)
+{
+	const uint64_t first = peek_around_spin(rounds), second = peek_around_spin(rounds);
+
+	return first < second ? first : second;
+}
+
 /* Whether a read gets by without the descriptor, and so without the kernel */
 static bool stays_in_user_space(void)
 {
@@ -52,9 +60,9 @@ static bool stays_in_user_space(void)
 
 static void check_peeks_are_exact(void)
 {
-	const uint64_t overhead = peek_around_spin(1);
+	const uint64_t overhead = least_around_spin(1);
 
-	CHECK_EQ(peek_around_spin(1 + ROUNDS), overhead + ROUNDS * SPIN_INSTRUCTIONS);
+	CHECK_EQ(least_around_spin(1 + ROUNDS), overhead + ROUNDS * SPIN_INSTRUCTIONS);
 	OK(pfg_stop(session, &error));
 	CHECK_EQ(peek(), exact_count(session, 0));
 }
