@@ -96,5 +96,15 @@ test_sanitizers()
 	tap_like "UBSAN reports" "$stderr" 'UBSAN: array-index-out-of-bounds'
 }
 
+# However busy the host is, no more time can pass in the guest than here.
+test_clock()
+{
+	began=$(date +%s)
+	"$vm" --parallel -- sh -c 'sleep 10; cut -d. -f1 /proc/uptime' | while read -r uptime; do
+		echo $((uptime >= 10 && uptime <= $(date +%s) - began))
+	done >"$work/out"
+	tap_is "the clock of parallel CPUs is not fast" "$(cat "$work/out")" 1
+}
+
 "test_$1"
 tap_done
