@@ -100,10 +100,17 @@ test_sanitizers()
 test_clock()
 {
 	began=$(date +%s)
-	"$vm" --parallel -- sh -c 'sleep 10; cut -d. -f1 /proc/uptime' | while read -r uptime; do
+	{
+		status=0
+		"$vm" --parallel -- sh -c 'dmesg >&2; sleep 10; cut -d. -f1 /proc/uptime' \
+			2>"$work/err" || status=$?
+		echo "$status" >"$work/status"
+	} | while read -r uptime; do
 		echo $((uptime >= 10 && uptime <= $(date +%s) - began))
 	done >"$work/out"
-	tap_is "the clock of parallel CPUs is not fast" "$(cat "$work/out")" 1
+	tap_is "a machine with parallel CPUs ends well" "$(cat "$work/status")" 0
+	tap_like "it knows the TSC's rate" "$(cat "$work/err")" 'tsc: Detected 1000\.000 MHz'
+	tap_is "its clock is not fast" "$(cat "$work/out")" 1
 }
 
 "test_$1"
