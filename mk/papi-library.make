@@ -5,9 +5,11 @@
 PIC_OBJECTS := $(patsubst %.c,pic/%.o,$(sort $(SOURCES)))
 
 # USER_CFLAGS and USER_LDFLAGS are ours; PAPI's configure would mix them into its own tests.
+# PAPI hides its internal names only in the rules of its perf_event component.  Exported, those such
+# as "state" would be taken for a program's own.
 pic/%.o: %.c | $(PAPI_EVENTS_TABLE)
 	@mkdir -p $(@D)
-	$(CC) -DPIC $(LIBCFLAGS) $(OPTFLAGS) -g0 $(USER_CFLAGS) -fPIC -c $< -o $@
+	$(CC) -DPIC $(LIBCFLAGS) $(OPTFLAGS) -g0 $(USER_CFLAGS) -fPIC -fvisibility=hidden -c $< -o $@
 
 # No run path: the caller's LD_LIBRARY_PATH alone picks the libraries.
 comma := ,

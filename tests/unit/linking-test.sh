@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
-# The library as a program's build meets it: pkg-config, the headers and the exported symbols.
+# The libraries as a program's build meets them: pkg-config, the headers and the exported symbols.
 set -u
 . tests/tap.sh
 
@@ -44,4 +44,41 @@ builds_and_runs()
 tap_ok "a C program builds with pkg-config" builds_and_runs cc ""
 tap_ok "a C++ program does" builds_and_runs "c++ -std=c++11 -xc++" ""
 tap_ok "a static program does" builds_and_runs "cc -static" --static
+
+exports()
+{
+	nm -D --defined-only "$1" | awk '{ print $3 }' | sort
+}
+
+# An application's library, with globals that are named like two of PAPI's internal ones.
+cat >"$work/solver.c" <<'END'
+int state = 7, verbosity = 3;
+int settings(void)
+{
+	return 10 * state + verbosity;
+}
+END
+cat >"$work/application.c" <<'END'
+#include <stdio.h>
+int settings(void);
+int main(void)
+{
+	return printf("%d\n", settings()) < 0;
+}
+END
+cc -shared -fPIC -o "$work/libsolver.so" "$work/solver.c"
+cc -o "$work/application" "$work/application.c" "$work/libsolver.so"
+
+debians=$(cc -print-file-name=libpapi.so.7.0)
+exports "$debians" >"$work/debians"
+tap_ok "Debian's libpapi is there to compare with" grep -qx PAPI_library_init "$work/debians"
+for papi in build/lib/libpapi.so.7.0 build/papi/lib/libpapi.so.7.0; do
+	exports $papi >"$work/ours"
+	tap_is "$papi exports nothing that Debian's hides" \
+		"$(comm -23 "$work/ours" "$work/debians")" ""
+	tap_is "and all that Debian's does, but for the sde component's" \
+		"$(comm -13 "$work/ours" "$work/debians" | grep -v '^papi_sde_')" ""
+done
+tap_is "a library that is loaded after libpapi keeps its own globals" \
+	"$(LD_PRELOAD=build/lib/libpapi.so.7.0 "$work/application")" 73
 tap_done
