@@ -4,6 +4,7 @@
 
 #include <cpuid.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -90,15 +91,31 @@ static void find_tables(struct catalog *catalog)
 		if (pfm_get_pmu_info(pmu, &table) != PFM_SUCCESS || !table.is_present ||
 		    table.type != PFM_PMU_TYPE_CORE)
 			continue;
-		if (pmu == PFM_PMU_INTEL_X86_ARCH)
+		if (pmu == PFM_PMU_INTEL_X86_ARCH) {
 			architectural = table;
-		else if (!catalog->nr_tables)
+		} else if (!catalog->nr_tables) {
 			catalog->tables[catalog->nr_tables++] = table;
-		else if (pmu == PFM_PMU_AMD64_FAM17H_ZEN1)
-			catalog->tables[0] = table; /* in place of its deprecated twin */
+		} else if (pmu == PFM_PMU_AMD64_FAM17H_ZEN1) {
+			/* It takes the place of its deprecated twin. */
+			catalog->former_name = catalog->tables[0].name;
+			catalog->tables[0] = table;
+		}
 	}
 	if (architectural.name)
 		catalog->tables[catalog->nr_tables++] = architectural;
+}
+
+/* libpfm4 parses what follows an alias by the attributes of the event meant, not by its own. */
+static void follow_alias(struct entry *entry)
+{
+	pfm_event_info_t meant = { .size = sizeof(meant) };
+	char name[PFG_NAME_MAX];
+
+	snprintf(name, sizeof(name), "%s::%s", entry->table, entry->name);
+	if (pfm_get_event_info(pfm_find_event(name), PFM_OS_NONE, &meant) != PFM_SUCCESS)
+		return;
+	entry->id = meant.idx;
+	entry->nr_attributes = meant.nattrs;
 }
 
 /* pfm_find_event() cannot replace this list: it takes an alias for EVENT:MASK to mean EVENT. */
@@ -116,10 +133,13 @@ static void add_events(struct catalog *catalog, const pfm_pmu_info_t *table)
 			.id = id,
 			.table = table->name,
 			.name = info.name,
+			.alias_of = info.equiv,
 			.description = info.desc,
 			.code = info.code,
 			.nr_attributes = info.nattrs,
 		};
+		if (info.equiv)
+			follow_alias(&catalog->entries[catalog->nr_entries]);
 		catalog->nr_entries++;
 	}
 }
@@ -223,6 +243,8 @@ static int find_in_tables(const struct catalog *catalog, const char *table, cons
 bool pfg_catalog_find(const struct catalog *catalog, const char *table, const char *name,
 		      struct entry *entry)
 {
+	if (table && catalog->former_name && !strcasecmp(table, catalog->former_name))
+		table = catalog->tables[0].name;
 	if (pfg_catalog_entry(catalog, find_in_tables(catalog, table, name), entry))
 		return true;
 	/* "perf" is libpfm4's name for the generic table. */

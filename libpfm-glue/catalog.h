@@ -22,9 +22,10 @@ enum cpu_kind {
 /* An event in the catalog */
 struct entry {
 	int index;
-	int id; /* libpfm4's, or -1 for a generic name */
+	int id; /* libpfm4's, for an alias that of the event meant; -1 for a generic name */
 	const char *table;
 	const char *name;
+	const char *alias_of; /* EVENT or EVENT:ATTRIBUTES, or NULL */
 	const char *description;
 	uint64_t code;
 	int nr_attributes;
@@ -36,6 +37,7 @@ struct catalog {
 	uint32_t absent_events; /* CPUID's mask of the architectural events that are missing */
 	pfm_pmu_info_t tables[2]; /* the model's, then Intel's architectural one */
 	int nr_tables;
+	const char *former_name; /* of the first table, or NULL */
 	bool model_is_hidden; /* by valgrind, so there are no tables */
 	struct entry *entries; /* the tables'; the generic names have the indexes that follow */
 	int nr_entries;

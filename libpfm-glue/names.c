@@ -209,6 +209,15 @@ static int take_modifier(struct request *request, const struct entry *entry, con
 	return 1;
 }
 
+/* libpfm4 also takes yes, true, no and false by their initials. */
+static bool parse_value(const char *text, uint64_t *value)
+{
+	if (!text[0] || text[1] || !strchr("yYtTnNfF", text[0]))
+		return pfg_parse_number(text, value);
+	*value = strchr("yYtT", text[0]) != NULL;
+	return true;
+}
+
 static int take_attribute(struct request *request, const struct entry *entry, char *word,
 			  struct pfg_error *error)
 {
@@ -219,7 +228,7 @@ static int take_attribute(struct request *request, const struct entry *entry, ch
 
 	if (equals) {
 		*equals = '\0';
-		if (!*word || !pfg_parse_number(equals + 1, &value))
+		if (!*word || !parse_value(equals + 1, &value))
 			return pfg_fail(error, EINVAL, "%s: '%s=%s' is not MODIFIER=NUMBER",
 					request->typed, word, equals + 1);
 	} else {
@@ -431,6 +440,9 @@ int pfg_event_info(int index, int mask, struct pfg_event_info *info, struct pfg_
 		return -errno;
 	if (!pfg_catalog_entry(catalog, index, &entry))
 		return pfg_fail(error, ENOENT, "there is no event number %d", index);
+	/* An alias that brings its own mask is complete. */
+	if (entry.alias_of && strchr(entry.alias_of, ':'))
+		entry.nr_masks = 0;
 	if (mask >= entry.nr_masks || (mask >= 0 && !pfg_entry_attribute(&entry, mask, &attribute)))
 		return pfg_fail(error, ENOENT, "%s has no mask number %d", entry.name, mask);
 

@@ -39,6 +39,7 @@ static const struct encoding {
 	{ "skl", "inst_retired.any_p", "INST_RETIRED:ANY_P", 0xc0, 0, 0 },
 	{ "skl", "SKL :: inst_retired : any_p :", "INST_RETIRED:ANY_P", 0xc0, 0, 0 },
 	{ "skl", "INST_RETIRED:0x3", "INST_RETIRED:0x3", 0x3c0, 0, 0 },
+	{ "skl", "fp_arith.scalar_double:k=y", "FP_ARITH:SCALAR_DOUBLE:k", 0x1c7, 0, K },
 	{ "skl", "INST_RETIRED:t", "INST_RETIRED:t=1", 0x2000c0, 0, 0 },
 	{ "skl", "UOPS_ISSUED:STALL_CYCLES:c=1", "UOPS_ISSUED:STALL_CYCLES", 0x180010e, 0, 0 },
 	{ "skx", "INST_RETIRED:PREC_DIST", "INST_RETIRED:PREC_DIST", 0x1c0, 0, 0 },
