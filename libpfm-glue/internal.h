@@ -7,6 +7,8 @@
 #include <pfm-glue.h>
 #include <sys/types.h>
 
+#include "number.h"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1ULL << (n))
 
@@ -44,9 +46,5 @@ bool pfg_under_valgrind(void);
 /* values.c */
 int pfg_read_sets(int fd, const struct pfarg_pmd *written, size_t count, unsigned int nr_sets,
 		  struct pfg_value *values, struct pfg_error *error);
-
-/* number.c */
-bool pfg_parse_number(const char *text, uint64_t *value);
-bool pfg_parse_period(const char *text, uint64_t *period);
 
 #endif

@@ -43,7 +43,7 @@ static void periods_are_parsed_or_refused(void)
 					   "0",
 					   "-1",
 					   "+1",
-					   "1.5M",
+					   "1.5",
 					   "1m",
 					   "1kk",
 					   "e6",

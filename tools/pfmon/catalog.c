@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/numbers.h"
+#include "base/util.h"
+#include "libpfm-glue/number.h"
 
 #define FIRST_FIXED_PMD 16
 
@@ -97,11 +98,10 @@ void catalog_describe(const char *pattern)
 	struct pfg_event_info info;
 	struct pfg_event event;
 	struct pfg_error error;
-	struct error ignored;
 	bool found = false;
 	uint64_t code;
 	regex_t regex;
-	const bool by_code = parse_number(pattern, 0, &code, &ignored);
+	const bool by_code = pfg_parse_number(pattern, &code);
 
 	error.text[0] = '\0';
 	if (!by_code && !pfg_event_find(pattern, &event, &error) &&

@@ -6,6 +6,9 @@
 #include <linux/perfmon.h>
 #include <string.h>
 
+#include "libpfm-glue/number.h"
+#include "option_rules.h"
+
 enum {
 	OPT_AGGREGATE = 256,
 	OPT_APPEND,
@@ -19,8 +22,10 @@ enum {
 	OPT_CUMULATIVE,
 	OPT_DEBUG_DIR,
 	OPT_DELAY,
+	OPT_DEMANGLE,
 	OPT_ENTRIES,
 	OPT_EU,
+	OPT_FIRST_THREAD,
 	OPT_FOLLOW_ALL,
 	OPT_FOLLOW_EXEC,
 	OPT_FOLLOW_FORK,
@@ -43,7 +48,6 @@ enum {
 	OPT_SYSTEM_WIDE,
 	OPT_TOP,
 	OPT_US,
-	OPT_REFUSED,
 	/* Lists with one value for each event of a set. */
 	OPT_LONG_PERIODS,
 	OPT_SHORT_PERIODS,
@@ -67,7 +71,6 @@ enum {
 	{                                           \
 		name, optional_argument, NULL, code \
 	}
-#define REFUSED(name) OPTIONAL(name, OPT_REFUSED)
 
 static const char short_options[] = "+:e:uk0123l::L::i:It:vhVS:";
 
@@ -80,10 +83,12 @@ static const struct option long_options[] = {
 	VALUE("counter-mask", OPT_THRESHOLD),
 	VALUE("cpu-list", OPT_CPU_LIST),
 	VALUE("debug-dir", OPT_DEBUG_DIR),
+	FLAG("demangle-cpp", OPT_DEMANGLE),
 	VALUE("edge-mask", OPT_EDGE),
 	FLAG("eu-counter-format", OPT_EU),
 	VALUE("event-info", 'i'),
 	VALUE("events", 'e'),
+	FLAG("first-thread", OPT_FIRST_THREAD),
 	FLAG("follow-all", OPT_FOLLOW_ALL),
 	OPTIONAL("follow-exec", OPT_FOLLOW_EXEC),
 	FLAG("follow-fork", OPT_FOLLOW_FORK),
@@ -125,32 +130,6 @@ static const struct option long_options[] = {
 	FLAG("verbose", 'v'),
 	FLAG("version", 'V'),
 	FLAG("with-header", OPT_HEADER),
-
-	REFUSED("anythread-mask"),
-	REFUSED("cpu-set-relative"),
-	REFUSED("debug"),
-	REFUSED("dont-start"),
-	REFUSED("exec-split-results"),
-	REFUSED("extra-smpl-pmds"),
-	REFUSED("follow-exec-exclude"),
-	REFUSED("ld-lat-threshold"),
-	REFUSED("pin-command"),
-	REFUSED("print-syms"),
-	REFUSED("reset-non-smpl-periods"),
-	REFUSED("saturate-smpl-buffer"),
-	REFUSED("smpl-ignore-pids"),
-	REFUSED("symbol-file"),
-	REFUSED("sysmap-file"),
-	REFUSED("trigger-code-follow"),
-	REFUSED("trigger-code-repeat"),
-	REFUSED("trigger-code-start-address"),
-	REFUSED("trigger-code-stop-address"),
-	REFUSED("trigger-data-follow"),
-	REFUSED("trigger-data-repeat"),
-	REFUSED("trigger-data-ro"),
-	REFUSED("trigger-data-start-address"),
-	REFUSED("trigger-data-stop-address"),
-	REFUSED("trigger-data-wo"),
 	{},
 };
 
@@ -173,26 +152,44 @@ static const char *option_name(int code)
 	return option->name;
 }
 
-static bool number(struct parser *parser, int code, const char *text, unsigned int decimals,
-		   uint64_t least, uint64_t most, uint64_t *value)
+static bool number(struct parser *parser, int code, const char *text, uint64_t least, uint64_t most,
+		   uint64_t *value)
 {
-	struct error cause;
+	struct pfg_error cause;
 
-	if (!parse_number(text, decimals, value, &cause))
+	if (pfg_parse_amount(text, value, &cause))
 		return fail(parser->error, "--%s: %s", option_name(code), cause.text);
-	if (*value >= least && *value <= most)
-		return true;
-	if (decimals)
-		return fail(parser->error, "--%s: '%s' is too %s", option_name(code), text,
-			    *value < least ? "small" : "large");
-	return fail(parser->error, "--%s: '%s' is not between %ju and %ju", option_name(code), text,
+	return (*value >= least && *value <= most) ||
+	       fail(parser->error, "--%s: '%s' is not between %ju and %ju", option_name(code), text,
 		    (uintmax_t)least, (uintmax_t)most);
 }
 
-static bool duration(struct parser *parser, int code, unsigned int decimals, uint64_t least,
+static bool within(struct parser *parser, int code, uint64_t value, uint64_t least, uint64_t most)
+{
+	return (value >= least && value <= most) ||
+	       fail(parser->error, "--%s: '%s' is too %s", option_name(code), optarg,
+		    value < least ? "small" : "large");
+}
+
+static bool duration(struct parser *parser, int code, const char *bare_unit, uint64_t least,
 		     uint64_t *ns)
 {
-	return number(parser, code, optarg, decimals, least, INT64_MAX / 2, ns);
+	struct pfg_error cause;
+
+	if (pfg_parse_time(optarg, bare_unit, ns, &cause))
+		return fail(parser->error, "--%s: %s", option_name(code), cause.text);
+	return within(parser, code, *ns, least, INT64_MAX / 2);
+}
+
+static bool share(struct parser *parser, int code, double *percent)
+{
+	struct pfg_error cause;
+	uint64_t hundredths;
+
+	if (pfg_parse_percent(optarg, &hundredths, &cause))
+		return fail(parser->error, "--%s: %s", option_name(code), cause.text);
+	*percent = hundredths / 100.0;
+	return within(parser, code, hundredths, 1, 10000);
 }
 
 static int find_word(const char *word, const char *const *words)
@@ -252,18 +249,18 @@ static bool apply_value(struct parser *parser, int code, char *text, struct even
 
 	switch (code) {
 	case OPT_LONG_PERIODS:
-		return number(parser, code, text, 0, 0, INT64_MAX / 2, &event->long_period);
+		return number(parser, code, text, 0, INT64_MAX / 2, &event->long_period);
 	case OPT_SHORT_PERIODS:
-		return number(parser, code, text, 0, 0, INT64_MAX / 2, &event->short_period);
+		return number(parser, code, text, 0, INT64_MAX / 2, &event->short_period);
 	case OPT_RANDOM:
 		/* The kernel has its own generator, so the seed is only checked. */
-		return number(parser, code, strsep(&text, ":"), 0, 0, INT64_MAX / 2,
+		return number(parser, code, strsep(&text, ":"), 0, INT64_MAX / 2,
 			      &event->random_mask) &&
-		       (!text || number(parser, code, text, 0, 0, UINT64_MAX, &value));
+		       (!text || number(parser, code, text, 0, UINT64_MAX, &value));
 	case OPT_LEVELS:
 		return set_levels(parser, text, &event->levels);
 	case OPT_THRESHOLD:
-		if (!number(parser, code, text, 0, 0, 255, &value))
+		if (!number(parser, code, text, 0, 255, &value))
 			return false;
 		event->threshold = value;
 		return true;
@@ -280,6 +277,11 @@ static bool apply_list(struct parser *parser, int code, const char *list, unsign
 	char *rest = copy;
 	bool ok = true;
 
+	if (code <= OPT_RANDOM && list_is_ambiguous(list, code == OPT_RANDOM))
+		ok = fail(
+			parser->error,
+			"--%s: '%s' is ambiguous, as commas part the events' values; write one number as 100000, 100k or 2.5M, and small ones as 1e2,5e2",
+			option_name(code), list);
 	for (unsigned int i = 0; ok && rest && i < options->nr_events; i++) {
 		char *const text = options->events[i].set == set ? strsep(&rest, ",") : NULL;
 
@@ -377,6 +379,8 @@ static bool *switch_of(struct options *options, int code)
 		return &options->block;
 	case OPT_COUNTS:
 		return &options->print_counts;
+	case OPT_FIRST_THREAD:
+		return &options->first_thread;
 	case OPT_HEADER:
 		return &options->with_header;
 	case OPT_PER_FUNCTION:
@@ -430,29 +434,27 @@ static bool take_value(struct parser *parser, int code)
 	case 'e':
 		return add_set(parser, optarg);
 	case 't':
-		return duration(parser, code, 9, NS_PER_MS, &options->timeout_ns);
+		return duration(parser, code, "s", NS_PER_MS, &options->timeout_ns);
 	case OPT_DELAY:
-		return duration(parser, code, 9, 0, &options->delay_ns);
+		return duration(parser, code, "s", 0, &options->delay_ns);
 	case OPT_INTERVAL:
-		return duration(parser, code, 6, NS_PER_MS, &options->interval_ns);
+		return duration(parser, code, "ms", NS_PER_MS, &options->interval_ns);
 	case OPT_SWITCH:
-		return duration(parser, code, 6, NS_PER_MS / 10, &options->switch_ns);
+		return duration(parser, code, "ms", NS_PER_MS / 10, &options->switch_ns);
 	case OPT_ENTRIES:
-		return number(parser, code, optarg, 0, 1, 1 << 24, &options->ring_entries);
+		return number(parser, code, optarg, 1, 1 << 24, &options->ring_entries);
 	case OPT_TOP:
-		return number(parser, code, optarg, 0, 1, UINT32_MAX, &options->show_top);
+		return number(parser, code, optarg, 1, UINT32_MAX, &options->show_top);
 	case OPT_ATTACH:
-		ok = number(parser, code, optarg, 0, 1, INT_MAX, &value);
+		ok = number(parser, code, optarg, 1, INT_MAX, &value);
 		options->attach = (pid_t)value;
 		return ok;
 	case OPT_CALL_CHAINS:
-		ok = !optarg || number(parser, code, optarg, 0, 2, PFM_RING_MAX_FRAMES, &value);
+		ok = !optarg || number(parser, code, optarg, 2, PFM_RING_MAX_FRAMES, &value);
 		options->max_frames = value;
 		return ok;
 	case OPT_CUMULATIVE:
-		ok = number(parser, code, optarg, 2, 1, 10000, &value);
-		options->cumulative_limit = value / 100.0;
-		return ok;
+		return share(parser, code, &options->cumulative_limit);
 	case OPT_FOLLOW_EXEC:
 		return set_exec_pattern(parser, optarg);
 	case OPT_FORMAT:
@@ -513,6 +515,8 @@ static bool take_option(struct parser *parser, int code)
 	case OPT_COMPACT:
 		options->module = MODULE_COMPACT;
 		break;
+	case OPT_DEMANGLE: /* Names always are. */
+		break;
 	case OPT_CPU_LIST:
 		options->cpu_list = optarg;
 		break;
@@ -548,6 +552,8 @@ static bool refuse_word(const char *word, struct error *error)
 	}
 	if (first)
 		return fail(error, "--%s takes no value", first->name);
+	if (!option_is_offered(word, true, error))
+		return false;
 	return fail(error, "unknown option %.*s; --help lists the options", (int)length, word);
 }
 
@@ -556,16 +562,14 @@ static bool read_options(struct parser *parser, int argc, char **argv)
 	optind = 0;
 	for (;;) {
 		const char *const word = argv[optind ? optind : 1];
-		int index = 0;
-		const int code = getopt_long(argc, argv, short_options, long_options, &index);
+		const int code = getopt_long(argc, argv, short_options, long_options, NULL);
 
 		if (code == -1)
 			return true;
+		if (!option_is_offered(word, false, parser->error))
+			return false;
 		if (code == '?')
 			return refuse_word(word, parser->error);
-		if (code == OPT_REFUSED)
-			return fail(parser->error, "--%s of the original pfmon is not supported",
-				    long_options[index].name);
 		if (code == '1' || code == '2' || code == 'S' || (code == ':' && optopt == 'S'))
 			return fail(parser->error, "-%c of the original pfmon is not supported",
 				    code == ':' ? optopt : code);
@@ -576,78 +580,13 @@ static bool read_options(struct parser *parser, int argc, char **argv)
 	}
 }
 
-static const char *measuring_conflict(const struct options *o)
-{
-	const bool command = o->arguments[0];
-
-	if (!command && !o->attach && !o->system_wide)
-		return "name a command, or give --attach-task or --system-wide; see --help";
-	if (o->attach && (command || o->system_wide))
-		return "--attach-task goes with neither a command nor --system-wide";
-	if (o->system_wide && (o->follow || o->filter_exec))
-		return "--system-wide sees every task already; leave out the --follow options";
-	if (o->system_wide && o->block)
-		return "--overflow-block cannot stop a CPU; leave it out with --system-wide";
-	if (o->cpu_list && !o->system_wide)
-		return "--cpu-list needs --system-wide";
-	if (o->nr_sets > 1 && !o->switch_ns)
-		return "each -e makes an event set, and several sets need --switch-timeout=MS";
-	if (!o->sampling && (o->max_frames || o->block || o->module != MODULE_HISTOGRAM ||
-			     o->sample_outfile || o->per_function || o->source_lines))
-		return "a profile needs a period, such as --long-smpl-periods=1M";
-	return NULL;
-}
-
-static const char *conflict(const struct options *o)
-{
-	if (o->module != MODULE_HISTOGRAM && (o->format != FORMAT_TEXT || o->action == REPORT))
-		return "the compact and detailed modules print samples as text while they are taken; they go with neither --format nor --report";
-	if (o->append && (o->format == FORMAT_JSON || o->format == FORMAT_SVG))
-		return "--append would spoil a JSON or SVG file; use --report to merge results";
-	if (o->action == REPORT && !o->arguments[0])
-		return "--report needs files that were saved with --format=json";
-	for (char **file = o->arguments; o->action == REPORT && *file; file++)
-		if (!strncmp(*file, "--", 2))
-			return "options go before the files of --report";
-	return o->action == MEASURE ? measuring_conflict(o) : NULL;
-}
-
-static void imply(struct options *options)
-{
-	if (options->format == FORMAT_FOLDED || options->format == FORMAT_SVG) {
-		options->aggregate = true;
-		if (!options->max_frames)
-			options->max_frames = PFM_RING_MAX_FRAMES;
-	}
-	if (options->per_function || options->source_lines || options->max_frames ||
-	    options->format != FORMAT_TEXT || options->action == REPORT || options->interval_ns)
-		options->resolve = true;
-	if (!options->pattern && (options->action == LIST || options->action == LIST_MASKS))
-		options->pattern = options->arguments[0];
-}
-
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	struct parser parser = { .options = options, .error = error };
-	const char *problem;
 
 	*options = (struct options){ .debug_dir = "/usr/lib/debug", .cumulative_limit = 100 };
 	if (!read_options(&parser, argc, argv) || !complete_events(&parser))
 		return false;
 	options->arguments = argv + optind;
-	imply(options);
-	problem = conflict(options);
-	return !problem || fail(error, "%s", problem);
-}
-
-bool options_stream(const struct options *options)
-{
-	if (options->action != MEASURE || options->format != FORMAT_TEXT)
-		return false;
-	return options->sampling ? options->module != MODULE_HISTOGRAM : options->interval_ns != 0;
-}
-
-const char *options_stream_name(const struct options *options)
-{
-	return options->sample_outfile ? options->sample_outfile : options->outfile;
+	return options_settle(options, error);
 }

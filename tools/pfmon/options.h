@@ -70,7 +70,8 @@ struct options {
 	bool system_wide;
 	const char *cpu_list;
 	pid_t attach;
-	unsigned int follow;
+	bool first_thread;
+	unsigned int follow; /* as given; 0 by default */
 	bool filter_exec;
 	regex_t exec_pattern;
 	uint64_t timeout_ns;

@@ -1,34 +1,48 @@
 // SPDX-License-Identifier: MIT
-/* pfmon's numbers and the library's, against the C library's reading and against each other. */
+/* Numbers, periods, times and shares, against the C library's reading and against each other. */
 #include <math.h>
 
-#include "../../../libpfm-glue/internal.h"
-#undef ARRAY_SIZE
-#include "base/numbers.h"
 #include "fuzz.h"
+#include "libpfm-glue/number.h"
 
-static bool is_near(const char *text, unsigned int decimals, uint64_t value)
+static long double worth_of(const char *ending, long double bare)
 {
-	char *unit;
-	const long double number = strtold(text, &unit);
-	const int thousands = *unit ? strcspn("kKMMGGTT", unit) / 2 + 1 : 0;
+	static const struct {
+		const char *name;
+		long double worth;
+	} units[] = {
+		{ "ns", 1 },	{ "us", 1e3 }, { "µs", 1e3 },	{ "ms", 1e6 },	 { "s", 1e9 },
+		{ "sec", 1e9 }, { "m", 6e10 }, { "min", 6e10 }, { "h", 3.6e12 }, { "%", 100 }
+	};
 
-	return fabsl(number * powl(10, 3 * thousands + decimals) - value) <= value * 1e-17L;
+	for (size_t i = 0; i < sizeof(units) / sizeof(units[0]); i++)
+		if (!strcmp(ending + (*ending == ' '), units[i].name))
+			return units[i].worth;
+	return *ending ? bare * powl(1000, strcspn("kKMMGGTT", ending) / 2 + 1) : bare;
+}
+
+static bool is_near(const char *text, long double bare, uint64_t value)
+{
+	char *ending;
+	const long double number = strtold(text, &ending);
+
+	return fabsl(number * worth_of(ending, bare) - value) <= value * 1e-17L;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *const text = text_of(data, size);
+	struct pfg_error error;
 	uint64_t value, other;
-	struct error error;
 
-	for (unsigned int decimals = 0; decimals <= 9; decimals += 3)
-		if (parse_number(text, decimals, &value, &error))
-			assert(is_near(text, decimals, value));
-	if (pfg_parse_number(text, &other))
-		assert(parse_number(text, 0, &value, &error) && value == other);
-	if (pfg_parse_period(text, &other) && parse_number(text, 0, &value, &error))
-		assert(value == other);
+	if (!pfg_parse_amount(text, &value, &error))
+		assert(is_near(text, 1, value));
+	if (!pfg_parse_time(text, "ms", &value, &error))
+		assert(is_near(text, 1e6, value));
+	if (!pfg_parse_percent(text, &value, &error))
+		assert(is_near(text, 100, value));
+	if (pfg_parse_number(text, &other) || pfg_parse_period(text, &other))
+		assert(!pfg_parse_amount(text, &value, &error) && value == other);
 	free(text);
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "libpfm-glue/number.h"
 #include "measure/timeline.h"
 #include "report/report.h"
 
@@ -40,9 +41,11 @@ static uint64_t any_size(void)
 
 static bool reads_as(uint64_t expected, char *text)
 {
-	struct error error;
-	uint64_t value;
-	const bool ok = parse_number(text, 0, &value, &error) && value == expected;
+	uint64_t value, period;
+	const bool is_period = expected && expected < 1ULL << 62;
+	const bool ok = !pfg_parse_amount(text, &value, NULL) && value == expected &&
+			pfg_parse_period(text, &period) == is_period &&
+			(!is_period || period == expected);
 
 	if (!ok)
 		printf("# %s\n", text);
@@ -81,11 +84,56 @@ static bool bad_numbers_are_refused(void)
 		"2e19",	  "0x10000000000000000",
 		"1e9999",
 	};
-	struct error error;
+	struct pfg_error error;
 	uint64_t value;
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		REQUIRE(!parse_number(texts[i], 0, &value, &error));
+		REQUIRE(pfg_parse_amount(texts[i], &value, &error) && strstr(error.text, texts[i]));
+	return true;
+}
+
+static bool times_and_shares_read_back(void)
+{
+	static const struct {
+		const char *unit;
+		uint64_t ns;
+	} units[] = { { "us", 1000 },	      { " µs", 1000 },		{ "ms", NS_PER_MS },
+		      { "", NS_PER_MS },      { "s", NS_PER_S },	{ " sec", NS_PER_S },
+		      { "m", 60 * NS_PER_S }, { "min", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S } };
+	static const char *const bad[] = { "",	 "s",  "1,5s",	"-1s",	 "1ss",	  "5Ms",
+					   "1 ", "1d", "0.5ns", "1e12h", "1m30s", "1%" };
+	uint64_t value;
+	char text[48];
+
+	for (int i = 0; i < ROUNDS; i++) {
+		const uint64_t n = below(1000000);
+		const size_t unit = below(ARRAY_SIZE(units));
+
+		snprintf(text, sizeof(text), "%" PRIu64 ".%02" PRIu64 "%s", n / 100, n % 100,
+			 units[unit].unit);
+		REQUIRE(!pfg_parse_time(text, "ms", &value, NULL));
+		REQUIRE(value == n * (units[unit].ns / 100));
+		snprintf(text, sizeof(text), "%" PRIu64 ".%02" PRIu64 "%s", n / 100, n % 100,
+			 i % 2 ? "%" : "");
+		REQUIRE(!pfg_parse_percent(text, &value, NULL) && value == n);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		REQUIRE(pfg_parse_time(bad[i], "s", &value, NULL));
+	return true;
+}
+
+static bool grouped_digits_are_never_a_list(void)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		const uint64_t n = any_size() / 2 + 1000, other = any_size() / 2 + 1000;
+		char text[COUNT_TEXT_SIZE], list[2 * COUNT_TEXT_SIZE];
+
+		REQUIRE(list_is_ambiguous(format_count(text, n, COUNT_US), false));
+		snprintf(list, sizeof(list), "1M,%s", text);
+		REQUIRE(list_is_ambiguous(list, false));
+		snprintf(list, sizeof(list), "%" PRIu64 ",%" PRIu64, i % 2 ? n : n % 1000, other);
+		REQUIRE(!list_is_ambiguous(list, false));
+	}
 	return true;
 }
 
@@ -288,6 +336,8 @@ int main(void)
 	} properties[] = {
 		PROPERTY(numbers_read_back),
 		PROPERTY(bad_numbers_are_refused),
+		PROPERTY(times_and_shares_read_back),
+		PROPERTY(grouped_digits_are_never_a_list),
 		PROPERTY(cpu_lists_read_back),
 		PROPERTY(scaling_rounds_to_nearest),
 		PROPERTY(table_matches_an_array),

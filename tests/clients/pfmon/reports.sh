@@ -25,7 +25,7 @@ tap_is "rows by address" "$(rows --smpl-show-top=2)" \
 	"          50  50.00%  50.00% 0x0000000000401130 solve+0x20</home/zoë/app>
           25  25.00%  75.00% 0x0000000000401134 solve+0x24</home/zoë/app>"
 tap_is "rows by function, with the hottest line" \
-	"$(rows --smpl-per-f --source-lines --smpl-cum-threshold=75)" \
+	"$(rows --smpl-per-f --source-lines --smpl-cum-threshold=75%)" \
 	"          75  75.00%  75.00% 0x0000000000401110 solve</home/zoë/app> app.c:20"
 for style in us:1,204,332 eu:1.204.332 hex:0x000000000012606c; do
 	tap_like "--${style%:*}-counter-format" "$(rows --smpl-print "--${style%:*}-c")" \

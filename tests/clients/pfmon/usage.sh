@@ -18,6 +18,26 @@ refused 'several sets need --switch-timeout' -ea -eb true
 refused 'more values than its set has events' -ea --long-smpl-periods=1,2 true
 refused "'2X' is not a number" --long-smpl-periods=2X true
 refused 'leave out separators' --long-smpl-periods=100.000 true
+for list in 100,000 1,000,000 10,500 1M,250,000 1000,000 2,5M; do
+	refused "'$list' is ambiguous" -e a,b,c --long-smpl-periods=$list true
+done
+refused 'is ambiguous' -e a,b --short-smpl-periods=100,000 true
+refused 'is ambiguous' -e a,b --long-smpl-periods=1M,1M --smpl-periods-random=1,023 true
+# accepted OPTION...: they get as far as the last check.
+accepted()
+{
+	refused 'name a command' "$@"
+}
+for list in 0,100 0,5M 100,1M 1e2,5e2 ,100 1000,500 1.5M,2; do
+	accepted -e a,b --long-smpl-periods=$list
+done
+accepted -e a,b --long-smpl-periods=1M,1M --smpl-periods-random=255,255
+accepted -t1.5s --trigger-start-delay=2min --print-interval=500ms --switch-timeout=100us
+accepted --long=1M --smpl-mod=compact --demangle-cpp
+refused 'too small' --switch-timeout=99us true
+refused "'1,5' is not a time" -t1,5 true
+refused "'101%' is too large" --smpl-cum-threshold=101% true
+refused '--first-thread follows nothing' --first-thread --follow-fork true
 refused 'too large' --long-smpl-periods=1e20 true
 refused 'not between 0 and 255' --counter-mask=256 true
 refused 'neither 0 nor 1' --inv-mask=2 true
@@ -41,7 +61,9 @@ for option in -1 -2 -S --debug --dont-start --trigger-{code,data}-{start,stop}-a
 	--trigger-{code,data}-{repeat,follow} --trigger-data-{ro,wo} --saturate-smpl-buffer \
 	--reset-non-smpl-periods --extra-smpl-pmds=1 --smpl-ignore-pids --exec-split-results \
 	--follow-exec-exclude=x --pin-command=0 --cpu-set-relative --symbol-file=x --sysmap-file=x \
-	--print-syms --anythread-mask=1 --ld-lat-threshold=3; do
+	--print-syms --anythread-mask=1 --ld-lat-threshold=3 --{cpu,guest,host}-mask=1 \
+	--demangle-java --long-show-events --restart-wait --smpl-module-info=x --trigger-address=1 \
+	--trigger-{code,data}-{start,stop}-addresses=main; do
 	refused "${option%=*} of the original pfmon is not supported" "$option"
 done
 

@@ -2,92 +2,39 @@
 #include "base/numbers.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
 
-static bool not_a_number(const char *text, struct error *error)
+/* Whether the comma after the @length digits at @item could be a part of their number. */
+static bool comma_may_be_in_number(const char *item, size_t length, bool small_values)
 {
-	return fail(error, "'%s' is not a number such as 5000, 1e6, 2M or 0x10000", text);
-}
+	const char *const next = item + length + 1;
+	const size_t digits = strspn(next, DIGITS);
+	const bool bare = !next[digits] || next[digits] == ',';
 
-static bool too_large(const char *text, struct error *error)
-{
-	return fail(error, "'%s' is too large", text);
-}
-
-/* The power of ten that an ending such as "e6" or "M" stands for. */
-static bool parse_ending(const char *ending, long *exponent)
-{
-	static const char units[] = "kKMMGGTT";
-	const char *const unit = strchr(units, *ending);
-	const char *digits = ending + 1;
-
-	*exponent = 0;
-	if (!*ending)
+	if (digits > 1 && *next == '0')
 		return true;
-	if (unit) {
-		*exponent = 3 * ((unit - units) / 2 + 1);
-		return !ending[1];
-	}
-	if (*ending != 'e' && *ending != 'E')
+	if (small_values || *item == '0')
 		return false;
-	digits += *digits == '+' || *digits == '-';
-	if (!*digits || digits[strspn(digits, DIGITS)] || strlen(digits) > 3)
-		return false;
-	*exponent = strtol(ending + 1, NULL, 10);
-	return true;
+	/* 10,500 has a thousands separator, and 2,5M a decimal comma. */
+	if (bare)
+		return length <= 3 && digits == 3;
+	return length == 1 && digits && digits <= 3 && strchr("kKMGTeE", next[digits]);
 }
 
-static bool shift_left(uint64_t *value, long places)
+bool list_is_ambiguous(const char *list, bool small_values)
 {
-	while (places-- > 0)
-		if (__builtin_mul_overflow(*value, 10, value))
-			return false;
-	return true;
-}
+	for (const char *item = list; strchr(item, ','); item = strchr(item, ',') + 1) {
+		const size_t length = strspn(item, DIGITS);
 
-static bool parse_hex(const char *text, unsigned int decimals, uint64_t *value, struct error *error)
-{
-	if (!text[2] || text[2 + strspn(text + 2, DIGITS "abcdefABCDEF")])
-		return not_a_number(text, error);
-	errno = 0;
-	*value = strtoull(text, NULL, 16);
-	return (!errno && shift_left(value, decimals)) || too_large(text, error);
-}
-
-bool parse_number(const char *text, unsigned int decimals, uint64_t *value, struct error *error)
-{
-	const long whole = strspn(text, DIGITS);
-	const long fraction = text[whole] == '.' ? strspn(text + whole + 1, DIGITS) : 0;
-	const char *const ending = text + whole + (fraction ? fraction + 1 : 0);
-	long places;
-
-	if (!strncasecmp(text, "0x", 2))
-		return parse_hex(text, decimals, value, error);
-	if (!(whole + fraction) || !parse_ending(ending, &places))
-		return not_a_number(text, error);
-	if (!decimals && fraction && !*ending)
-		return fail(error, "'%s' is not a whole number; leave out separators", text);
-
-	/* From here on: how many more digits stand before the point. */
-	places += whole + decimals;
-	*value = 0;
-	for (const char *digit = text; digit < ending; digit++) {
-		if (*digit == '.')
-			continue;
-		if (places-- <= 0) {
-			if (*digit != '0')
-				return fail(error, "'%s' has too many decimals", text);
-		} else if (!shift_left(value, 1) ||
-			   __builtin_add_overflow(*value, *digit - '0', value)) {
-			return too_large(text, error);
-		}
+		if (length && item[length] == ',' &&
+		    comma_may_be_in_number(item, length, small_values))
+			return true;
 	}
-	return shift_left(value, places) || too_large(text, error);
+	return false;
 }
 
 static bool parse_cpu(const char **text, unsigned long *cpu)

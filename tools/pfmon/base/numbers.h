@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Numbers as users type them and as reports print them. */
+/* Lists of numbers as users type them, and counts as reports print them. */
 #ifndef PFMON_NUMBERS_H
 #define PFMON_NUMBERS_H
 
@@ -16,10 +16,10 @@ enum count_style {
 };
 
 /*
- * Reads 1000, 0x3e8, 1e3, 1k or 0.001M exactly, multiplied by 10 to the power of @decimals.
- * Fails unless the result is whole and fits.
+ * Whether a list of numbers could as well be fewer, written with commas: 100,000.  Where
+ * @small_values are usual, 255,255 is taken for two.
  */
-bool parse_number(const char *text, unsigned int decimals, uint64_t *value, struct error *error);
+bool list_is_ambiguous(const char *list, bool small_values);
 /* Reads a list such as 0,2-3 into @cpus, which has MAX_CPUS elements. */
 bool parse_cpu_list(const char *text, bool *cpus, struct error *error);
 const char *format_count(char text[COUNT_TEXT_SIZE], uint64_t count, enum count_style style);

@@ -8,6 +8,7 @@
 #include <linux/perfmon.h>
 #include <string.h>
 
+#include "libpfm-glue/number.h"
 #include "report/report.h"
 
 /* Up to here a tool that keeps numbers as doubles has not rounded them. */
@@ -85,10 +86,9 @@ static const char *get_optional(struct reader *reader, const json_t *object, con
 
 static uint64_t get_address(struct reader *reader, const json_t *object, const char *key)
 {
-	struct error ignored;
 	uint64_t address = 0;
 
-	if (!parse_number(get_string(reader, object, key), 0, &address, &ignored))
+	if (pfg_parse_amount(get_string(reader, object, key), &address, NULL))
 		damaged(reader, key, "is not a number");
 	return address;
 }

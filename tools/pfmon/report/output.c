@@ -10,19 +10,19 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "libpfm-glue/number.h"
 
 static bool failed;
 static struct table unfinished; /* the names of temporary files */
 
 static int first_number(const char *const *variables)
 {
-	struct error ignored;
 	uint64_t value;
 
 	for (; *variables; variables++) {
 		const char *const text = getenv(*variables);
 
-		if (text && parse_number(text, 0, &value, &ignored) && value <= INT_MAX)
+		if (text && pfg_parse_number(text, &value) && value <= INT_MAX)
 			return (int)value;
 	}
 	return -1;

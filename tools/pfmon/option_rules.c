@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+#include "option_rules.h"
+
+#include <linux/perfmon.h>
+#include <string.h>
+
+/* Kept from getopt, where they would make the short forms of other options ambiguous. */
+static const struct {
+	const char *name;
+	const char *advice;
+} lacking[] = {
+	{ "anythread-mask", "" },
+	{ "cpu-mask", "; use --cpu-list" },
+	{ "cpu-set-relative", "" },
+	{ "debug", "; use --verbose, or pfdbg" },
+	{ "demangle-java", "" },
+	{ "dont-start", "" },
+	{ "exec-split-results", "" },
+	{ "extra-smpl-pmds", "" },
+	{ "follow-exec-exclude", "" },
+	{ "guest-mask", "" },
+	{ "host-mask", "" },
+	{ "ld-lat-threshold", "" },
+	{ "long-show-events", "; use -L" },
+	{ "pin-command", "; use taskset" },
+	{ "print-syms", "" },
+	{ "reset-non-smpl-periods", "" },
+	{ "restart-wait", "" },
+	{ "saturate-smpl-buffer", "" },
+	{ "smpl-ignore-pids", "" },
+	{ "smpl-module-info", "" },
+	{ "symbol-file", "" },
+	{ "sysmap-file", "" },
+	{ "trigger-address", "" },
+	{ "trigger-code-follow", "" },
+	{ "trigger-code-repeat", "" },
+	{ "trigger-code-start-addresses", "" },
+	{ "trigger-code-stop-addresses", "" },
+	{ "trigger-data-follow", "" },
+	{ "trigger-data-repeat", "" },
+	{ "trigger-data-ro", "" },
+	{ "trigger-data-start-addresses", "" },
+	{ "trigger-data-stop-addresses", "" },
+	{ "trigger-data-wo", "" },
+};
+
+bool option_is_offered(const char *word, bool shortened, struct error *error)
+{
+	const size_t length = strcspn(word, "=");
+
+	for (size_t i = 0; length > 2 && !strncmp(word, "--", 2) && i < ARRAY_SIZE(lacking); i++)
+		if (!strncmp(lacking[i].name, word + 2, length - 2) &&
+		    (shortened || !lacking[i].name[length - 2]))
+			return fail(error, "%.*s of the original pfmon is not supported%s",
+				    (int)length, word, lacking[i].advice);
+	return true;
+}
+
+static const char *measuring_conflict(const struct options *o)
+{
+	const bool command = o->arguments[0];
+
+	if (!command && !o->attach && !o->system_wide)
+		return "name a command, or give --attach-task or --system-wide; see --help";
+	if (o->attach && (command || o->system_wide))
+		return "--attach-task goes with neither a command nor --system-wide";
+	if (o->system_wide && (o->follow || o->filter_exec))
+		return "--system-wide sees every task already; leave out the --follow options";
+	if (o->first_thread && (o->follow || o->system_wide))
+		return "--first-thread follows nothing; it goes with neither --system-wide nor the options that follow tasks";
+	if (o->system_wide && o->block)
+		return "--overflow-block cannot stop a CPU; leave it out with --system-wide";
+	if (o->cpu_list && !o->system_wide)
+		return "--cpu-list needs --system-wide";
+	if (o->nr_sets > 1 && !o->switch_ns)
+		return "each -e makes an event set, and several sets need --switch-timeout=MS";
+	if (!o->sampling && (o->max_frames || o->block || o->module != MODULE_HISTOGRAM ||
+			     o->sample_outfile || o->per_function || o->source_lines))
+		return "a profile needs a period, such as --long-smpl-periods=1M";
+	return NULL;
+}
+
+static const char *conflict(const struct options *o)
+{
+	if (o->module != MODULE_HISTOGRAM && (o->format != FORMAT_TEXT || o->action == REPORT))
+		return "the compact and detailed modules print samples as text while they are taken; they go with neither --format nor --report";
+	if (o->append && (o->format == FORMAT_JSON || o->format == FORMAT_SVG))
+		return "--append would spoil a JSON or SVG file; use --report to merge results";
+	if (o->action == REPORT && !o->arguments[0])
+		return "--report needs files that were saved with --format=json";
+	for (char **file = o->arguments; o->action == REPORT && *file; file++)
+		if (!strncmp(*file, "--", 2))
+			return "options go before the files of --report";
+	return o->action == MEASURE ? measuring_conflict(o) : NULL;
+}
+
+static void imply(struct options *options)
+{
+	if (options->format == FORMAT_FOLDED || options->format == FORMAT_SVG) {
+		options->aggregate = true;
+		if (!options->max_frames)
+			options->max_frames = PFM_RING_MAX_FRAMES;
+	}
+	if (options->per_function || options->source_lines || options->max_frames ||
+	    options->format != FORMAT_TEXT || options->action == REPORT || options->interval_ns)
+		options->resolve = true;
+	if (!options->pattern && (options->action == LIST || options->action == LIST_MASKS))
+		options->pattern = options->arguments[0];
+}
+
+bool options_settle(struct options *options, struct error *error)
+{
+	const char *problem;
+
+	imply(options);
+	problem = conflict(options);
+	return !problem || fail(error, "%s", problem);
+}
+
+bool options_stream(const struct options *options)
+{
+	if (options->action != MEASURE || options->format != FORMAT_TEXT)
+		return false;
+	return options->sampling ? options->module != MODULE_HISTOGRAM : options->interval_ns != 0;
+}
+
+const char *options_stream_name(const struct options *options)
+{
+	return options->sample_outfile ? options->sample_outfile : options->outfile;
+}

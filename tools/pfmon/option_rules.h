@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Which options exist, which go together, and what each implies. */
+#ifndef PFMON_OPTION_RULES_H
+#define PFMON_OPTION_RULES_H
+
+#include "options.h"
+
+/* Fails if @word names an option of the original pfmon that this one lacks. */
+bool option_is_offered(const char *word, bool shortened, struct error *error);
+/* Adds what the given options imply, and fails if they conflict. */
+bool options_settle(struct options *options, struct error *error);
+
+#endif
