@@ -25,15 +25,15 @@
 /* Scaling by time takes the loop's speed to be constant. */
 #define SCALING_TOLERANCE 0.2
 
-#define COUNTED LOOP_INSTRUCTIONS, COUNT_TOLERANCE, perf_count
-#define SAMPLED LOOP_PERIODS, OVERFLOW_TOLERANCE, perf_samples
+#define COUNTED LOOP_INSTRUCTIONS, COUNT_TOLERANCE, perf_count, false
+#define SAMPLED LOOP_PERIODS, OVERFLOW_TOLERANCE, perf_samples, true
 
 /* On Intel the first goes to a fixed counter and the second to a general one. */
 static const struct loop_event instructions = { "instructions", PERF_COUNT_HW_INSTRUCTIONS,
-						INSTRUCTION_PERIOD };
+						INSTRUCTION_PERIOD, LOOP_BRANCHES };
 static const struct loop_event branches = { "branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
-					    BRANCH_PERIOD };
-static const struct loop_event cycles = { "cycles", PERF_COUNT_HW_CPU_CYCLES, 0 };
+					    BRANCH_PERIOD, LOOP_BRANCHES };
+static const struct loop_event cycles = { "cycles", PERF_COUNT_HW_CPU_CYCLES, 0, LOOP_BRANCHES };
 
 /* The mildest first, so that a machine that hangs has printed as much as it can. */
 static const struct check {
@@ -43,20 +43,23 @@ static const struct check {
 	uint64_t expected;
 	double tolerance;
 	measure_fn *perf;
+	bool overflows;
 } checks[] = {
 	{ "count: instructions", &instructions, perfmon_count, COUNTED },
-	{ "count: branches", &branches, perfmon_count, LOOP_BRANCHES, COUNT_TOLERANCE, perf_count },
-	{ "count: cycles", &cycles, perfmon_count_beside_perf, 0, CYCLE_TOLERANCE, NULL },
+	{ "count: branches", &branches, perfmon_count, LOOP_BRANCHES, COUNT_TOLERANCE, perf_count,
+	  false },
+	{ "count: cycles", &cycles, perfmon_count_beside_perf, 0, CYCLE_TOLERANCE, NULL, false },
 	{ "count: every counter", &instructions, perfmon_count_on_all, COUNTED },
 	{ "count: in user space", &instructions, perfmon_count_by_rdpmc, COUNTED },
 	{ "overflow: instructions", &instructions, perfmon_overflows, SAMPLED },
 	{ "overflow: branches", &branches, perfmon_overflows, SAMPLED },
-	{ "overflow: no event lost", &instructions, perfmon_count_over_restarts, COUNTED },
+	{ "overflow: no event lost", &instructions, perfmon_count_over_restarts, LOOP_INSTRUCTIONS,
+	  COUNT_TOLERANCE, perf_count, true },
 	{ "overflow: re-arming", &instructions, perfmon_rearmed_overflows, SAMPLED },
 	{ "sampling: in the loop", &instructions, perfmon_samples, SAMPLED },
 	{ "sets: sum", &instructions, perfmon_sum_of_sets, COUNTED },
 	{ "sets: scaled", &instructions, perfmon_scaled_set, LOOP_INSTRUCTIONS, SCALING_TOLERANCE,
-	  perf_count },
+	  perf_count, false },
 };
 
 static const char *const judgements[] = {
@@ -103,22 +106,50 @@ static void print_figure(bool known, uint64_t value)
 		printf(" %10s", "-");
 }
 
+static void take_readings(const struct check *check, uint64_t stretch, struct readings *shared)
+{
+	struct loop_event event = *check->event;
+
+	event.period *= stretch;
+	event.rounds *= stretch;
+	memset(shared, 0, sizeof(*shared));
+	measure_apart(check->perfmon, &event, shared, &shared->perfmon);
+	if (check->perf)
+		measure_apart(check->perf, &event, shared, &shared->perf);
+}
+
+/* Slow interrupts make perf lower its limit, and those of this very check may have done so. */
+static uint64_t take_unthrottled_readings(const struct check *check, struct readings *shared)
+{
+	uint64_t stretch = 0, needed;
+
+	while ((needed = check->overflows ? stretch_needed_now() : 1) > stretch) {
+		stretch = needed;
+		take_readings(check, stretch, shared);
+	}
+	return stretch;
+}
+
 static enum judgement run_check(const struct check *check, struct readings *shared)
 {
+	uint64_t expected = check->expected, stretch;
 	enum judgement judgement;
 
 	printf("%-24s", check->name);
 	fflush(stdout);
-	memset(shared, 0, sizeof(*shared));
-	measure_apart(check->perfmon, check->event, shared, &shared->perfmon);
-	if (check->perf)
-		measure_apart(check->perf, check->event, shared, &shared->perf);
-	judgement = judge(shared, check->expected, check->tolerance);
+	stretch = take_unthrottled_readings(check, shared);
+	/* A longer loop has more events, but as many of its longer periods. */
+	if (check->perf != perf_samples)
+		expected *= stretch;
+	judgement = judge(shared, expected, check->tolerance);
 
 	print_figure(shared->perfmon.taken, shared->perfmon.value);
 	print_figure(shared->perf.taken, shared->perf.value);
-	print_figure(check->expected, check->expected);
+	print_figure(expected, expected);
 	printf(" %6.1f%%  %s\n", 100 * check->tolerance, judgements[judgement]);
+	if (stretch > 1)
+		printf("    the period is %llu, to suit perf's rate limit\n",
+		       (unsigned long long)check->event->period * stretch);
 	if (*shared->perfmon.remark)
 		printf("    perfmon: %s\n", shared->perfmon.remark);
 	if (*shared->perf.remark)

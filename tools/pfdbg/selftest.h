@@ -10,7 +10,7 @@
 
 /*
  * The loop ends half-way through a period, so that a few stray events change no count of
- * overflows.  At ten instructions a nanosecond, they come well below perf's rate limit.
+ * overflows.  Where perf's rate limit is low, both are stretched alike.
  */
 #define LOOP_PERIODS 30
 #define LOOP_BRANCHES 15250000
@@ -22,6 +22,7 @@ struct loop_event {
 	const char *name; /* libpfm-glue's */
 	uint64_t perf_config; /* perf's own, so that a wrong encoding shows as a difference */
 	uint64_t period;
+	uint64_t rounds; /* of the loop */
 };
 
 struct reading {
@@ -51,11 +52,15 @@ enum judgement {
 enum judgement judge(const struct readings *readings, uint64_t expected, double tolerance);
 
 /* selftest_loop.c */
-void run_loop(void);
+void run_loop(uint64_t rounds);
 bool is_in_loop(uint64_t address);
 
 /* selftest_machine.c */
 void describe_machine(void);
+
+/* selftest_pace.c */
+uint64_t stretch_for(uint64_t period_ns, uint64_t tick_ns, uint64_t max_sample_rate);
+uint64_t stretch_needed_now(void);
 
 /* selftest_perfmon.c */
 measure_fn perfmon_count, perfmon_count_beside_perf, perfmon_count_on_all, perfmon_count_by_rdpmc;

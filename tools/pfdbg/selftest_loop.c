@@ -5,10 +5,8 @@
 /* The loop reports its own bounds, which no compiler's choices can then upset. */
 static uintptr_t loop_begin, loop_end;
 
-__attribute__((noinline)) void run_loop(void)
+__attribute__((noinline)) void run_loop(uint64_t rounds)
 {
-	unsigned long rounds = LOOP_BRANCHES;
-
 	__asm__ volatile("lea 1f(%%rip), %1\n"
 			 "lea 2f(%%rip), %2\n"
 			 "1: dec %0\n"

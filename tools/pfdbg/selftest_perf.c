@@ -68,7 +68,7 @@ void perf_count(const struct loop_event *event, struct readings *readings)
 {
 	const int fd = perf_begin(event, &readings->perf);
 
-	run_loop();
+	run_loop(event->rounds);
 	perf_end(fd, &readings->perf);
 }
 
@@ -104,7 +104,7 @@ void perf_samples(const struct loop_event *event, struct readings *readings)
 		fail(reading, "cannot start sampling");
 		return;
 	}
-	run_loop();
+	run_loop(event->rounds);
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 	perf_end(fd, reading);
 	count_records(ring, reading);

@@ -117,12 +117,12 @@ static void prepare(const struct loop_event *event, struct readings *readings, s
 	must(pfm_load_context(fd, &(struct pfarg_load){ .load_pid = getpid() }), "cannot load");
 }
 
-static void measure_loop(void)
+static void measure_loop(const struct loop_event *event)
 {
 	struct pfg_error error;
 
 	must(pfm_start(fd, NULL), "cannot start");
-	run_loop();
+	run_loop(event->rounds);
 	must(pfm_stop(fd), "cannot stop");
 	if (pfg_read_values(fd, pmds, nr_pmds, values, &error))
 		give_up(error.text);
@@ -161,7 +161,7 @@ static const struct pfg_value *worst_value(void)
 void perfmon_count(const struct loop_event *event, struct readings *readings)
 {
 	prepare(event, readings, (struct plan){ 0 });
-	measure_loop();
+	measure_loop(event);
 	conclude(values[0].count);
 }
 
@@ -172,7 +172,7 @@ void perfmon_count_beside_perf(const struct loop_event *event, struct readings *
 
 	prepare(event, readings, (struct plan){ 0 });
 	peer = perf_begin(event, &readings->perf);
-	measure_loop();
+	measure_loop(event);
 	perf_end(peer, &readings->perf);
 	conclude(values[0].count);
 }
@@ -180,7 +180,7 @@ void perfmon_count_beside_perf(const struct loop_event *event, struct readings *
 void perfmon_count_on_all(const struct loop_event *event, struct readings *readings)
 {
 	prepare(event, readings, (struct plan){ .spread = EVERY_COUNTER });
-	measure_loop();
+	measure_loop(event);
 	remark("the worst of %zu is PMD%u", nr_pmds, pmds[worst_value() - values].reg_num);
 	conclude(worst_value()->count);
 }
@@ -192,7 +192,7 @@ void perfmon_count_by_rdpmc(const struct loop_event *event, struct readings *rea
 	prepare(event, readings, (struct plan){ .flags = PFM_FL_USER_READ });
 	must(pfm_start(fd, NULL), "cannot start");
 	must(pfg_view_read(&view, pmds[0].reg_num, &before), "cannot read");
-	run_loop();
+	run_loop(event->rounds);
 	must(pfg_view_read(&view, pmds[0].reg_num, &after), "cannot read");
 	if (!pfg_view_is_mine(&view) || view.page->pmds[pmds[0].reg_num].index == PFM_VIEW_SYSCALL)
 		remark("RDPMC is not allowed, so the kernel was asked");
@@ -238,7 +238,7 @@ static void measure_with_restarts(const struct loop_event *event, struct reading
 {
 	prepare(event, readings, (struct plan){ .overflows = true });
 	catch_overflows(read_and_restart);
-	measure_loop();
+	measure_loop(event);
 }
 
 void perfmon_overflows(const struct loop_event *event, struct readings *readings)
@@ -267,7 +267,7 @@ void perfmon_rearmed_overflows(const struct loop_event *event, struct readings *
 {
 	prepare(event, readings, (struct plan){ .flags = PFM_FL_REARM, .overflows = true });
 	catch_overflows(take_from_view);
-	measure_loop();
+	measure_loop(event);
 	conclude(overflows);
 }
 
@@ -280,7 +280,7 @@ void perfmon_samples(const struct loop_event *event, struct readings *readings)
 	prepare(event, readings, (struct plan){ .format = PFM_DFL_SMPL_NAME, .overflows = true });
 	header = mmap(NULL, BUFFER_BYTES, PROT_READ, MAP_SHARED, fd, 0);
 	must(header == MAP_FAILED ? -1 : 0, "cannot map the buffer");
-	measure_loop();
+	measure_loop(event);
 	entries = (const void *)(header + 1);
 	for (uint64_t i = 0; i < header->hdr_count; i++)
 		in_loop += is_in_loop(entries[i].ip);
@@ -291,7 +291,7 @@ void perfmon_samples(const struct loop_event *event, struct readings *readings)
 static void measure_in_turns(const struct loop_event *event, struct readings *readings)
 {
 	prepare(event, readings, (struct plan){ .spread = ONE_IN_EACH_SET });
-	measure_loop();
+	measure_loop(event);
 	for (size_t i = 0; i < nr_pmds; i++)
 		if (values[i].state == PFG_NEVER_RAN)
 			give_up("a set never had its turn");

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: MIT
 
-PFDBG_TESTS := $(addprefix $(B)/tests/pfdbg/,provoke parse judge)
+PFDBG_TESTS := $(addprefix $(B)/tests/pfdbg/,provoke parse judge pace)
 TEST_TARGETS += $(PFDBG_TESTS)
 
 $(B)/tests/pfdbg/parse: tools/pfdbg/context.c tools/pfdbg/setting.c
 $(B)/tests/pfdbg/parse: PFDBG_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 $(B)/tests/pfdbg/judge: tools/pfdbg/selftest_judge.c tests/unit/check.h
+$(B)/tests/pfdbg/pace: tools/pfdbg/selftest_pace.c tools/pfdbg/selftest_loop.c \
+	tools/pfdbg/setting.c tests/unit/check.h
 
 $(PFDBG_TESTS): $(B)/tests/pfdbg/%: tests/clients/pfdbg/%.c $(wildcard tools/pfdbg/*.h) $(UAPI) \
 		| packages

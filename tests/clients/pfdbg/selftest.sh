@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
-# selftest.sh sound|server|skid|faults: pfdbg --selftest on that kind of machine.
+# selftest.sh sound|server|skid|faults|low_limit RATE: pfdbg --selftest on that kind of machine.
 . tests/tap.sh
 refuse=build/tests/clients/glue/refuse
 perf_event_open=298
@@ -58,6 +58,15 @@ skid()
 	tap_like 'the skid is measured' "$stdout" 'skids by up to [34][0-9]{4}$'
 }
 
+# On a machine whose slow interrupts have made perf lower its limit, at last to one in each tick.
+low_limit()
+{
+	echo "$1" >/proc/sys/kernel/perf_event_max_sample_rate
+	reports "a limit of $1" '0 12 ok, 0 failed' pfdbg --selftest
+	tap_like 'the longer period is named' "$stdout" '^    the period is [0-9]+, to suit'
+	row 'count: instructions' '30500[0-9]{3} +30500[0-9]{3} +30500000 +0.1% +ok'
+}
+
 # On Intel's.
 faults()
 {
@@ -80,5 +89,5 @@ faults()
 		setpriv --reuid 65534 --regid 65534 --clear-groups pfdbg --selftest
 }
 
-"$1"
+"$@"
 tap_done
