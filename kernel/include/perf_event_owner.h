@@ -24,6 +24,9 @@
  *	  final.  Runs in that task, under the perf context's mutex.
  * @reloaded: Optional.  The driver has written, started or removed the
  *	      hardware counter.  May run in NMI.
+ * @as_family: The group is switched by perf_event_switch_family() and not by
+ *	       perf_event_switch_local().  Only such a group can be inherited, or
+ *	       need not be pinned.
  *
  * None runs once perf_event_release_kernel() has returned.
  */
@@ -33,6 +36,7 @@ struct perf_owner_ops {
 	void (*exec)(struct perf_event *leader);
 	void (*exit)(struct perf_event *leader);
 	void (*reloaded)(struct perf_event *event);
+	bool as_family;
 };
 
 #ifdef CONFIG_PERF_EVENT_OWNER

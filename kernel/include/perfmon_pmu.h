@@ -75,6 +75,9 @@ struct pfm_pmu {
 /* Describe the PMU, or return why there is none to use. */
 const char *__init pfm_arch_probe(struct pfm_pmu *pmu);
 
+/* The number of perf_event_open() in the ABI of the system call in progress. */
+int pfm_arch_perf_open_call(void);
+
 /* Let @mm read counters in user mode, as far as the administrator allows. */
 void pfm_arch_user_read_get(struct mm_struct *mm);
 void pfm_arch_user_read_put(struct mm_struct *mm);

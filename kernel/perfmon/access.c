@@ -10,6 +10,7 @@
 #include <linux/memcontrol.h>
 #include <linux/perf_event_owner.h>
 #include <linux/sched/signal.h>
+#include <linux/seccomp.h>
 #include <linux/slab.h>
 
 #include "access.h"
@@ -35,6 +36,17 @@ int pfm_allow_open(struct pfm_context *ctx)
 
 	err = security_perf_event_open(PERF_SECURITY_OPEN);
 	return err ? pfm_refuse(ctx, err, "a security module denies performance monitoring") : 0;
+}
+
+/* Would the caller's seccomp filters let it call perf_event_open() for @task or @cpu? */
+int pfm_allow_new_events(struct pfm_context *ctx, struct task_struct *task, int cpu)
+{
+	const s64 pid = !task ? -1 : task == current ? 0 : task_pid_vnr(task);
+	const u64 args[6] = { [1] = pid, [2] = cpu, [3] = -1 };
+
+	if (seccomp_would_allow(pfm_arch_perf_open_call(), args))
+		return 0;
+	return pfm_refuse(ctx, -EPERM, "a seccomp filter denies the caller perf_event_open()");
 }
 
 static int refuse_scope(struct pfm_context *ctx, int err, const char *what, int limit)
@@ -99,15 +111,18 @@ static int create_lsm_object(struct pfm_context *ctx)
 /* May the caller create this context? */
 int pfm_access_init(struct pfm_context *ctx)
 {
+	const bool whole_cpu = ctx->flags & PFM_FL_SYSTEM_WIDE;
 	int err;
 
-	if (ctx->flags & PFM_FL_SYSTEM_WIDE)
+	if (whole_cpu)
 		err = allow_group(ctx, READ_ONCE(pfm_settings.sys_group), "sys_group");
 	else
 		err = allow_group(ctx, READ_ONCE(pfm_settings.task_group), "task_group");
 	if (!err)
+		err = pfm_allow_new_events(ctx, whole_cpu ? NULL : current, whole_cpu ? 0 : -1);
+	if (!err)
 		err = pfm_allow_open(ctx);
-	if (!err && (ctx->flags & PFM_FL_SYSTEM_WIDE))
+	if (!err && whole_cpu)
 		err = pfm_allow_scope(ctx, PFM_SCOPE_CORE);
 
 	return err ?: create_lsm_object(ctx);

@@ -14,6 +14,7 @@ int pfm_access_init(struct pfm_context *ctx);
 void pfm_access_release(struct pfm_context *ctx);
 
 int pfm_allow_open(struct pfm_context *ctx);
+int pfm_allow_new_events(struct pfm_context *ctx, struct task_struct *task, int cpu);
 int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope);
 int pfm_lock_task(struct pfm_context *ctx, struct task_struct *task);
 void pfm_unlock_task(struct task_struct *task);

@@ -14,6 +14,7 @@ struct pfm_ring;
  * @data: The memory.
  * @size: Its size, in whole pages.
  * @capacity: The size of each ring; in the default format, the last offset with room.
+ * @mark: In the default format, the last offset at which the reader need not be told.
  * @offset: Live.  The default format's write position.
  * @count: Live.  The default format's entries.
  * @fills: Live.  Times that the default format has been full.
@@ -27,6 +28,7 @@ struct pfm_buffer {
 	void *data;
 	size_t size;
 	size_t capacity;
+	size_t mark;
 	size_t offset;
 	u64 count;
 	u64 fills;

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "calls.h"
+#include "vector.h"
 
 /* With no holes to leak through, and the same for 32-bit programs. */
 static_assert(sizeof(struct pfarg_ctx) == 64);
@@ -63,6 +64,8 @@ int pfm_call_write_pmds(struct pfm_context *ctx, void __user *arg, unsigned int 
 	const int err = array_get(ctx, &array, arg, count * sizeof(struct pfarg_pmd)) ?:
 				pfm_write_pmds(ctx, array.elements, count);
 
+	if (!err && !pfm_vector_is_chosen(ctx))
+		pfm_vector_rename(ctx, array.elements, arg, count);
 	array_put(&array);
 	return err;
 }

@@ -17,7 +17,7 @@
 #define KNOWN_FLAGS                                                                           \
 	(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE | PFM_FL_OVFL_NO_MSG | PFM_FL_OVFL_INDEX |  \
 	 PFM_FL_OVFL_PMD | PFM_FL_INHERIT | PFM_FL_USER_READ | PFM_FL_REARM | PFM_FL_TOTALS | \
-	 PFM_FL_CLOEXEC)
+	 PFM_FL_CLOEXEC | PFM_FL_PAUSE | PFM_FL_ROTATE | PFM_FL_START_ON_EXEC)
 
 #define CLASH(a, b)                                                                       \
 	{                                                                                 \
@@ -33,6 +33,9 @@ static const struct {
 	CLASH(SYSTEM_WIDE, REARM),   CLASH(INHERIT, NOTIFY_BLOCK),
 	CLASH(INHERIT, USER_READ),   CLASH(INHERIT, REARM),
 	CLASH(REARM, NOTIFY_BLOCK),  CLASH(REARM, OVFL_NO_MSG),
+	CLASH(PAUSE, SYSTEM_WIDE),   CLASH(PAUSE, NOTIFY_BLOCK),
+	CLASH(ROTATE, NOTIFY_BLOCK), CLASH(ROTATE, USER_READ),
+	CLASH(ROTATE, REARM),
 };
 
 static int set_flags(struct pfm_context *ctx, u32 flags, bool has_format)
@@ -44,6 +47,13 @@ static int set_flags(struct pfm_context *ctx, u32 flags, bool has_format)
 	if (has_format && (flags & (PFM_FL_INHERIT | PFM_FL_REARM)))
 		return pfm_refuse(ctx, -EINVAL,
 				  "PFM_FL_INHERIT and PFM_FL_REARM cannot have a sampling format");
+	if (has_format && (flags & PFM_FL_ROTATE))
+		return pfm_refuse(ctx, -EINVAL, "PFM_FL_ROTATE cannot have a sampling format");
+	if ((flags & PFM_FL_PAUSE) && !has_format && !(flags & PFM_FL_REARM))
+		return pfm_refuse(ctx, -EINVAL,
+				  "PFM_FL_PAUSE needs PFM_FL_REARM or the default format");
+	if ((flags & PFM_FL_START_ON_EXEC) && !(flags & PFM_FL_INHERIT))
+		return pfm_refuse(ctx, -EINVAL, "PFM_FL_START_ON_EXEC needs PFM_FL_INHERIT");
 
 	ctx->flags = flags & KNOWN_FLAGS;
 	ctx->resets_alone = has_format || (flags & PFM_FL_REARM);
@@ -54,25 +64,13 @@ static int set_flags(struct pfm_context *ctx, u32 flags, bool has_format)
 	return 0;
 }
 
-static bool watchdog_has_counter(void)
+bool pfm_watchdog_has_counter(void)
 {
 #ifdef CONFIG_HARDLOCKUP_DETECTOR_PERF
 	return READ_ONCE(watchdog_enabled) & WATCHDOG_HARDLOCKUP_ENABLED;
 #else
 	return false;
 #endif
-}
-
-/*
- * The watchdog may well sit on the fixed cycle counter, but libpfm 3 uses that
- * PMD regardless.  Withhold a general one, and perf will find room for both.
- */
-static void offer_registers(struct pfm_context *ctx)
-{
-	const unsigned long withheld = watchdog_has_counter() ? BIT(pfm_pmu.nr_general - 1) : 0;
-
-	ctx->avail_pmcs = pfm_pmu.pmcs & ~withheld;
-	ctx->avail_pmds = pfm_pmu.pmds & ~withheld;
 }
 
 static struct pfm_context *alloc_context(void)
@@ -85,6 +83,8 @@ static struct pfm_context *alloc_context(void)
 	ctx->live_cpu = -1;
 	ctx->target_id = -1;
 	ctx->round = 1;
+	ctx->id = get_random_u64();
+	ctx->beside_watchdog = pfm_watchdog_has_counter();
 	ctx->settle_tick = jiffies;
 	ctx->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	init_irq_work(&ctx->work, pfm_work);
@@ -122,7 +122,6 @@ static int set_up(struct pfm_context *ctx, const struct pfarg_ctx __user *user_a
 	if (copy_from_user(&arg, user_arg, sizeof(arg)))
 		return pfm_refuse(ctx, -EFAULT, "the argument cannot be read");
 
-	offer_registers(ctx);
 	err = set_flags(ctx, arg.ctx_flags, format);
 	if (!err)
 		err = pfm_access_init(ctx);
@@ -130,7 +129,7 @@ static int set_up(struct pfm_context *ctx, const struct pfarg_ctx __user *user_a
 		err = pfm_sets_init(ctx);
 	if (!err && format)
 		err = pfm_format_setup(ctx, format, format_arg, format_size);
-	if (!err && (ctx->flags & (PFM_FL_USER_READ | PFM_FL_REARM)))
+	if (!err && (ctx->flags & (PFM_FL_USER_READ | PFM_FL_REARM | PFM_FL_PAUSE)))
 		err = pfm_view_create(ctx);
 	return err;
 }

@@ -4,6 +4,7 @@
 #include "buffer.h"
 #include "counter.h"
 #include "live.h"
+#include "pause.h"
 #include "stats.h"
 
 static int refuse_unloaded(struct pfm_context *ctx, int error)
@@ -12,7 +13,7 @@ static int refuse_unloaded(struct pfm_context *ctx, int error)
 			  ctx->target_gone ? ": its target is gone" : "");
 }
 
-static void pause_counting(struct pfm_context *ctx)
+static void stop_counting(struct pfm_context *ctx)
 {
 	if (!ctx->open) {
 		pfm_clock_switch(ctx, NULL);
@@ -28,7 +29,7 @@ static void pause_counting(struct pfm_context *ctx)
 static noinline void prepare_start(struct pfm_context *ctx, struct pfm_set *set)
 {
 	if (ctx->started)
-		pause_counting(ctx);
+		stop_counting(ctx);
 	if (set && (set != ctx->active || ctx->switch_to))
 		ctx->switch_to = set;
 
@@ -55,14 +56,14 @@ static __always_inline int start(struct pfm_context *ctx, void *data)
 	}
 	if (unlikely(ctx->loss))
 		return pfm_refuse_lost(ctx);
-	if (unlikely(ctx->flags & PFM_FL_INHERIT))
-		return pfm_inherit_start(ctx);
+	if (unlikely(pfm_is_summed(ctx)))
+		return pfm_summed_start(ctx);
 
 	if (unlikely(ctx->started || ctx->switch_to || (set && set != ctx->active)))
 		prepare_start(ctx, set);
 
 	if (unlikely(ctx->masked))
-		pfm_clock_switch(ctx, &ctx->tally.time_masked);
+		pfm_clock_switch(ctx, ctx->pause.on ? NULL : &ctx->tally.time_masked);
 	else
 		err = pfm_gate_open(ctx);
 
@@ -84,13 +85,13 @@ int pfm_start(struct pfm_context *ctx, const struct pfarg_start *arg)
 /* Stop a loaded context.  An overflow that is due is still delivered. */
 void pfm_halt(struct pfm_context *ctx)
 {
-	if (unlikely(ctx->flags & PFM_FL_INHERIT)) {
-		pfm_inherit_stop(ctx);
+	if (unlikely(pfm_is_summed(ctx))) {
+		pfm_summed_stop(ctx);
 		return;
 	}
 
 	ctx->started = false;
-	pause_counting(ctx);
+	stop_counting(ctx);
 	if (unlikely(ctx->switch_to))
 		pfm_gate_settle(ctx);
 	pfm_view_publish(ctx);
@@ -146,10 +147,12 @@ static __always_inline int restart(struct pfm_context *ctx, void *unused)
 
 	if (unlikely(ctx->switch_to))
 		pfm_set_activate(ctx, ctx->switch_to, true);
-	else
+	else if (ctx->active->reset_list)
 		pfm_pmds_reset_listed(ctx, ctx->active, true);
 
-	if (ctx->flags & PFM_FL_NOTIFY_BLOCK) {
+	if (ctx->flags & PFM_FL_PAUSE) {
+		pfm_pause_end(ctx);
+	} else if (ctx->flags & PFM_FL_NOTIFY_BLOCK) {
 		WRITE_ONCE(ctx->target->blocked, false);
 		pfm_request(ctx, PFM_CHORE_UNBLOCK);
 	}

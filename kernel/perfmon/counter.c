@@ -18,7 +18,9 @@ static void event_evicted(struct perf_event *leader)
 
 static void event_exec(struct perf_event *leader)
 {
-	pfm_on_exec(pfm_counter_of(leader)->group->ctx);
+	const struct pfm_group *group = pfm_counter_of(leader)->group;
+
+	pfm_on_exec(group->ctx, group);
 }
 
 static void event_exit(struct perf_event *leader)
@@ -41,10 +43,14 @@ static const struct perf_owner_ops counter_ops = { GROUP_CALLBACKS, .overflow = 
 static const struct perf_owner_ops clock_ops = { GROUP_CALLBACKS, .overflow = pfm_on_timeout };
 static const struct perf_owner_ops user_read_ops = { GROUP_CALLBACKS, .overflow = pfm_on_overflow,
 						     .reloaded = event_reloaded };
+static const struct perf_owner_ops summed_ops = { GROUP_CALLBACKS, .overflow = pfm_on_overflow,
+						  .as_family = true };
 
 static const struct perf_owner_ops *ops_for(const struct pfm_context *ctx,
 					    const struct pfm_counter *counter)
 {
+	if (pfm_is_summed(ctx))
+		return &summed_ops;
 	if (!counter->pmd)
 		return &clock_ops;
 	return ctx->flags & PFM_FL_USER_READ ? &user_read_ops : &counter_ops;
@@ -57,19 +63,31 @@ static int add_event(struct pfm_group *group, struct pfm_counter *counter,
 	struct perf_event *event;
 
 	attr->size = sizeof(*attr);
-	attr->pinned = !group->leader;
+	attr->pinned = !group->leader && !(ctx->flags & PFM_FL_ROTATE);
 	attr->disabled = !group->leader;
+	attr->enable_on_exec = !group->leader && (ctx->flags & PFM_FL_START_ON_EXEC);
 	attr->inherit = !!(ctx->flags & PFM_FL_INHERIT);
 	counter->group = group;
 
+	if (!atomic_add_unless(&ctx->target->nr_events, 1, PFM_MAX_TARGET_EVENTS))
+		return -EDQUOT;
+
 	event = perf_event_create_owned(attr, ctx->target->cpu, ctx->target->task, group->leader,
 					ops_for(ctx, counter), counter);
-	if (IS_ERR(event))
+	if (IS_ERR(event)) {
+		atomic_dec(&ctx->target->nr_events);
 		return PTR_ERR(event);
+	}
 
 	counter->event = event;
 	group->leader = group->leader ?: event;
 	return 0;
+}
+
+static int refuse_too_many(struct pfm_context *ctx)
+{
+	return pfm_refuse(ctx, -ENOSPC, "the contexts of one target can have %u events in all",
+			  PFM_MAX_TARGET_EVENTS);
 }
 
 static int add_counter(struct pfm_group *group, struct pfm_set *set, unsigned int reg)
@@ -83,12 +101,14 @@ static int add_counter(struct pfm_group *group, struct pfm_set *set, unsigned in
 		return 0;
 
 	/* Only an event that was made as a sampling one can be armed later. */
-	if (!(group->ctx->flags & PFM_FL_INHERIT))
+	if (!pfm_is_summed(group->ctx))
 		attr.sample_period = PFM_PERIOD_NEVER;
 
 	counter->pmd = pfm_set_pmd(set, reg);
 	counter->reg = reg;
 	err = add_event(group, counter, &attr);
+	if (err == -EDQUOT)
+		return refuse_too_many(group->ctx);
 	if (err == -EINVAL)
 		return pfm_refuse(group->ctx, err,
 				  "set %u, PMD%u: event %#llx is invalid or clashes with another",
@@ -114,6 +134,8 @@ static int add_clock(struct pfm_group *group, const struct pfm_set *set)
 	};
 	const int err = add_event(group, &group->clock, &attr);
 
+	if (err == -EDQUOT)
+		return refuse_too_many(group->ctx);
 	if (err)
 		return pfm_refuse(group->ctx, err, "set %u: perf refused its clock: %pe", set->id,
 				  ERR_PTR(err));
@@ -121,19 +143,24 @@ static int add_clock(struct pfm_group *group, const struct pfm_set *set)
 	return 0;
 }
 
-static unsigned int count_counters(const struct pfm_context *ctx, const struct pfm_set *set)
+static unsigned int count_counters(const struct pfm_set *set)
 {
 	struct perf_event_attr attr;
 	unsigned int reg, count = 0;
 
-	pfm_for_each_reg(reg, ctx->avail_pmds)
+	pfm_for_each_reg(reg, pfm_pmu.pmds)
 		count += pfm_pmu.encode(set->pmcs, reg, &attr);
 	return count;
 }
 
+static unsigned int count_events(const struct pfm_group *group)
+{
+	return group->end - group->counters + !!group->clock.event;
+}
+
 static size_t events_size(const struct pfm_group *group)
 {
-	return (group->end - group->counters + !!group->clock.event) * sizeof(struct perf_event);
+	return count_events(group) * sizeof(struct perf_event);
 }
 
 static int add_events(struct pfm_group *group, struct pfm_set *set)
@@ -141,7 +168,7 @@ static int add_events(struct pfm_group *group, struct pfm_set *set)
 	unsigned int reg;
 	int err;
 
-	pfm_for_each_reg(reg, group->ctx->avail_pmds) {
+	pfm_for_each_reg(reg, pfm_pmu.pmds) {
 		err = add_counter(group, set, reg);
 		if (err)
 			return err;
@@ -160,7 +187,7 @@ static struct pfm_group *try_group(struct pfm_context *ctx, struct pfm_set *set,
 	struct pfm_group *group;
 	int err;
 
-	group = kzalloc(struct_size(group, counters, count_counters(ctx, set)), GFP_KERNEL_ACCOUNT);
+	group = kzalloc(struct_size(group, counters, count_counters(set)), GFP_KERNEL_ACCOUNT);
 	if (!group)
 		return ERR_PTR(pfm_refuse(ctx, -ENOMEM, "no memory for the events of set %u",
 					  set->id));
@@ -168,6 +195,7 @@ static struct pfm_group *try_group(struct pfm_context *ctx, struct pfm_set *set,
 	group->ctx = ctx;
 	group->end = group->counters;
 	group->scope = scope;
+	group->speaks_for_all = !set->id;
 	memcpy(group->pmcs, set->pmcs, sizeof(group->pmcs));
 
 	err = add_events(group, set);
@@ -186,9 +214,11 @@ struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set)
 	unsigned int reg, scope = 0;
 	int err;
 
-	pfm_for_each_reg(reg, ctx->avail_pmcs)
+	pfm_for_each_reg(reg, pfm_pmu.pmcs)
 		scope |= pfm_pmu.scope(reg, set->pmcs[reg]);
-	err = pfm_allow_scope(ctx, scope);
+	err = pfm_allow_new_events(ctx, ctx->target->task, ctx->target->cpu);
+	if (!err)
+		err = pfm_allow_scope(ctx, scope);
 	if (err)
 		return ERR_PTR(err);
 
@@ -210,6 +240,7 @@ void pfm_group_release(struct pfm_group *group)
 
 	pfm_target_disable(group->ctx->target, group);
 	pfm_uncharge_memcg(group->memcg, events_size(group));
+	atomic_sub(count_events(group), &group->ctx->target->nr_events);
 
 	if (group->clock.event)
 		perf_event_release_kernel(group->clock.event);
@@ -218,12 +249,10 @@ void pfm_group_release(struct pfm_group *group)
 	kfree(group);
 }
 
-/* The count, and in *@time the time on the CPU, of an event and all its inherited copies. */
-u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *time)
+/* The count and the times of an event and all its inherited copies. */
+u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *enabled, u64 *running)
 {
-	u64 enabled;
-
-	return perf_event_read_value(counter->event, &enabled, time);
+	return perf_event_read_value(counter->event, enabled, running);
 }
 
 /* True only if the event had a counter, and that stood still. */

@@ -22,7 +22,7 @@
  * @group: Fixed.
  * @reg: Fixed.  The number of @pmd.
  * @throttled: Live.  perf has paused it, and the tally does not know yet.
- * @collected: Mutex.  How much of an inheriting event's count is in @pmd.
+ * @collected: Mutex.  How much of a summed context's count is in @pmd.
  */
 struct pfm_counter {
 	struct perf_event *event;
@@ -34,13 +34,16 @@ struct pfm_counter {
 };
 
 /**
- * struct pfm_group - a set's events, as one pinned perf group; fixed once made
+ * struct pfm_group - a set's events, as one perf group; fixed once made, but for @collected_*
  * @ctx: Its owner.
  * @leader: The first counter's event, or failing that the clock's.
  * @can_overflow: PMDs that count, and were not given PFM_REGFL_NO_EMUL64.
  * @counts_kernel: PMDs that count in kernel mode.
  * @scope: PFM_SCOPE_* of all its PMCs.
  * @timed: Whether @clock interrupts.
+ * @speaks_for_all: It is set 0's, and acts on an exec or exit, of which every group is told.
+ * @collected_running: Mutex.  How much of a summed group's time on the counters is in its set.
+ * @collected_enabled: Mutex.  Likewise, with the time that it waited for them.
  * @clock: Ends time slices, and stands in as the leader of an empty set.
  * @memcg: Who pays for the events.
  * @pmcs: The values from which it was made.
@@ -54,6 +57,9 @@ struct pfm_group {
 	unsigned long counts_kernel;
 	unsigned int scope;
 	bool timed;
+	bool speaks_for_all;
+	u64 collected_running;
+	u64 collected_enabled;
 	struct pfm_counter clock;
 	struct obj_cgroup *memcg;
 	u64 pmcs[PFM_NR_PMCS];
@@ -69,7 +75,7 @@ static inline struct pfm_counter *pfm_counter_of(const struct perf_event *event)
 /* These sleep. */
 struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set);
 void pfm_group_release(struct pfm_group *group);
-u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *time);
+u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *enabled, u64 *running);
 bool __init pfm_counters_are_dead(void);
 
 /* Sleeps.  Runs @fn where it may begin a live section; fails if the target is gone. */
@@ -99,6 +105,12 @@ static inline bool pfm_group_may_switch(const struct pfm_group *group)
 static inline bool pfm_group_is_alive(const struct pfm_group *group)
 {
 	return READ_ONCE(group->leader->attach_state) & PERF_ATTACH_CONTEXT;
+}
+
+/* Does any thread have it, or an inherited copy? */
+static inline bool pfm_group_has_family(const struct pfm_group *group)
+{
+	return pfm_group_is_alive(group) || !list_empty(&group->leader->child_list);
 }
 
 static inline bool pfm_group_is_running(const struct pfm_group *group)

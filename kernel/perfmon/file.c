@@ -46,8 +46,10 @@ static int pfm_file_fasync(int fd, struct file *file, int on)
 	struct pfm_context *ctx = file->private_data;
 	const int ret = fasync_helper(fd, file, on, &ctx->fasync);
 
-	if (on && ret >= 0)
+	if (on && ret >= 0) {
+		WRITE_ONCE(ctx->signal_fd, fd);
 		WRITE_ONCE(ctx->signals_ended, false);
+	}
 	return ret;
 }
 

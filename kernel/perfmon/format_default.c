@@ -4,6 +4,7 @@
 #include <linux/sched/clock.h>
 
 #include "buffer.h"
+#include "pause.h"
 
 static size_t entry_size(unsigned long pmds)
 {
@@ -28,7 +29,7 @@ static void default_restart(struct pfm_context *ctx)
 
 static int default_setup(struct pfm_context *ctx, const union pfm_format_arg *arg)
 {
-	const size_t largest = entry_size(ctx->avail_pmds);
+	const size_t largest = entry_size(pfm_pmu.pmds);
 	struct pfm_dfl_smpl_hdr *header;
 	int err;
 
@@ -41,6 +42,7 @@ static int default_setup(struct pfm_context *ctx, const union pfm_format_arg *ar
 		return err;
 
 	ctx->buffer->capacity = arg->dfl.buf_size - largest;
+	ctx->buffer->mark = ctx->buffer->capacity / (ctx->flags & PFM_FL_PAUSE ? 2 : 1);
 
 	header = ctx->buffer->data;
 	header->hdr_buf_size = arg->dfl.buf_size;
@@ -75,14 +77,19 @@ static bool default_record(struct pfm_context *ctx, struct pfm_sample *sample)
 		buffer->offset += entry_size(sample->pmd->smpl_pmds);
 		buffer->count++;
 		publish(buffer);
-		if (likely(buffer->offset <= buffer->capacity))
+		if (likely(buffer->offset <= buffer->mark))
 			return false;
 	} else {
 		ctx->tally.lost_samples++;
 	}
 
-	WRITE_ONCE(header->hdr_overflows, ++buffer->fills);
-	return true;
+	if (buffer->offset > buffer->capacity)
+		WRITE_ONCE(header->hdr_overflows, ++buffer->fills);
+	if (!(ctx->flags & PFM_FL_PAUSE))
+		return true;
+
+	pfm_pause_signal_without(ctx, sample->in_user_mode);
+	return false;
 }
 
 const struct pfm_format pfm_default_format = {

@@ -94,6 +94,9 @@ static int ring_setup(struct pfm_context *ctx, const union pfm_format_arg *any)
 	if ((arg->flags & ~PFM_RING_FL_SHARE) ||
 	    memchr_inv(arg->reserved, 0, sizeof(arg->reserved)))
 		return pfm_refuse(ctx, -EINVAL, "the ring's argument has unknown flags or fields");
+	if (ctx->flags & PFM_FL_PAUSE)
+		return pfm_refuse(ctx, -EINVAL,
+				  "rings raise no signal for PFM_FL_PAUSE to leave out");
 	if ((arg->flags & PFM_RING_FL_SHARE) && arg->ring_size)
 		return pfm_refuse(ctx, -EINVAL, "shared rings have their size already");
 	if (arg->max_frames > PFM_RING_MAX_FRAMES)

@@ -72,8 +72,7 @@ int pfm_gate_open(struct pfm_context *ctx)
 
 	if (unlikely(ctx->target->enabled != group || pfm_group_is_evicted(group)) &&
 	    pfm_target_enable(ctx->target, group))
-		return pfm_refuse(ctx, -EBUSY, "another user holds the counters that set %u needs",
-				  set->id);
+		return pfm_refuse_taken(ctx, set);
 
 	pfm_clock_switch(ctx, &set->duration);
 
@@ -149,10 +148,19 @@ int pfm_refuse_lost(struct pfm_context *ctx)
 			  "another user took the counters: counts are short until the next load");
 }
 
+int pfm_refuse_taken(struct pfm_context *ctx, const struct pfm_set *set)
+{
+	return pfm_refuse(ctx, -EBUSY, "another user holds the counters that set %u needs%s",
+			  set->id,
+			  pfm_watchdog_has_counter() ?
+				  "; the NMI watchdog has one (kernel.nmi_watchdog)" :
+				  "");
+}
+
 void pfm_on_eviction(struct pfm_context *ctx, const struct pfm_group *group)
 {
 	/* Any descendant may be the one, and its events are enabled only to count. */
-	if (ctx->flags & PFM_FL_INHERIT) {
+	if (pfm_is_summed(ctx)) {
 		WRITE_ONCE(ctx->loss, PFM_LOSS_LATER);
 		return;
 	}

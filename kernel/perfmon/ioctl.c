@@ -6,6 +6,7 @@
 #include <linux/nospec.h>
 
 #include "calls.h"
+#include "pause.h"
 #include "trace.h"
 
 static bool size_fits(unsigned int number, const struct pfm_call_desc *call, size_t size)
@@ -61,6 +62,8 @@ long pfm_context_ioctl(struct file *file, unsigned int request, unsigned long ar
 		err = make_call(call, ctx, (void __user *)arg, _IOC_SIZE(request));
 	else if (request == PFM_IOC_STATUS)
 		err = pfm_allow_read(ctx) ?: copy_status(ctx, (void __user *)arg);
+	else if (request == PFM_IOC_PAUSE)
+		err = pfm_allow_write(ctx) ?: pfm_pause(ctx);
 	else
 		err = pfm_refuse(ctx, -EINVAL, "there is no ioctl %#x", request);
 

@@ -55,10 +55,10 @@ int pfm_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 
 	/* A target that cannot be reached has unloaded the context on its way out. */
 	if (pfm_is_loaded(ctx)) {
-		if (ctx->flags & PFM_FL_INHERIT)
-			pfm_inherit_collect(ctx);
-		else if (reach_target(&visit))
+		if (!pfm_is_summed(ctx) && reach_target(&visit))
 			return visit.err;
+		if (pfm_is_summed(ctx) && ctx->started)
+			pfm_summed_collect(ctx);
 	}
 	return fn(ctx, arg);
 }

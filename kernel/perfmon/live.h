@@ -26,6 +26,7 @@ int pfm_gate_fail(struct pfm_context *ctx);
 void pfm_gate_reprogram(struct pfm_context *ctx);
 void pfm_gate_idle(struct pfm_context *ctx);
 int pfm_refuse_lost(struct pfm_context *ctx);
+int pfm_refuse_taken(struct pfm_context *ctx, const struct pfm_set *set);
 void pfm_on_eviction(struct pfm_context *ctx, const struct pfm_group *group);
 
 /* overflow.c */

@@ -16,6 +16,7 @@
 #include "access.h"
 #include "counter.h"
 #include "live.h"
+#include "pause.h"
 #include "stats.h"
 #include "trace.h"
 
@@ -117,7 +118,7 @@ static int make_groups(struct pfm_context *ctx)
 	return kept_scope ? pfm_allow_scope(ctx, kept_scope) : 0;
 }
 
-/* Forget the overflows that an earlier load left unhandled. */
+/* Forget the overflows that an earlier load left unhandled.  There can be thousands of sets. */
 static void forget_overflows(struct pfm_context *ctx)
 {
 	struct pfm_set *set;
@@ -149,13 +150,13 @@ static void begin_session(struct pfm_context *ctx, const struct pfm_attachment *
 {
 	const struct pfm_target *target = ctx->target;
 
-	forget_overflows(ctx);
 	pfm_message_discard_all(ctx);
 	atomic_set(&ctx->signals_owed, 0);
 	pfm_set_activate(ctx, how->set, false);
 
 	ctx->loss = PFM_LOSS_NONE;
 	ctx->held_pmds = 0;
+	ctx->short_pmds = 0;
 	ctx->target_gone = false;
 	ctx->self_loaded = how->by_self;
 	WRITE_ONCE(ctx->process, target->task ? target->task->signal : NULL);
@@ -175,8 +176,7 @@ static int attach(struct pfm_context *ctx, void *data)
 
 	if ((target->enabled != group || pfm_group_is_evicted(group)) &&
 	    pfm_target_enable(target, group))
-		return pfm_refuse(ctx, -EBUSY, "another user holds the counters that set %u needs",
-				  how->set->id);
+		return pfm_refuse_taken(ctx, how->set);
 
 	if (!pfm_group_is_running(group)) {
 		ctx->untried = group;
@@ -194,26 +194,25 @@ static int attach(struct pfm_context *ctx, void *data)
 	return 0;
 }
 
-static int attach_family(struct pfm_context *ctx, const struct pfm_attachment *how)
+static int attach_summed(struct pfm_context *ctx, const struct pfm_attachment *how)
 {
-	const int err = pfm_inherit_attach(ctx);
+	const struct task_struct *task = ctx->target->task;
+	const int err = pfm_summed_attach(ctx);
 
 	if (err)
 		return err;
 
 	begin_session(ctx, how);
+	if (ctx->flags & PFM_FL_START_ON_EXEC) {
+		ctx->started = true;
+		ctx->ever_started = true;
+	}
 	smp_mb(); /* either pfm_on_exit() sees the session, or this sees the exit */
-	if (READ_ONCE(ctx->target->task->flags) & PF_EXITING) {
+	if (task && (READ_ONCE(task->flags) & PF_EXITING)) {
 		WRITE_ONCE(ctx->target_gone, true);
 		pfm_message_post_end(ctx);
 	}
 	return 0;
-}
-
-/* An inheriting context does so when its thread goes, and the claim may be another's since. */
-static void give_up_claim(struct pfm_context *ctx)
-{
-	cmpxchg(&ctx->target->claim, ctx, NULL);
 }
 
 static int claim_and_attach(struct pfm_context *ctx, struct pfm_attachment *how)
@@ -221,19 +220,21 @@ static int claim_and_attach(struct pfm_context *ctx, struct pfm_attachment *how)
 	struct pfm_target *target = ctx->target;
 	int err;
 
+	if (unlikely(pfm_is_summed(ctx)))
+		return make_groups(ctx) ?: attach_summed(ctx, how);
+
 	if (cmpxchg(&target->claim, NULL, ctx))
 		return target->task ?
 			       pfm_refuse(ctx, -EEXIST, "the thread already has a context") :
 			       pfm_refuse(ctx, -EBUSY, "CPU %d already has a context", target->cpu);
 
 	err = make_groups(ctx);
-	if (!err && (ctx->flags & PFM_FL_INHERIT))
-		err = attach_family(ctx, how);
-	else if (!err)
+	if (!err) {
+		forget_overflows(ctx);
 		err = pfm_call_target(ctx, attach, how);
-
+	}
 	if (err)
-		give_up_claim(ctx);
+		smp_store_release(&target->claim, NULL); /* pairs with the cmpxchg() above */
 	return err;
 }
 
@@ -266,9 +267,9 @@ static int load_on_other(struct pfm_context *ctx, pid_t tid, struct pfm_attachme
 
 	if (!task)
 		return pfm_refuse(ctx, -ESRCH, "there is no thread %d", tid);
-	if (ctx->flags & PFM_FL_REARM)
-		return pfm_refuse(ctx, -EINVAL,
-				  "PFM_FL_REARM is for a thread that monitors itself");
+	if (ctx->flags & (PFM_FL_REARM | PFM_FL_PAUSE))
+		return pfm_refuse(ctx, -EINVAL, "%s is for a thread that monitors itself",
+				  ctx->flags & PFM_FL_REARM ? "PFM_FL_REARM" : "PFM_FL_PAUSE");
 
 	err = pfm_lock_task(ctx, task);
 	if (err)
@@ -278,23 +279,9 @@ static int load_on_other(struct pfm_context *ctx, pid_t tid, struct pfm_attachme
 	return err;
 }
 
-#define AMBIGUITY_WARNING                                                                      \
-	"chose no form of overflow vector and gets positions; an unpatched PAPI 3.7 or later " \
-	"will blame the wrong event unless /sys/kernel/perfmon/ovfl_vector is 'pmd'"
-
-static noinline void warn_of_ambiguity(void)
-{
-	char comm[TASK_COMM_LEN];
-
-	get_task_comm(comm, current);
-	pr_warn_ratelimited("perfmon: %*pE[%d] " AMBIGUITY_WARNING "\n", (int)strlen(comm), comm,
-			    task_pid_nr(current));
-}
-
 int pfm_load(struct pfm_context *ctx, u32 target_id, u16 set_id)
 {
 	struct pfm_attachment how = {};
-	bool in_doubt;
 	int err;
 
 	pfm_trace_call("load set %u on %s %u\n", set_id,
@@ -311,9 +298,6 @@ int pfm_load(struct pfm_context *ctx, u32 target_id, u16 set_id)
 	if (err)
 		return err;
 
-	in_doubt = ctx->index_vector && !(ctx->flags & PFM_FL_OVFL_INDEX) &&
-		   pfm_vector_is_ambiguous(ctx);
-
 	if (ctx->flags & PFM_FL_SYSTEM_WIDE)
 		err = load_on_cpu(ctx, target_id, &how);
 	else if (target_id == pid_nr_ns(task_pid(current), ns_of_pid(task_pid(current))))
@@ -324,9 +308,6 @@ int pfm_load(struct pfm_context *ctx, u32 target_id, u16 set_id)
 		return err;
 
 	WRITE_ONCE(ctx->target_id, target_id);
-	WRITE_ONCE(ctx->vector_in_doubt, in_doubt);
-	if (in_doubt)
-		warn_of_ambiguity();
 	return 0;
 }
 
@@ -363,6 +344,10 @@ static void end_session(struct pfm_context *ctx)
 
 	ctx->masked = false;
 	ctx->restart_owed = false;
+	if (ctx->flags & PFM_FL_PAUSE) {
+		pfm_pause_end(ctx);
+		ctx->pause = (struct pfm_pause){ .handler = ctx->pause.handler };
+	}
 	ctx->switch_to = NULL;
 	pfm_gap_end(ctx);
 	ctx->untried = NULL;
@@ -375,10 +360,8 @@ static void end_session(struct pfm_context *ctx)
 		pfm_view_withdraw_pmds(ctx);
 
 	count_session(target, -1);
-	if (unlikely(ctx->flags & PFM_FL_INHERIT)) {
-		give_up_claim(ctx);
+	if (unlikely(pfm_is_summed(ctx)))
 		return;
-	}
 
 	if (target->blocked) {
 		WRITE_ONCE(target->blocked, false);
@@ -418,6 +401,10 @@ void pfm_target_left(struct pfm_context *ctx)
 	const bool tell = ctx->target->task && !(ctx->self_loaded && (current->flags & PF_EXITING));
 
 	pfm_live_begin(ctx);
+	if (ctx->started && !ctx->target->task)
+		ctx->tally.cpu_offlines++;
+	else if (ctx->started && !(current->flags & PF_EXITING))
+		atomic64_inc(&ctx->tally.privileged_execs);
 	end_session(ctx);
 	ctx->target_gone = true;
 	if (tell)
@@ -428,9 +415,9 @@ void pfm_target_left(struct pfm_context *ctx)
 	smp_store_release(&ctx->loaded, false);
 }
 
-void pfm_on_exec(struct pfm_context *ctx)
+void pfm_on_exec(struct pfm_context *ctx, const struct pfm_group *group)
 {
-	if (current != ctx->target->task)
+	if (current != ctx->target->task || !group->speaks_for_all)
 		return;
 
 	/* A thread that was not the leader has taken the leader's id. */
@@ -439,16 +426,11 @@ void pfm_on_exec(struct pfm_context *ctx)
 		pfm_signal_end_for_exec(ctx, current);
 }
 
-void pfm_on_exit(struct pfm_context *ctx, const struct pfm_group *group)
+/* Another thread's execve() may be what ends this one, and the signal's handler with it. */
+static void end_signals_if_replaced(struct pfm_context *ctx)
 {
-	struct pfm_target *target = ctx->target;
 	struct task_struct *execing __free(put_task) = NULL;
 
-	/* perf swaps inherited events between threads, so the event does not say whose it is. */
-	if (current != target->task)
-		return;
-
-	/* Another thread's execve() is ending this one, and the signal's handler with it. */
 	scoped_guard(rcu) {
 		execing = READ_ONCE(current->signal->group_exec_task);
 		if (execing)
@@ -456,20 +438,44 @@ void pfm_on_exit(struct pfm_context *ctx, const struct pfm_group *group)
 	}
 	if (execing && READ_ONCE(ctx->process))
 		pfm_signal_end_for_exec(ctx, execing);
+}
 
-	guard(irq)();
+/* In the target or any descendant.  The others count on, so the context stays loaded. */
+static void leave_summed(struct pfm_context *ctx)
+{
+	const bool exiting = current->flags & PF_EXITING;
 
-	if (ctx->flags & PFM_FL_INHERIT) {
-		/* The descendants count on, so the context stays loaded. */
-		give_up_claim(ctx);
-		if (!READ_ONCE(ctx->process))
-			return;
-		WRITE_ONCE(ctx->target_gone, true);
-		if (!(ctx->self_loaded && (current->flags & PF_EXITING)))
-			pfm_message_post_end(ctx);
+	if (!READ_ONCE(ctx->process))
+		return;
+	if (!exiting)
+		atomic64_inc(&ctx->tally.privileged_execs);
+
+	/* perf swaps inherited events between threads, so the event does not say whose it is. */
+	if (current != ctx->target->task)
+		return;
+
+	end_signals_if_replaced(ctx);
+	WRITE_ONCE(ctx->target_gone, true);
+	if (!(ctx->self_loaded && exiting)) {
+		guard(irq)();
+		pfm_message_post_end(ctx);
+	}
+}
+
+/* The thread exits, or has gained privilege; either way perf takes its events. */
+void pfm_on_exit(struct pfm_context *ctx, const struct pfm_group *group)
+{
+	struct pfm_target *target = ctx->target;
+
+	if (pfm_is_summed(ctx)) {
+		if (group->speaks_for_all)
+			leave_summed(ctx);
 		return;
 	}
 
+	end_signals_if_replaced(ctx);
+
+	guard(irq)();
 	if (target->enabled == group)
 		WRITE_ONCE(target->enabled, NULL);
 	if (target->holder == ctx)
@@ -481,25 +487,38 @@ struct pfm_swap {
 	struct pfm_group *group;
 };
 
+/* Will the gate open on @set as soon as it is settled? */
+static bool counts_next(const struct pfm_context *ctx, const struct pfm_set *set)
+{
+	return ctx->started && !ctx->masked && !ctx->loss && set == (ctx->switch_to ?: ctx->active);
+}
+
+/* Leaves in the request whichever group is no longer wanted. */
 static int swap_group(struct pfm_context *ctx, void *data)
 {
 	struct pfm_swap *request = data;
-	const bool counting = ctx->open && request->set == ctx->active;
-	int err = 0;
+	struct pfm_set *set = request->set;
+	const bool counting = ctx->open && set == ctx->active;
+	int refusal = 0, err = 0;
 
 	if (counting) {
 		pfm_gate_shut(ctx);
 		pfm_overflow_check(ctx);
 	}
-	if (ctx->untried == request->set->group)
-		ctx->untried = NULL;
-	swap(request->set->group, request->group);
+
+	if (counts_next(ctx, set) && pfm_target_enable(ctx->target, request->group)) {
+		refusal = pfm_refuse_taken(ctx, set);
+	} else {
+		if (ctx->untried == set->group)
+			ctx->untried = NULL;
+		swap(set->group, request->group);
+	}
 
 	/* A switch that was put off would wait for the old group, which will never run again. */
 	if (counting || ctx->switch_to)
 		err = pfm_gate_settle(ctx);
 	pfm_view_publish(ctx);
-	return err;
+	return refusal ?: err;
 }
 
 static int replace_group(struct pfm_context *ctx, struct pfm_set *set)
@@ -521,8 +540,9 @@ int pfm_reload_set(struct pfm_context *ctx, struct pfm_set *set)
 	struct task_struct *task = ctx->target->task;
 	int err;
 
-	if (ctx->flags & PFM_FL_INHERIT)
-		err = pfm_refuse(ctx, -EBUSY, "PFM_FL_INHERIT: PMCs cannot change while loaded");
+	if (pfm_is_summed(ctx))
+		err = pfm_refuse(ctx, -EBUSY, "%s: PMCs cannot change while loaded",
+				 pfm_summed_flag_name(ctx));
 	else
 		err = pfm_allow_open(ctx) ?: pfm_lock_task(ctx, task);
 

@@ -15,8 +15,10 @@
 #include "counter.h"
 #include "live.h"
 #include "notify.h"
+#include "pause.h"
 #include "stats.h"
 #include "trace.h"
+#include "vector.h"
 
 /* What the PMDs of one overflow ask for, taken together. */
 struct pfm_overflow {
@@ -57,31 +59,13 @@ static void locate(const struct pfm_context *ctx, unsigned long pmds, unsigned l
 		sample->ip = instruction_pointer(task_pt_regs(task));
 }
 
-static __always_inline void add_to_vector(const struct pfm_context *ctx, u64 *vector,
-					  const struct pfm_pmd *pmd, unsigned int reg)
-{
-	const u32 bit = ctx->index_vector ? pmd->position : reg;
-
-	/* Only a PMD that does not notify can have a position beyond the vector. */
-	if (likely(bit < PFM_MAX_PMDS))
-		vector[bit / 64] |= BIT_ULL(bit % 64);
-}
-
-static void fill_vector(struct pfm_context *ctx, unsigned long pmds, u64 *vector)
-{
-	unsigned int reg;
-
-	pfm_for_each_reg(reg, pmds)
-		add_to_vector(ctx, vector, pfm_set_pmd(ctx->active, reg), reg);
-}
-
 static noinline void trace_overflow(struct pfm_context *ctx, const struct pfm_sample *sample,
 				    unsigned long pmds, const char *outcome)
 {
 	u64 vector[PFM_PMD_BV] = {};
 	DECLARE_BITMAP(bits, PFM_MAX_PMDS);
 
-	fill_vector(ctx, pmds, vector);
+	pfm_vector_fill(ctx, pmds, vector);
 	bitmap_from_arr64(bits, vector, PFM_MAX_PMDS);
 	pfm_trace_overflow("tid=%u set=%u pmds=%#lx vector=0x%*pb %s", sample->tid, ctx->active->id,
 			   pmds, (int)(find_last_bit(bits, PFM_MAX_PMDS) % PFM_MAX_PMDS) + 1, bits,
@@ -89,8 +73,8 @@ static noinline void trace_overflow(struct pfm_context *ctx, const struct pfm_sa
 }
 
 /* @pmds is 0 if the PMD of @sample is the only one. */
-static __always_inline void notify(struct pfm_context *ctx, const struct pfm_sample *sample,
-				   unsigned long pmds, bool in_view)
+static __always_inline void post_message(struct pfm_context *ctx, const struct pfm_sample *sample,
+					 unsigned long pmds, bool in_view)
 {
 	struct pfarg_msg *msg = pfm_message_begin(ctx, in_view);
 
@@ -104,14 +88,34 @@ static __always_inline void notify(struct pfm_context *ctx, const struct pfm_sam
 			.msg_ovfl_ip = sample->ip,
 		};
 		if (pmds)
-			fill_vector(ctx, pmds, msg->msg_ovfl_pmds);
+			pfm_vector_fill(ctx, pmds, msg->msg_ovfl_pmds);
 		else
-			add_to_vector(ctx, msg->msg_ovfl_pmds, sample->pmd, sample->reg);
+			pfm_vector_add(ctx, msg->msg_ovfl_pmds, sample->pmd, sample->reg);
 		pfm_message_commit(ctx, in_view);
 	}
-
 	pfm_stat_inc(ovfl_notify_count);
+}
+
+static __always_inline void notify(struct pfm_context *ctx, const struct pfm_sample *sample,
+				   unsigned long pmds, bool in_view)
+{
+	post_message(ctx, sample, pmds, in_view);
 	pfm_signal_owe(ctx, sample->in_user_mode);
+}
+
+static void notify_and_pause(struct pfm_context *ctx, const struct pfm_sample *sample,
+			     unsigned long pmds)
+{
+	post_message(ctx, sample, pmds, true);
+	if (!sample->in_user_mode || !pfm_pause_handler_is_next(ctx)) {
+		pfm_pause_signal_without(ctx, sample->in_user_mode);
+		return;
+	}
+
+	if (ctx->open)
+		pfm_gate_shut(ctx);
+	pfm_pause_begin(ctx);
+	pfm_signal_owe(ctx, true);
 }
 
 /*
@@ -211,6 +215,10 @@ static __always_inline const char *carry_on(struct pfm_context *ctx, struct pfm_
 	if (!(ctx->flags & PFM_FL_REARM) || !ovfl->notifying)
 		return outcome;
 
+	if (ctx->flags & PFM_FL_PAUSE) {
+		notify_and_pause(ctx, sample, ovfl->pmds);
+		return "notified";
+	}
 	drop_repeats(ctx, ovfl);
 	if (!ovfl->notifying)
 		return "missed";
@@ -455,6 +463,18 @@ static __always_inline void plain_mask(struct pfm_context *ctx, struct pfm_count
 	pfm_view_publish(ctx);
 }
 
+static __always_inline void plain_pause(struct pfm_context *ctx, struct pfm_counter *counter,
+					const struct pfm_sample *sample)
+{
+	pfm_gate_shut_but(ctx, counter);
+	pfm_counter_stage(counter, PFM_PERIOD_NEVER);
+	pfm_pause_begin(ctx);
+	notify(ctx, sample, 0, true);
+	plain_reset(ctx, counter->pmd);
+	if (ctx->flags & PFM_FL_TOTALS)
+		pfm_view_publish(ctx);
+}
+
 void pfm_on_overflow(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	struct pfm_counter *counter = pfm_counter_of(event);
@@ -478,6 +498,15 @@ void pfm_on_overflow(struct perf_event *event, struct perf_sample_data *data, st
 
 		plain_begin(ctx, counter, regs, &sample);
 		plain_mask(ctx, counter, &sample);
+	} else if (ctx->flags & PFM_FL_PAUSE) {
+		struct pfm_sample sample;
+
+		if (unlikely(!pfm_pause_handler_is_next(ctx))) {
+			any_interrupt(ctx, counter, regs);
+			return;
+		}
+		plain_begin(ctx, counter, regs, &sample);
+		plain_pause(ctx, counter, &sample);
 	} else if (likely(!pfm_signal_is_held(ctx))) {
 		struct pfm_sample sample;
 

@@ -11,7 +11,7 @@
  * Fields marked "live" have no lock, because the overflow NMI uses them.  While
  * a context is loaded, they may be touched only in a live section (live.h): on
  * the target's CPU with interrupts off, or with the target kept from running.
- * While it is not, or if it inherits, the context's mutex covers them.
+ * While it is not, or if it is summed (summed.c), the context's mutex covers them.
  *
  * Lock order:
  *	pfm_context.mutex
@@ -49,6 +49,10 @@ struct vm_area_struct;
 
 #define PFM_MAX_SETS 4096
 #define PFM_QUEUE_LEN 8
+
+/* perf walks these with interrupts off: at every rotation, and at every exec. */
+#define PFM_MAX_ROTATING_SETS 256
+#define PFM_MAX_TARGET_EVENTS 65536
 
 /* PMDs to one live section: every counter of a set, without keeping interrupts off long. */
 #define PFM_PMD_BATCH 12U
@@ -108,6 +112,7 @@ struct pfm_pmd {
  * @round: Live.  The last programming round that wrote one of its PMDs.
  * @runs: Live.  Activations.
  * @duration: Live.  Time spent counting.
+ * @enabled_duration: Mutex.  With PFM_FL_ROTATE, that and the time spent waiting for counters.
  * @slice_end: Live.  The @duration at which the time slice ends.
  * @edited: Mutex.  @pmcs or @timeout may differ from what @group was made for.
  * @pmcs: Mutex.  By register number.
@@ -126,6 +131,7 @@ struct pfm_set {
 	u64 round;
 	u64 runs;
 	u64 duration;
+	u64 enabled_duration;
 	u64 slice_end;
 	bool edited;
 	u64 pmcs[PFM_NR_PMCS];
@@ -136,8 +142,8 @@ struct pfm_set {
  * struct pfm_target - a thread or CPU, shared by the contexts that have events on it
  * @task: The thread, with a reference, or NULL.
  * @cpu: The CPU, or -1.
- * @claim: The one context that is loaded here or being loaded.  Only compared.
- * @holder: Live.  That context once loaded, unless it inherits.
+ * @claim: The one context that is loaded here or being loaded, summed ones aside.  Only compared.
+ * @holder: Live.  That context once loaded.
  * @enabled: Live.  The one group that is enabled, of @holder or of an earlier context.
  * @idle_since: Live.  When @enabled was last needed, in jiffies.
  * @blocked: Live.  The thread must sleep before it runs user code.
@@ -147,6 +153,7 @@ struct pfm_set {
  * @tend_work: Gives idle counters back, and finishes what was throttled.
  * @wait: Where a blocked thread sleeps.
  * @mutex: Keeps any group that @enabled points to from being freed.
+ * @nr_events: The perf events of all its contexts, loaded or not.
  * @refs: One for each context and each queued work.
  * @node: In the table of threads.
  * @rcu: A context's irq_work may still see the target after the last reference.
@@ -165,6 +172,7 @@ struct pfm_target {
 	struct delayed_work tend_work;
 	wait_queue_head_t wait;
 	struct mutex mutex; /* see above */
+	atomic_t nr_events;
 	refcount_t refs;
 	struct hlist_node node;
 	struct rcu_head rcu;
@@ -218,6 +226,25 @@ struct pfm_tally {
 	u64 throttles;
 	u64 time_masked;
 	u64 time_without_counters;
+	u64 broken_blocks;
+	u64 cpu_offlines;
+	atomic64_t privileged_execs; /* not live: any descendant adds to it */
+};
+
+/**
+ * struct pfm_pause - the state of PFM_FL_PAUSE, all of it live; see pause.c
+ * @on: The context is masked for a signal handler, and so loses nothing.
+ * @handler: The handler that last asked for a pause, or NULL.  Only compared.
+ * @sent_at: When a signal was sent with no pause, or 0 once its handler has paused.
+ * @grace: How long the thread is left alone after that handler's restart.
+ * @quiet_until: The local_clock() before which no signal is sent without a pause.
+ */
+struct pfm_pause {
+	bool on;
+	__sighandler_t handler;
+	u64 sent_at;
+	u64 grace;
+	u64 quiet_until;
 };
 
 struct pfm_refusal {
@@ -260,11 +287,11 @@ struct pfm_context {
 	u64 *clock;
 	u64 clock_stamp;
 
-	/* Live: the programming round. */
+	/* Live: the programming round, and the first of its positions that notify; see vector.c. */
 	u64 round;
+	unsigned long notifying_positions;
 	u32 next_position;
 	bool round_over;
-	bool vector_in_doubt;
 
 	/* Live: requests to @work, which may run after the target has left its CPU. */
 	bool unsettled;
@@ -290,6 +317,10 @@ struct pfm_context {
 	u32 tid;
 	const struct signal_struct *process;
 
+	/* Mutex: a summed context's PMDs that have not been written since it lost its counters. */
+	unsigned long short_pmds;
+
+	struct pfm_pause pause;
 	struct rnd_state random;
 	struct pfm_tally tally;
 	struct pfm_queue queue;
@@ -298,8 +329,8 @@ struct pfm_context {
 	u32 flags;
 	bool index_vector;
 	bool resets_alone; /* an overflow need not mask: it has a format, or re-arms */
-	unsigned long avail_pmcs;
-	unsigned long avail_pmds;
+	bool beside_watchdog;
+	u64 id;
 	const struct pfm_format *format;
 	struct pfm_buffer *buffer;
 	u32 max_frames;
@@ -318,6 +349,7 @@ struct pfm_context {
 	int target_id;
 
 	struct fasync_struct *fasync;
+	int signal_fd; /* what its signals have, or had, in si_fd */
 	bool signals_ended;
 
 	struct pfm_refusal refusal;
@@ -343,9 +375,19 @@ static inline struct pfm_pmd *pfm_set_pmd(struct pfm_set *set, unsigned int reg)
 	return (void *)set + pfm_pmd_offset[reg];
 }
 
-static inline bool pfm_pmd_is_available(const struct pfm_context *ctx, unsigned int reg)
+static inline bool pfm_pmd_is_available(unsigned int reg)
 {
-	return reg < PFM_NR_PMDS && (ctx->avail_pmds & BIT(reg));
+	return reg < PFM_NR_PMDS && (pfm_pmu.pmds & BIT(reg));
+}
+
+static inline bool pfm_is_summed(const struct pfm_context *ctx)
+{
+	return ctx->flags & (PFM_FL_INHERIT | PFM_FL_ROTATE);
+}
+
+static inline const char *pfm_summed_flag_name(const struct pfm_context *ctx)
+{
+	return ctx->flags & PFM_FL_INHERIT ? "PFM_FL_INHERIT" : "PFM_FL_ROTATE";
 }
 
 /* The PMDs of @set that have a position. */
@@ -379,6 +421,7 @@ static inline void pfm_request(struct pfm_context *ctx, enum pfm_chore chore)
 int pfm_context_create(const struct pfarg_ctx __user *arg, const char __user *format,
 		       const void __user *format_arg, size_t format_size);
 void pfm_context_destroy(struct pfm_context *ctx);
+bool pfm_watchdog_has_counter(void);
 
 /* control.c */
 int pfm_start(struct pfm_context *ctx, const struct pfarg_start *arg);
@@ -388,12 +431,6 @@ void pfm_halt(struct pfm_context *ctx);
 
 /* file.c */
 extern const struct file_operations pfm_file_ops;
-
-/* inherit.c */
-int pfm_inherit_attach(struct pfm_context *ctx);
-int pfm_inherit_start(struct pfm_context *ctx);
-void pfm_inherit_stop(struct pfm_context *ctx);
-void pfm_inherit_collect(struct pfm_context *ctx);
 
 /* ioctl.c */
 long pfm_context_ioctl(struct file *file, unsigned int request, unsigned long arg);
@@ -406,7 +443,7 @@ void pfm_unload(struct pfm_context *ctx);
 void pfm_unbind(struct pfm_context *ctx);
 int pfm_reload_set(struct pfm_context *ctx, struct pfm_set *set);
 void pfm_target_left(struct pfm_context *ctx);
-void pfm_on_exec(struct pfm_context *ctx);
+void pfm_on_exec(struct pfm_context *ctx, const struct pfm_group *group);
 void pfm_on_exit(struct pfm_context *ctx, const struct pfm_group *group);
 
 /* message.c */
@@ -424,7 +461,6 @@ int pfm_write_pmds(struct pfm_context *ctx, const struct pfarg_pmd *args, unsign
 void pfm_pmds_reset_listed(struct pfm_context *ctx, struct pfm_set *set, bool is_long);
 void pfm_pmds_reset_companions(struct pfm_context *ctx, struct pfm_set *set, unsigned long regs);
 void pfm_pmd_rearm(struct pfm_context *ctx, struct pfm_set *set, unsigned int reg);
-bool pfm_vector_is_ambiguous(struct pfm_context *ctx);
 
 /* read.c */
 int pfm_read_batch(struct pfm_context *ctx, struct pfarg_pmd __user *args, unsigned int count,
@@ -477,6 +513,13 @@ void pfm_show_fdinfo(struct pfm_context *ctx, struct seq_file *m);
 		pfm_note_refusal(ctx, _error, __VA_ARGS__); \
 		_error;                                     \
 	})
+
+/* summed.c */
+int pfm_summed_attach(struct pfm_context *ctx);
+int pfm_summed_start(struct pfm_context *ctx);
+void pfm_summed_stop(struct pfm_context *ctx);
+void pfm_summed_collect(struct pfm_context *ctx);
+void pfm_summed_note_write(struct pfm_context *ctx, unsigned int reg);
 
 /* sysfs.c */
 extern struct pfm_settings pfm_settings;

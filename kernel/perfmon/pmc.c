@@ -11,14 +11,9 @@
 /* Say why a register is not available. */
 int pfm_refuse_register(struct pfm_context *ctx, unsigned int reg, bool is_pmd)
 {
-	const unsigned long implemented = is_pmd ? pfm_pmu.pmds : pfm_pmu.pmcs;
 	const char *kind = is_pmd ? "PMD" : "PMC";
 	const char *feature = pfm_pmu.feature(reg, is_pmd);
 
-	if (reg < BITS_PER_LONG && (implemented & BIT(reg)))
-		return pfm_refuse(ctx, -EINVAL,
-				  "%s%u is not available: the NMI watchdog has its counter", kind,
-				  reg);
 	if (feature)
 		return pfm_refuse(ctx, -EINVAL, "%s%u is not available: %s is not supported", kind,
 				  reg, feature);
@@ -35,7 +30,7 @@ static int write_one(struct pfm_context *ctx, struct pfm_set *set, const struct 
 
 	pfm_trace_call("set %u PMC%u = %#llx\n", set->id, reg, arg->reg_value);
 
-	if (reg >= PFM_NR_PMCS || !(ctx->avail_pmcs & BIT(reg)))
+	if (reg >= PFM_NR_PMCS || !(pfm_pmu.pmcs & BIT(reg)))
 		return pfm_refuse_register(ctx, reg, false);
 	reg = array_index_nospec(reg, PFM_NR_PMCS);
 	desc = &pfm_pmu.pmc[reg];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writing and resetting PMDs, and their positions in the programming round. */
+/* Writing and resetting PMDs. */
 
 #include <linux/math64.h>
 #include <linux/log2.h>
@@ -9,6 +9,7 @@
 #include "live.h"
 #include "stats.h"
 #include "trace.h"
+#include "vector.h"
 
 static noinline u64 draw(struct pfm_context *ctx)
 {
@@ -114,7 +115,7 @@ static noinline int refuse_vector(struct pfm_context *ctx, const u64 *vector)
 {
 	unsigned int reg = 0;
 
-	while (pfm_pmd_is_available(ctx, reg) || !(vector[reg / 64] & BIT_ULL(reg % 64)))
+	while (pfm_pmd_is_available(reg) || !(vector[reg / 64] & BIT_ULL(reg % 64)))
 		reg++;
 	return pfm_refuse_register(ctx, reg, true);
 }
@@ -123,53 +124,22 @@ static __always_inline int check_vector(struct pfm_context *ctx, const u64 *vect
 {
 	static_assert(PFM_PMD_BV == 5);
 
-	if ((vector[0] & ~ctx->avail_pmds) | vector[1] | vector[2] | vector[3] | vector[4])
+	if ((vector[0] & ~pfm_pmu.pmds) | vector[1] | vector[2] | vector[3] | vector[4])
 		return refuse_vector(ctx, vector);
 	return 0;
 }
 
-static int check_write(struct pfm_context *ctx, const struct pfarg_pmd *arg)
+static int check_write(struct pfm_context *ctx, const struct pfarg_pmd *arg, unsigned int reg)
 {
-	if (!pfm_pmd_is_available(ctx, arg->reg_num))
-		return pfm_refuse_register(ctx, arg->reg_num, true);
+	if (!pfm_pmd_is_available(reg))
+		return pfm_refuse_register(ctx, reg, true);
 	if (arg->reg_flags & ~(PFM_REGFL_OVFL_NOTIFY | PFM_REGFL_RANDOM))
-		return pfm_refuse(ctx, -EINVAL, "PMD%u: unknown flags in %#x", arg->reg_num,
-				  arg->reg_flags);
-	if (unlikely(ctx->flags & PFM_FL_INHERIT) &&
-	    (arg->reg_flags || pfm_value_is_armed(arg->reg_value)))
-		return pfm_refuse(ctx, -EINVAL,
-				  "PMD%u: PFM_FL_INHERIT only counts, and cannot overflow",
-				  arg->reg_num);
+		return pfm_refuse(ctx, -EINVAL, "PMD%u: unknown flags in %#x", reg, arg->reg_flags);
+	if (unlikely(pfm_is_summed(ctx)) && (arg->reg_flags || pfm_value_is_armed(arg->reg_value)))
+		return pfm_refuse(ctx, -EINVAL, "PMD%u: %s only counts, and cannot overflow", reg,
+				  pfm_summed_flag_name(ctx));
 
 	return check_vector(ctx, arg->reg_reset_pmds) ?: check_vector(ctx, arg->reg_smpl_pmds);
-}
-
-/* Give the PMD its place in the round, which this write may begin. */
-static int assign_position(struct pfm_context *ctx, struct pfm_set *set, unsigned int reg,
-			   bool notify)
-{
-	struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
-	unsigned long in_round;
-	u32 position;
-
-	if (ctx->round_over) {
-		ctx->round_over = false;
-		ctx->round++;
-		ctx->next_position = 0;
-	}
-
-	in_round = pfm_set_in_round(ctx, set);
-	position = in_round & BIT(reg) ? pmd->position : ctx->next_position;
-	if (unlikely(position >= PFM_MAX_PMDS) && notify && ctx->index_vector)
-		return pfm_refuse(ctx, -EINVAL,
-				  "PMD%u of set %u would notify at position %u; a message has %u",
-				  reg, set->id, position, PFM_MAX_PMDS);
-
-	if (!(in_round & BIT(reg)))
-		pmd->position = ctx->next_position++;
-	set->written = in_round | BIT(reg);
-	set->round = ctx->round;
-	return 0;
 }
 
 static u64 plain_period(const struct pfm_context *ctx, const struct pfm_pmd *pmd)
@@ -185,23 +155,23 @@ static u64 plain_period(const struct pfm_context *ctx, const struct pfm_pmd *pmd
 static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg, bool checked)
 {
 	const bool notify = arg->reg_flags & PFM_REGFL_OVFL_NOTIFY;
+	unsigned int reg = pfm_vector_register(ctx, arg->reg_num);
 	struct pfm_set *set;
 	struct pfm_pmd *pmd;
-	unsigned int reg;
 	int err;
 
-	err = check_write(ctx, arg);
+	err = check_write(ctx, arg, reg);
 	if (err)
 		return err;
 	set = pfm_set_find(ctx, arg->reg_set);
 	if (!set)
 		return -EINVAL;
 
-	reg = array_index_nospec(arg->reg_num, PFM_NR_PMDS);
+	reg = array_index_nospec(reg, PFM_NR_PMDS);
 	pmd = pfm_set_pmd(set, reg);
 	if (notify && unlikely(!pmd->notify) && ctx->loaded && !checked)
 		return -EAGAIN;
-	err = assign_position(ctx, set, reg, notify);
+	err = pfm_vector_place(ctx, set, reg, notify);
 	if (err)
 		return err;
 
@@ -223,6 +193,8 @@ static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg, bool 
 
 	set->used |= BIT(reg) | pmd->reset_pmds | pmd->smpl_pmds;
 	set->ovfl_pmds &= ~BIT(reg);
+	if (unlikely(ctx->short_pmds))
+		pfm_summed_note_write(ctx, reg);
 	return 0;
 }
 
@@ -285,31 +257,4 @@ int pfm_write_pmds(struct pfm_context *ctx, const struct pfarg_pmd *args, unsign
 			return pfm_blame_element(ctx, err, batch.next);
 	}
 	return 0;
-}
-
-/*
- * PAPI 3.7 and later takes a position for a register number.  That goes wrong
- * when an armed PMD's position is the number of another PMD of the round.
- */
-bool pfm_vector_is_ambiguous(struct pfm_context *ctx)
-{
-	unsigned long regs = 0, repeated = 0, moved = 0, in_place = 0;
-	struct pfm_set *set;
-	unsigned int reg;
-
-	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
-		const unsigned long in_round = pfm_set_in_round(ctx, set);
-
-		repeated |= regs & in_round;
-		regs |= in_round;
-		pfm_for_each_reg(reg, in_round & set->armed) {
-			const u32 position = pfm_set_pmd(set, reg)->position;
-
-			if (position == reg)
-				in_place |= BIT(position);
-			else if (position < PFM_NR_PMDS)
-				moved |= BIT(position);
-		}
-	}
-	return (moved & regs) || (in_place & repeated);
 }

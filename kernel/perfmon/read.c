@@ -6,6 +6,7 @@
 
 #include "counter.h"
 #include "live.h"
+#include "vector.h"
 
 struct pfm_reading {
 	u32 name; /* reg_num, then reg_set */
@@ -19,21 +20,22 @@ struct pfm_readings {
 	struct pfm_reading readings[PFM_PMD_BATCH];
 };
 
-static noinline __cold int refuse_read(struct pfm_context *ctx, u32 name)
+static int refuse_read(struct pfm_context *ctx, u32 name)
 {
 	const struct pfm_set *set = pfm_set_find(ctx, upper_16_bits(name));
 	const unsigned int reg = lower_16_bits(name);
 
 	if (!set)
 		return -EINVAL;
-	if (!pfm_pmd_is_available(ctx, reg))
+	if (!pfm_pmd_is_available(reg))
 		return pfm_refuse_register(ctx, reg, true);
 	return pfm_refuse(ctx, -EINVAL, "PMD%u of set %u has never been written", reg, set->id);
 }
 
-static __always_inline int read_batch(struct pfm_context *ctx, void *data)
+/* Returns the first reading that names no PMD, or NULL. */
+static __always_inline struct pfm_reading *read_each(struct pfm_context *ctx,
+						     struct pfm_readings *batch)
 {
-	struct pfm_readings *batch = data;
 	struct pfm_reading *reading = batch->readings;
 
 	do {
@@ -41,16 +43,37 @@ static __always_inline int read_batch(struct pfm_context *ctx, void *data)
 		const unsigned int reg = lower_16_bits(reading->name);
 		const struct pfm_pmd *pmd;
 
-		if (unlikely(!set || reg >= PFM_NR_PMDS || !(set->used & BIT(reg)))) {
-			batch->end = reading;
-			return refuse_read(ctx, reading->name);
-		}
+		if (unlikely(!set || reg >= PFM_NR_PMDS || !(set->used & BIT(reg))))
+			return reading;
 
 		pmd = pfm_set_pmd(set, array_index_nospec(reg, PFM_NR_PMDS));
 		reading->value = pfm_pmd_read(pmd) + pmd->rewound;
 		reading->last_reset = pmd->last_reset;
 		reading->switch_left = pmd->switch_left;
 	} while (++reading < batch->end);
+	return NULL;
+}
+
+/* Some name is an alias, or wrong. */
+static noinline int read_by_alias(struct pfm_context *ctx, struct pfm_readings *batch)
+{
+	struct pfm_reading *reading;
+
+	for (reading = batch->readings; reading < batch->end; reading++)
+		reading->name = (u32)upper_16_bits(reading->name) << 16 |
+				pfm_vector_register(ctx, lower_16_bits(reading->name));
+
+	reading = read_each(ctx, batch);
+	if (!reading)
+		return 0;
+	batch->end = reading;
+	return refuse_read(ctx, reading->name);
+}
+
+static __always_inline int read_batch(struct pfm_context *ctx, void *data)
+{
+	if (unlikely(read_each(ctx, data)) && read_by_alias(ctx, data))
+		return -EINVAL;
 
 	return unlikely(READ_ONCE(ctx->loss)) ? pfm_refuse_lost(ctx) : 0;
 }

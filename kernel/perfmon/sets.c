@@ -62,15 +62,17 @@ static void define(struct pfm_set *set, u32 flags, u64 timeout)
 		set->timeout = clamp_t(u64, timeout, MIN_TIMEOUT, PFM_PERIOD_NEVER);
 	set->runs = 0;
 	set->duration = 0;
+	set->enabled_duration = 0;
 }
 
 static struct pfm_set *add_set(struct pfm_context *ctx, u16 id)
 {
+	const unsigned int most = ctx->flags & PFM_FL_ROTATE ? PFM_MAX_ROTATING_SETS : PFM_MAX_SETS;
 	struct pfm_set *set;
 
-	if (ctx->nr_sets == PFM_MAX_SETS)
+	if (ctx->nr_sets == most)
 		return ERR_PTR(pfm_refuse(ctx, -ENOSPC, "a context can have at most %u sets",
-					  PFM_MAX_SETS));
+					  most));
 
 	set = kzalloc(struct_size(set, pmds, hweight_long(pfm_pmu.pmds)), GFP_KERNEL_ACCOUNT);
 	if (!set || xa_insert(&ctx->sets, id, set, GFP_KERNEL_ACCOUNT)) {
@@ -117,8 +119,14 @@ static int create_one(struct pfm_context *ctx, const struct pfarg_setdesc *arg)
 	if ((arg->set_flags & PFM_SETFL_TIME_SWITCH) && !arg->set_timeout)
 		return pfm_refuse(ctx, -EINVAL, "set %u switches by time, but its timeout is 0",
 				  arg->set_id);
-	if ((ctx->flags & PFM_FL_INHERIT) && (arg->set_id || (arg->set_flags & SWITCH_FLAGS)))
-		return pfm_refuse(ctx, -EINVAL, "a context with PFM_FL_INHERIT cannot switch sets");
+	if (pfm_is_summed(ctx) && (arg->set_flags & SWITCH_FLAGS))
+		return pfm_refuse(
+			ctx, -EINVAL,
+			"a context with PFM_FL_INHERIT or PFM_FL_ROTATE cannot switch sets");
+	if (pfm_is_summed(ctx) && arg->set_id && !(ctx->flags & PFM_FL_ROTATE))
+		return pfm_refuse(
+			ctx, -EINVAL,
+			"a context with PFM_FL_INHERIT needs PFM_FL_ROTATE for more sets");
 
 	set = xa_load(&ctx->sets, arg->set_id) ?: add_set(ctx, arg->set_id);
 	if (IS_ERR(set))
@@ -182,6 +190,15 @@ static void fill_vector(u64 *vector, unsigned long regs)
 	vector[0] = regs;
 }
 
+/*
+ * libpfm 3 fills every register that it is offered, and knows of no watchdog.  That may well
+ * sit on the fixed cycle counter, but if a general one is left out, perf finds room for both.
+ */
+static unsigned long not_offered(const struct pfm_context *ctx)
+{
+	return ctx->beside_watchdog ? BIT(pfm_pmu.nr_general - 1) : 0;
+}
+
 static int describe(struct pfm_context *ctx, struct pfarg_setinfo *info)
 {
 	const struct pfm_set *set = pfm_set_find(ctx, info->set_id);
@@ -192,13 +209,15 @@ static int describe(struct pfm_context *ctx, struct pfarg_setinfo *info)
 	info->set_flags = set->flags;
 	info->set_runs = set->runs;
 	info->set_act_duration = set->duration;
+	if (ctx->flags & PFM_FL_ROTATE)
+		info->set_enabled_duration = set->enabled_duration;
 	info->set_timeout = set->timeout;
 	if (set->timeout && ctx->loaded && set == ctx->active)
 		info->set_timeout = max_t(s64, set->slice_end - set->duration, 0);
 
 	fill_vector(info->set_ovfl_pmds, set->ovfl_pmds);
-	fill_vector(info->set_avail_pmcs, ctx->avail_pmcs);
-	fill_vector(info->set_avail_pmds, ctx->avail_pmds);
+	fill_vector(info->set_avail_pmcs, pfm_pmu.pmcs & ~not_offered(ctx));
+	fill_vector(info->set_avail_pmds, pfm_pmu.pmds & ~not_offered(ctx));
 	return 0;
 }
 

@@ -12,8 +12,6 @@
 #include <linux/fs.h>
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
-#include <linux/task_work.h>
 
 #include "notify.h"
 
@@ -116,37 +114,6 @@ void pfm_signal_end_own(struct pfm_context *ctx)
 		WRITE_ONCE(ctx->signals_ended, true);
 }
 
-struct pfm_discard {
-	struct callback_head work;
-	int signum;
-};
-
-/* A signal that is blocked was left pending on purpose, and one from a process is not ours. */
-static void discard_pending(struct callback_head *work)
-{
-	struct pfm_discard *discard __free(kfree) = container_of(work, struct pfm_discard, work);
-	struct sighand_struct *sighand;
-	kernel_siginfo_t info;
-	enum pid_type type;
-	sigset_t others;
-
-	if ((current->flags & PF_EXITING) || sigismember(&current->blocked, discard->signum))
-		return;
-
-	sigfillset(&others);
-	sigdelset(&others, discard->signum);
-
-	sighand = rcu_dereference_protected(current->sighand, true);
-	spin_lock_irq(&sighand->siglock);
-	while (dequeue_signal(&others, &info, &type)) {
-		if (SI_FROMUSER(&info)) {
-			send_signal_locked(discard->signum, &info, current, type);
-			break;
-		}
-	}
-	spin_unlock_irq(&sighand->siglock);
-}
-
 /*
  * @execing, the caller or a thread that is waiting for its end, replaces the image.
  * Signals that were sent earlier may be waiting too, for it or for the process.
@@ -154,7 +121,7 @@ static void discard_pending(struct callback_head *work)
 void pfm_signal_end_for_exec(struct pfm_context *ctx, struct task_struct *execing)
 {
 	const struct fown_struct *owner = file_f_owner(ctx->file);
-	struct pfm_discard *discard;
+	int signum;
 
 	pfm_signal_end_own(ctx);
 	/* An owner that the exec has ended is no longer known to have been in the process. */
@@ -162,9 +129,14 @@ void pfm_signal_end_for_exec(struct pfm_context *ctx, struct task_struct *execin
 	    !(READ_ONCE(ctx->signals_ended) || (ctx->self_loaded && READ_ONCE(ctx->fasync))))
 		return;
 
-	discard = kmalloc(sizeof(*discard), GFP_KERNEL | __GFP_NOFAIL);
-	discard->signum = READ_ONCE(owner->signum) ?: SIGIO;
-	init_task_work(&discard->work, discard_pending);
-	if (sig_kernel_only(discard->signum) || task_work_add(execing, &discard->work, TWA_RESUME))
-		kfree(discard);
+	/* A signal that is blocked was left pending on purpose. */
+	signum = READ_ONCE(owner->signum);
+	if (sigismember(&execing->blocked, signum ?: SIGIO) || sig_kernel_only(signum ?: SIGIO))
+		return;
+
+	/* A plain SIGIO does not say who raised it, so it stays only if it cannot be ours. */
+	if (signum)
+		flush_io_signals(execing, signum, READ_ONCE(ctx->signal_fd));
+	else if (READ_ONCE(ctx->tally.overflows))
+		flush_io_signals(execing, SIGIO, -1);
 }

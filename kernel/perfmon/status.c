@@ -46,6 +46,12 @@ void pfm_copy_refusal(struct pfm_context *ctx, struct pfm_refusal *copy)
 	raw_spin_unlock_irqrestore(&ctx->refusal.lock, flags);
 }
 
+static bool outlives_target(const struct pfm_context *ctx)
+{
+	return (ctx->flags & PFM_FL_INHERIT) && ctx->loaded && READ_ONCE(ctx->target_gone) &&
+	       pfm_group_has_family(ctx->first_set->group);
+}
+
 static u32 status_flags(const struct pfm_context *ctx)
 {
 	return (ctx->started ? PFM_STATUS_STARTED : 0) |
@@ -56,7 +62,8 @@ static u32 status_flags(const struct pfm_context *ctx)
 	       (pfm_signal_has_owner(ctx) ? PFM_STATUS_SIGNALS_ON : 0) |
 	       (READ_ONCE(ctx->signals_ended) ? PFM_STATUS_SIGNALS_ENDED : 0) |
 	       (ctx->index_vector ? PFM_STATUS_VECTOR_INDEX : 0) |
-	       (READ_ONCE(ctx->vector_in_doubt) ? PFM_STATUS_VECTOR_IN_DOUBT : 0);
+	       (outlives_target(ctx) ? PFM_STATUS_DESCENDANTS : 0) |
+	       (ctx->beside_watchdog ? PFM_STATUS_WATCHDOG : 0);
 }
 
 static int fill_status(struct pfm_context *ctx, void *data)
@@ -82,6 +89,10 @@ static int fill_status(struct pfm_context *ctx, void *data)
 	status->throttles = tally->throttles + (READ_ONCE(ctx->gap) == PFM_GAP_LOSSY);
 	status->time_masked = tally->time_masked;
 	status->time_without_counters = tally->time_without_counters;
+	status->broken_blocks = tally->broken_blocks;
+	status->privileged_execs = atomic64_read(&tally->privileged_execs);
+	status->cpu_offlines = tally->cpu_offlines;
+	status->id = ctx->id;
 	return 0;
 }
 
@@ -123,6 +134,9 @@ static void show_status(struct pfm_context *ctx, struct seq_file *m)
 	seq_printf(m, "pfm-throttles:\t%llu\n", status.throttles);
 	seq_printf(m, "pfm-time-masked:\t%llu\n", status.time_masked);
 	seq_printf(m, "pfm-time-without-counters:\t%llu\n", status.time_without_counters);
+	seq_printf(m, "pfm-broken-blocks:\t%llu\n", status.broken_blocks);
+	seq_printf(m, "pfm-privileged-execs:\t%llu\n", status.privileged_execs);
+	seq_printf(m, "pfm-cpu-offlines:\t%llu\n", status.cpu_offlines);
 	if (status.refusal_errno)
 		seq_printf(m, "pfm-refusal:\terrno=%d element=%d %s\n", status.refusal_errno,
 			   status.refusal_element, status.refusal);
@@ -178,7 +192,7 @@ void pfm_show_fdinfo(struct pfm_context *ctx, struct seq_file *m)
 
 	guard(mutex)(&ctx->mutex);
 	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
-		pfm_for_each_reg(reg, ctx->avail_pmcs)
+		pfm_for_each_reg(reg, pfm_pmu.pmcs)
 			if (set->pmcs[reg] != pfm_pmu.pmc[reg].dfl_val)
 				seq_printf(m, "pfm-pmc:\tset=%u reg=%u value=0x%llx\n", set->id,
 					   reg, set->pmcs[reg]);

@@ -121,7 +121,8 @@ static int parse_reset_stats(const char *text)
 SHOW(version, "2.9\n")
 SHOW(syscall, "%d\n", __NR_pfm_create_context)
 SHOW(state, "%s%s\n", pfm_unavailable ? "unavailable: " : "ready", pfm_unavailable ?: "")
-SHOW(features, "ovfl_vector\nstatus\ninherit\nuser_read\nrearm\ntotals\ncloexec\nioctl\n")
+SHOW(features, "ovfl_vector\nstatus\ninherit\nuser_read\nrearm\ntotals\ncloexec\nioctl\n"
+	       "pause\nrotate\nstart_on_exec\n")
 SHOW(task_sessions_count, "%ld\n", pfm_sessions_sum().threads)
 SHOW(sys_sessions_count, "%ld\n", pfm_sessions_sum().cpus)
 SHOW(smpl_buffer_mem_cur, "%lu\n", pfm_buffer_bytes())
@@ -252,6 +253,21 @@ static void __init apply_boot_options(void)
 		pr_warn("perfmon: ignoring debug=%s: it must be 0 to 3\n", boot_debug);
 }
 
+/*
+ * Programs for perfmon2 open this file.  PAPI's configure only tests it with access(2), and if
+ * that succeeds it gives up on perf_event, in a way that no release since 5.7 can build.
+ */
+static int __init hide_version_from_configure(struct kobject *top)
+{
+	struct kernfs_node *version = sysfs_get_dirent(top->sd, "version");
+
+	if (!version)
+		return -ENOENT;
+	kernfs_set_open_only(version);
+	sysfs_put(version);
+	return 0;
+}
+
 /* After a failure, what was made stays: it is still true. */
 int __init pfm_sysfs_init(void)
 {
@@ -264,6 +280,8 @@ int __init pfm_sysfs_init(void)
 	if (!top)
 		return -ENOMEM;
 	err = sysfs_create_group(top, &top_group);
+	if (!err)
+		err = hide_version_from_configure(top);
 	if (err)
 		return err;
 

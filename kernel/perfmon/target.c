@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 #include <linux/task_work.h>
 
+#include "buffer.h"
 #include "counter.h"
 #include "live.h"
 #include "stats.h"
@@ -80,14 +81,25 @@ static int disable_if_enabled(void *data)
 	return 0;
 }
 
-/* Take the counters from @group, which is not counting, or with NULL from whichever has them. */
+static int disable_if_idle(void *data)
+{
+	struct pfm_target *target = data;
+
+	if (!target->holder || !target->holder->started)
+		pfm_target_enable(target, NULL);
+	return 0;
+}
+
+/* Take the counters from @group, which is not counting, or with NULL from any that is not. */
 void pfm_target_disable(struct pfm_target *target, const struct pfm_group *group)
 {
 	struct pfm_group *enabled;
 
 	guard(mutex)(&target->mutex);
 	enabled = smp_load_acquire(&target->enabled); /* pairs with pfm_target_enable() */
-	if (enabled && (!group || enabled == group))
+	if (enabled && !group)
+		pfm_group_call(enabled, disable_if_idle, target);
+	else if (enabled && enabled == group)
 		pfm_group_call(enabled, disable_if_enabled, enabled);
 }
 
@@ -147,9 +159,29 @@ void pfm_target_watch_idle(struct pfm_target *target)
 	pfm_target_tend_later(target, IDLE_JIFFIES);
 }
 
+/*
+ * A thread that waits for room in a ring has a monitor that is draining it, so its
+ * signals can wait too.  Any other block ends at a signal, as programs expect, and
+ * the thread runs on masked: to block it again from here would spin.
+ */
+static void sleep_while_blocked(struct pfm_target *target, bool for_ring)
+{
+	const unsigned int state = TASK_FREEZABLE |
+				   (for_ring ? TASK_KILLABLE | TASK_NOLOAD : TASK_INTERRUPTIBLE);
+
+	if (!wait_event_state(target->wait, !READ_ONCE(target->blocked), state) ||
+	    fatal_signal_pending(current))
+		return;
+
+	guard(irq)();
+	if (target->holder && target->blocked && target->holder->started)
+		target->holder->tally.broken_blocks++;
+}
+
 static void resume_work(struct callback_head *work)
 {
 	struct pfm_target *target = container_of(work, struct pfm_target, resume_work);
+	bool for_ring = false;
 
 	/* Fully ordered, so that a request which found the bit set is seen below. */
 	test_and_clear_bit(0, &target->resume_queued);
@@ -162,11 +194,10 @@ static void resume_work(struct callback_head *work)
 			if (target->holder) {
 				pfm_catch_up(target->holder);
 				pfm_signal_send(target->holder, target);
+				for_ring = target->holder->format == &pfm_ring_format;
 			}
 		}
-
-		/* After a signal the thread runs on, masked: to queue this again would spin. */
-		wait_event_freezable(target->wait, !READ_ONCE(target->blocked));
+		sleep_while_blocked(target, for_ring);
 	}
 	pfm_target_put(target);
 }

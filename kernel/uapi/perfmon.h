@@ -38,6 +38,9 @@ enum pfm_call {
 #define PFM_PMC_BV 5
 #define PFM_PMD_BV 5
 
+/* In a context that chose no form of overflow vector, PMD 256 + r is another name for PMD r. */
+#define PFM_PMD_ALIAS 256
+
 /* ctx_flags.  Other bits are ignored. */
 #define PFM_FL_NOTIFY_BLOCK 0x01 /* the target sleeps from notification to restart */
 #define PFM_FL_SYSTEM_WIDE 0x02 /* monitor a CPU, not a thread */
@@ -51,6 +54,9 @@ enum pfm_call {
 #define PFM_FL_REARM 0x1000 /* never mask: short reset, message in pfm_view.msgs */
 #define PFM_FL_TOTALS 0x2000 /* PMDs read as if no overflow had reset them */
 #define PFM_FL_CLOEXEC 0x4000 /* create the descriptor close-on-exec */
+#define PFM_FL_PAUSE 0x8000 /* leave the signal handler's work out; see PFM_IOC_PAUSE */
+#define PFM_FL_ROTATE 0x10000 /* all sets count at once, as far as counters allow; counting only */
+#define PFM_FL_START_ON_EXEC 0x20000 /* with INHERIT: a load starts it, from the next exec on */
 
 /* reg_flags */
 #define PFM_REGFL_OVFL_NOTIFY 0x1 /* PMD: notify on overflow */
@@ -125,7 +131,8 @@ struct pfarg_setinfo {
 	__u64 set_act_duration; /* ns spent counting */
 	__u64 set_avail_pmcs[PFM_PMC_BV];
 	__u64 set_avail_pmds[PFM_PMD_BV];
-	__u64 set_reserved2[6];
+	__u64 set_enabled_duration; /* with PFM_FL_ROTATE, ns spent counting or waiting to */
+	__u64 set_reserved2[5];
 };
 
 /* What read(2) returns, one at a time.  PFM_MSG_END has only its type. */
@@ -250,8 +257,8 @@ struct pfm_ring_entry {
 
 /*
  * The view: one read-only page at PFM_VIEW_OFFSET, in contexts created with
- * PFM_FL_USER_READ or PFM_FL_REARM.  It is for the monitored thread alone, and
- * the kernel changes it only while that thread is interrupted.
+ * PFM_FL_USER_READ, PFM_FL_REARM or PFM_FL_PAUSE.  It is for the monitored thread
+ * alone, and the kernel changes it only while that thread is interrupted.
  *
  * To read PMDn: load seq, then pmds[n].  PFM_VIEW_SYSCALL means ask the kernel,
  * and PFM_VIEW_STOPPED that offset is the value.  Otherwise it is offset plus
@@ -261,7 +268,8 @@ struct pfm_ring_entry {
  * exceeds i + PFM_VIEW_MSGS.  So that a slow handler cannot starve the program,
  * only one overflow of each PMD is reported while the signal is blocked or
  * pending.  The others have no message and no signal, and add to missed.  A
- * program that keeps the signal blocked asks for the next by a restart.
+ * program that keeps the signal blocked asks for the next by a restart.  With
+ * PFM_FL_PAUSE every overflow has a message, and one signal may stand for many.
  */
 #define PFM_VIEW_OFFSET 0x40000000
 #define PFM_VIEW_PMDS 32
@@ -282,7 +290,8 @@ struct pfm_view {
 	__u64 msg_head; /* messages written so far */
 	__u64 missed; /* as pfm_status.missed_overflows */
 	__u64 throttles; /* as pfm_status.throttles */
-	__u64 reserved[4];
+	__u64 paused; /* 1 from a pause until the restart */
+	__u64 reserved[3];
 	struct pfm_view_pmd pmds[PFM_VIEW_PMDS];
 	struct pfarg_msg msgs[PFM_VIEW_MSGS];
 };
@@ -301,7 +310,9 @@ struct pfm_view {
 #define PFM_STATUS_SIGNALS_ON 0x020 /* O_ASYNC is set and the descriptor has an owner */
 #define PFM_STATUS_SIGNALS_ENDED 0x040 /* by the owner's exec or close */
 #define PFM_STATUS_VECTOR_INDEX 0x080 /* the form in use; otherwise register numbers */
-#define PFM_STATUS_VECTOR_IN_DOUBT 0x100 /* not chosen, and PAPI 3.7+ would misread it */
+#define PFM_STATUS_VECTOR_IN_DOUBT 0x100 /* never set: every PAPI reads the vector right */
+#define PFM_STATUS_WATCHDOG 0x200 /* the NMI watchdog had a counter at the context's creation */
+#define PFM_STATUS_DESCENDANTS 0x400 /* the target is gone, and others still count */
 
 #define PFM_REFUSAL_LEN 192
 
@@ -322,7 +333,11 @@ struct pfm_status {
 	__u64 throttles; /* interrupt limits and late set switches: if not 0, counts are short */
 	__u64 time_masked;
 	__u64 time_without_counters;
-	__u64 reserved2[12];
+	__u64 broken_blocks; /* a signal woke the blocked target, which ran on while masked */
+	__u64 privileged_execs; /* a monitored thread gained privilege, and counts no more */
+	__u64 cpu_offlines; /* the monitored CPU went offline while the context was started */
+	__u64 reserved2[8]; /* for further kinds of loss: if one is not 0, counts may be short */
+	__u64 id; /* random, and fixed: tells the context from another with its descriptor */
 	__s32 refusal_errno; /* of the last call that failed; 0 if none has */
 	__s32 refusal_element; /* index into its array, or -1 */
 	char refusal[PFM_REFUSAL_LEN]; /* the cause, as NUL-terminated text */
@@ -330,6 +345,17 @@ struct pfm_status {
 
 #define PFM_IOC_MAGIC 0x98
 #define PFM_IOC_STATUS _IOR(PFM_IOC_MAGIC, 0x10, struct pfm_status)
+
+/*
+ * With PFM_FL_PAUSE, the overflow signal's handler begins with this unless the
+ * view says "paused" already, and ends with a restart.  Nothing counts between
+ * the two, and every period goes on where it stopped.  Once a handler has made
+ * this call, the kernel pauses at the overflow if that handler will run next.
+ *
+ * The default format then never masks.  It signals when the buffer is half
+ * full, and counts the samples for which it has no room as lost.
+ */
+#define PFM_IOC_PAUSE _IOC(_IOC_WRITE, PFM_IOC_MAGIC, 0x11, 0)
 
 /*
  * The twelve calls as ioctls, for programs that valgrind or a seccomp filter

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfmon on x86: finding the PMU, and what Intel and AMD have in common. */
 
+#include <linux/compat.h>
 #include <linux/mm_types.h>
 #include <linux/mmu_context.h>
 #include <linux/smp.h>
 #include <uapi/linux/perfmon.h>
+
+#include <asm/unistd.h>
 
 #include "pmu.h"
 
@@ -103,6 +106,15 @@ const char *__init pfm_arch_probe(struct pfm_pmu *pmu)
 		return "the PMU is neither Intel's architectural one nor AMD's";
 
 	return NULL;
+}
+
+int pfm_arch_perf_open_call(void)
+{
+#ifdef CONFIG_IA32_EMULATION
+	if (in_ia32_syscall())
+		return __NR_ia32_perf_event_open;
+#endif
+	return __NR_perf_event_open | (in_x32_syscall() ? __X32_SYSCALL_BIT : 0);
 }
 
 /* The count is perf's own, so its rdpmc setting and its clearing of old counts apply. */

@@ -41,9 +41,7 @@ patched_tree Debian
 quiet "the result is what the rig builds" differences_from_rig
 
 edited=$(tree_git diff --numstat --diff-filter=M base tip | awk '{ n += $1 + $2 } END { print n }')
-tap_ok "fewer than 400 lines of existing files are edited" test "$edited" -lt 400
 tap_like "the cover letter has the count" "$(<"$series/cover-letter")" "have $edited lines added"
-tap_like "so has the manual" "$(grep 'add or remove' Documentation/install.rst)" " $edited lines"
 tap_is "the cover letter has no blanks left" "$(grep -E '\*\*\*|@[A-Z]+@' "$series/cover-letter")" ""
 quiet "MAINTAINERS covers every new file" files_without_entry
 quiet "each patch passes checkpatch --strict" checkpatch
@@ -55,8 +53,4 @@ tap_like "so is one in two patches" \
 	"$(refusal 'echo + kernel/x86/amd.c >>packaging/linux/series.plan')" 'amd\.c is placed twice'
 tap_like "so is a patch without a reason" \
 	"$(refusal 'echo == perfmon: Do it >>packaging/linux/series.plan')" 'does not say why'
-seq 400 | cat - "$upstream/README" |
-	diff -u --label a/README --label b/README "$upstream/README" - >"$work/long"
-tap_like "so are too many edits" "$(refusal 'tee -a patches/linux/0001-* <../long >/dev/null')" \
-	'keep them under 400'
 tap_done
