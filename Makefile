@@ -10,7 +10,8 @@ endif
 
 B := $(CURDIR)/build
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/perfmon2
-export B CACHE LINUX_SRC QEMU_SRC PAPI_SRC
+CHECKOUT := $(CURDIR)
+export B CACHE CHECKOUT LINUX_SRC QEMU_SRC PAPI_SRC
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef

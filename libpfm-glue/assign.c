@@ -7,7 +7,6 @@
 
 #define MAX_SETS 4096
 #define NO_SET UINT16_MAX
-#define DEFAULT_SWITCH_NS 2000000
 
 /* A counter's four bits in PMC_FIXED_CONTROL */
 #define FIXED_KERNEL 0x1
@@ -34,6 +33,22 @@ struct set {
 	int spare; /* general counters, if joined ones count twice; matters only on AMD */
 	struct extras extras;
 };
+
+/* It counts cycles, so on Intel it needs a general counter only beside another such event. */
+#define WATCHDOG(cycles)                                                        \
+	{                                                                       \
+		.code = (cycles), .levels = PFG_USER | PFG_KERNEL, .index = -1, \
+		.name = "the NMI watchdog (kernel.nmi_watchdog)"                \
+	}
+
+static const struct pfg_event *watchdog_of(const struct pfg_pmu *pmu)
+{
+	static const struct pfg_event intel = WATCHDOG(INTEL_CYCLES), amd = WATCHDOG(AMD_CYCLES);
+
+	if (!pmu->watchdog)
+		return NULL;
+	return pmu->vendor == PFG_INTEL ? &intel : &amd;
+}
 
 static const struct pfg_event *extra_holder(const struct extras *extras, unsigned int pmc)
 {
@@ -104,6 +119,12 @@ static void describe_counter_clash(const struct set *set, const struct pfg_event
 
 	pfg_describe(error, ENOSPC, "%d counters are needed, and %d %s, for: ", need, have,
 		     have == 1 ? "is suitable" : "are suitable");
+	for (unsigned int pmd = 0; pmd < NR_PMDS; pmd++) {
+		if (rivals & BIT(pmd) && set->event[pmd] == watchdog_of(set->pmu)) {
+			pfg_append(error, "%s, ", set->event[pmd]->name);
+			rivals &= ~BIT(pmd);
+		}
+	}
 	/* In the caller's order, which moving events aside has lost. */
 	while (error && rivals) {
 		unsigned int first = __builtin_ctzll(rivals);
@@ -162,65 +183,120 @@ static int add_event(struct set *set, const struct pfg_event *event, struct pfg_
 	return 0;
 }
 
+/* What is to be placed, and how. */
+struct request {
+	const struct pfg_pmu *pmu;
+	const struct pfg_event *events;
+	const uint16_t *bundles; /* or NULL */
+	size_t count;
+	bool split;
+	struct pfg_slot *slots;
+};
+
+/* Adds event number first with those that are bundled to it, or on failure none of them. */
+static int add_bundle(struct set *set, const struct request *request, size_t first,
+		      struct pfg_error *error)
+{
+	struct set trial;
+
+	if (!request->bundles)
+		return add_event(set, &request->events[first], error);
+	trial = *set;
+	for (size_t i = first; i < request->count; i++) {
+		const int result = request->bundles[i] == first ?
+					   add_event(&trial, &request->events[i], error) :
+					   0;
+
+		if (result)
+			return result;
+	}
+	*set = trial;
+	return 0;
+}
+
 /*
  * Fills set number id with the events whose slots name it.  With split, it also takes every event
  * without a set that fits.  Returns the number of events in it.
  */
-static int fill_set(const struct pfg_pmu *pmu, const struct pfg_event *events, size_t count,
-		    bool split, unsigned int id, struct pfg_slot *slots, struct pfg_error *error)
+static int fill_set(const struct request *request, unsigned int id, struct pfg_error *error)
 {
+	const struct pfg_event *const watchdog = watchdog_of(request->pmu);
+	bool is_empty = true;
 	struct set set;
-	int result;
+	int result, placed = 0;
 
-	set.pmu = pmu;
+	set.pmu = request->pmu;
 	set.used = 0;
-	set.spare = __builtin_popcountll(pmu->pmds & GENERAL_PMDS);
+	set.spare = __builtin_popcountll(set.pmu->pmds & GENERAL_PMDS);
 	set.extras.count = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (slots[i].set != (split ? NO_SET : id))
+	if (watchdog)
+		add_event(&set, watchdog, NULL);
+	for (size_t i = 0; i < request->count; i++) {
+		if (request->slots[i].set != (request->split ? NO_SET : id) ||
+		    (request->bundles && request->bundles[i] != i))
 			continue;
 		/* One that does not fit waits for a set that it has to itself, and fails there. */
-		if (split && set.used) {
-			add_event(&set, &events[i], NULL);
+		if (request->split && !is_empty) {
+			add_bundle(&set, request, i, NULL);
 			continue;
 		}
-		result = add_event(&set, &events[i], error);
+		result = add_bundle(&set, request, i, error);
 		if (result)
 			return result;
+		is_empty = false;
 	}
 	for (uint64_t left = set.used; left; left &= left - 1) {
 		const unsigned int pmd = __builtin_ctzll(left);
 
-		slots[set.event[pmd] - events] = (struct pfg_slot){ .set = id, .pmd = pmd };
+		if (set.event[pmd] == watchdog)
+			continue;
+		request->slots[set.event[pmd] - request->events] = (struct pfg_slot){ .set = id,
+										      .pmd = pmd };
+		placed++;
 	}
-	return __builtin_popcountll(set.used);
+	return placed;
 }
 
-int pfg_assign(const struct pfg_pmu *pmu, const struct pfg_event *events, size_t count,
-	       unsigned int flags, struct pfg_slot *slots, struct pfg_error *error)
+static int fill_sets(const struct request *request, struct pfg_error *error)
 {
-	const bool split = flags == PFG_ASSIGN_SPLIT;
 	size_t placed = 0;
 	int nr_sets = 0;
 
-	if (flags && !split && flags != PFG_ASSIGN_GIVEN_SETS)
-		return pfg_fail(error, EINVAL, "bad flags 0x%llx", (unsigned long long)flags);
-	for (size_t i = 0; flags != PFG_ASSIGN_GIVEN_SETS && i < count; i++)
-		slots[i].set = split ? NO_SET : 0;
 	do {
 		int result;
 
 		if (nr_sets == MAX_SETS)
 			return pfg_fail(error, ENOSPC, "the events need over %d sets", MAX_SETS);
-		result = fill_set(pmu, events, count, split, nr_sets, slots, error);
+		result = fill_set(request, nr_sets, error);
 		if (result < 0)
 			return result;
-		if (!result && count)
+		if (!result && request->count)
 			return pfg_fail(error, EINVAL, "set %d has no event", nr_sets);
 		placed += result;
 		nr_sets++;
-	} while (placed < count);
+	} while (placed < request->count);
 	return nr_sets;
+}
+
+int pfg_assign_bundles(const struct pfg_pmu *pmu, const struct pfg_event *events,
+		       const uint16_t *bundles, size_t count, struct pfg_slot *slots,
+		       struct pfg_error *error)
+{
+	for (size_t i = 0; i < count; i++)
+		slots[i].set = NO_SET;
+	return fill_sets(&(struct request){ pmu, events, bundles, count, true, slots }, error);
+}
+
+int pfg_assign(const struct pfg_pmu *pmu, const struct pfg_event *events, size_t count,
+	       unsigned int flags, struct pfg_slot *slots, struct pfg_error *error)
+{
+	if (flags == PFG_ASSIGN_SPLIT)
+		return pfg_assign_bundles(pmu, events, NULL, count, slots, error);
+	if (flags && flags != PFG_ASSIGN_GIVEN_SETS)
+		return pfg_fail(error, EINVAL, "bad flags 0x%llx", (unsigned long long)flags);
+	for (size_t i = 0; !flags && i < count; i++)
+		slots[i].set = 0;
+	return fill_sets(&(struct request){ pmu, events, NULL, count, false, slots }, error);
 }
 
 static uint64_t selector_value(uint64_t code, uint32_t levels)
@@ -272,33 +348,4 @@ int pfg_set_pmcs(const struct pfg_pmu *pmu, const struct pfg_event *events,
 						      .reg_value = values[pmc] };
 	}
 	return nr_pmcs;
-}
-
-int pfg_program(int fd, const struct pfg_pmu *pmu, const struct pfg_event *events,
-		const struct pfg_slot *slots, size_t count, uint64_t switch_ns,
-		struct pfg_error *error)
-{
-	unsigned int last_set = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (slots[i].set > last_set)
-			last_set = slots[i].set;
-	}
-	for (unsigned int set = 0; set <= last_set; set++) {
-		const struct pfarg_setdesc turn = {
-			.set_id = set,
-			.set_flags = PFM_SETFL_TIME_SWITCH,
-			.set_timeout = switch_ns ? switch_ns : DEFAULT_SWITCH_NS,
-		};
-		struct pfarg_pmc pmcs[PFG_SET_PMCS];
-		const int nr_pmcs = pfg_set_pmcs(pmu, events, slots, count, set, pmcs);
-
-		if (nr_pmcs < 0)
-			return pfg_fail(error, EINVAL, "the slots are not from pfg_assign()");
-		if (last_set && pfm_create_evtsets(fd, &turn, 1))
-			return pfg_explain(fd, "cannot create an event set", error);
-		if (pfm_write_pmcs(fd, pmcs, nr_pmcs))
-			return pfg_explain(fd, "cannot program the events", error);
-	}
-	return 0;
 }

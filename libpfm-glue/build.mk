@@ -3,24 +3,28 @@
 
 USER_PACKAGES += libpfm4-dev
 
-GLUE_VERSION := 1.0.0
+GLUE_VERSION := 1.1.0
 GLUE_SO := $(B)/lib/libpfm-glue.so
 GLUE_A := $(B)/lib/libpfm-glue.a
 GLUE_PC := $(B)/lib/pkgconfig/libpfm-glue.pc
 GLUE_HEADERS := $(UAPI) $(patsubst libpfm-glue/%,$(B)/%, \
 	libpfm-glue/include/pfm-glue.h $(wildcard libpfm-glue/include/pfm-glue/*.h))
 
+# Our own tools link $(GLUE_A), and include its private headers as "libpfm-glue/NAME.h".
+GLUE_PRIVATE_HEADERS := $(wildcard libpfm-glue/*.h)
+GLUE_PRIVATE_FLAGS := -iquote $(CHECKOUT)
+
 GLUE_SOURCES := $(wildcard libpfm-glue/*.c)
 GLUE_OBJECTS := $(GLUE_SOURCES:%.c=$(B)/%.o)
 
 USER_TARGETS += $(GLUE_HEADERS) $(GLUE_SO) $(GLUE_A) $(GLUE_PC)
 TIDY_SOURCES += $(GLUE_SOURCES)
-TIDY_FLAGS += -D_GNU_SOURCE -Ilibpfm-glue/include
+TIDY_FLAGS += -D_GNU_SOURCE -Ilibpfm-glue/include $(GLUE_PRIVATE_FLAGS)
 
 $(filter-out $(UAPI),$(GLUE_HEADERS)): $(B)/%: libpfm-glue/%
 	@install -D -m 644 $< $@
 
-$(GLUE_OBJECTS): $(B)/%.o: %.c $(wildcard libpfm-glue/*.h) $(GLUE_HEADERS) $(COMPILER)
+$(GLUE_OBJECTS): $(B)/%.o: %.c $(GLUE_PRIVATE_HEADERS) $(GLUE_HEADERS) $(COMPILER)
 	@mkdir -p $(@D)
 	@$(CC) -D_GNU_SOURCE -I$(B)/include $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC \
 		-fno-semantic-interposition -c -o $@ $<

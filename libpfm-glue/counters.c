@@ -5,7 +5,6 @@
 #include <perfmon/pfmlib.h>
 
 #define INTEL_INSTRUCTIONS 0xc0
-#define INTEL_CYCLES 0x3c
 #define AMD_RETIRED_FLOPS 0x03
 
 /* The registers that could take the second code, in order of preference; returns their number. */

@@ -34,16 +34,20 @@ static enum wish users_wish(void)
 	return !strcmp(text, "ioctl") ? WISH_IOCTL : WISH_BAD;
 }
 
+bool pfg_is_filtered(void)
+{
+	const int mode = prctl(PR_GET_SECCOMP, 0, 0, 0, 0);
+
+	/* EINVAL is a kernel without seccomp.  Any other failure is a filter's doing. */
+	return mode > 0 || (mode < 0 && errno != EINVAL);
+}
+
 /* What stands in the way of system calls; NULL if nothing does. */
 static const char *obstacle(void)
 {
-	int mode;
-
 	if (pfg_under_valgrind())
 		return "valgrind";
-	/* EINVAL is a kernel without seccomp.  Any other failure is a filter's doing. */
-	mode = prctl(PR_GET_SECCOMP, 0, 0, 0, 0);
-	return mode > 0 || (mode < 0 && errno != EINVAL) ? "a seccomp filter" : NULL;
+	return pfg_is_filtered() ? "a seccomp filter" : NULL;
 }
 
 /* ENTRY_UNKNOWN, with errno, if a lack of descriptors or memory hides the answer for now. */
@@ -52,7 +56,7 @@ static int read_first_number(void)
 	uint64_t number;
 	char text[16];
 
-	if (pfg_read_text(SYSFS "syscall", text, sizeof(text)))
+	if (pfg_read_text(PFG_SYSFS "syscall", text, sizeof(text)))
 		return errno == ENOENT || errno == ENOTDIR ? ENTRY_NONE : ENTRY_UNKNOWN;
 	if (!pfg_parse_number(text, &number) || number <= LAST_FOREIGN_CALL || number > INT16_MAX)
 		return ENTRY_NONE;
@@ -113,7 +117,8 @@ bool pfg_explain_entry(int code, const char *action, struct pfg_error *error)
 
 	if (code == ENOSYS && entry == ENTRY_NONE) {
 		pfg_describe(error, code, "%s: this kernel has no perfmon (%s); %s", action,
-			     "there is no " SYSFS "syscall", "boot one built with CONFIG_PERFMON");
+			     "there is no " PFG_SYSFS "syscall",
+			     "boot one built with CONFIG_PERFMON");
 		return true;
 	}
 	if (code == EINVAL && users_wish() == WISH_BAD) {

@@ -19,6 +19,7 @@ enum {
 /* entry.c */
 extern atomic_int pfg_entry __attribute__((visibility("hidden")));
 int pfg_choose_entry(void);
+bool pfg_is_filtered(void);
 bool pfg_explain_entry(int code, const char *action, struct pfg_error *error);
 
 /* ioctl.c */

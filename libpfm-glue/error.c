@@ -107,26 +107,50 @@ static void append_paranoid_remedy(struct pfg_error *error)
 	pfg_append(error, "user-level counting needs 2 or less, the kernel 1 and a whole CPU 0)");
 }
 
+static bool is_open_to_all(const char *group_file)
+{
+	char group[16];
+
+	return !pfg_read_text(group_file, group, sizeof(group)) && !strcmp(group, "-1");
+}
+
+/* To try perf_event_open() would show the filter's verdict, but that may be death. */
+static void explain_prohibition(struct pfg_error *error)
+{
+	const bool grouped = !is_open_to_all(PFG_SYSFS "task_group") ||
+			     !is_open_to_all(PFG_SYSFS "sys_group");
+
+	if (grouped)
+		pfg_append(error, " (see task_group and sys_group in " PFG_SYSFS ")");
+	if (pfg_is_filtered())
+		pfg_append(error, "%s a seccomp filter denies perf_event_open(), %s",
+			   grouped ? "; or" : ":",
+			   "and with it perfmon; have the filter allow that call");
+}
+
 /* There is no context yet on which the kernel could have left its reason. */
 static void explain_creation(int code, const char *action, struct pfg_error *error)
 {
 	char state[PFM_REFUSAL_LEN];
 
-	if (code == ENOSYS && !pfg_read_text(SYSFS "state", state, sizeof(state)) &&
+	if (code == ENOSYS && !pfg_read_text(PFG_SYSFS "state", state, sizeof(state)) &&
 	    strcmp(state, "ready"))
 		pfg_describe(error, code, "%s: perfmon is %s", action, state);
 	else if (code == ENOSYS)
 		pfg_append(error, " (if a seccomp filter is in the way, set %s)",
 			   ENTRY_VARIABLE "=ioctl");
 	else if (code == EPERM)
-		pfg_append(error, " (see task_group and sys_group in " SYSFS ")");
+		explain_prohibition(error);
+	else if (code == EOVERFLOW)
+		pfg_describe(error, code, "%s: the call chains would exceed %s", action,
+			     "kernel.perf_event_max_stack");
 	else if (code == ENOMEM)
 		pfg_append(error, " (sample buffers count against %s)",
 			   "kernel.perf_event_mlock_kb, then ulimit -l");
 	else if (code == EMFILE || code == ENFILE)
 		pfg_append(error, " (each context is a descriptor; raise ulimit -n)");
 	else if (code == EINVAL)
-		pfg_append(error, " (with 1 in " SYSFS "debug, the kernel logs why)");
+		pfg_append(error, " (with 1 in " PFG_SYSFS "debug, the kernel logs why)");
 }
 
 int pfg_explain(int fd, const char *action, struct pfg_error *error)

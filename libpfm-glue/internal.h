@@ -8,6 +8,8 @@
 #include <sys/types.h>
 
 #include "number.h"
+#include "process.h"
+#include "text.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1ULL << (n))
@@ -34,17 +36,5 @@ __attribute__((format(printf, 2, 3))) void pfg_append(struct pfg_error *error, c
 int pfg_fail_errno(struct pfg_error *error, const char *action);
 
 #define pfg_fail(error, code, ...) (pfg_describe(error, code, __VA_ARGS__), -(code))
-
-/* text.c */
-#define SYSFS "/sys/kernel/perfmon/"
-int pfg_read_text(const char *path, char *text, size_t size);
-
-/* process.c */
-const volatile uint64_t *pfg_process_word(struct pfg_error *error);
-bool pfg_under_valgrind(void);
-
-/* values.c */
-int pfg_read_sets(int fd, const struct pfarg_pmd *written, size_t count, unsigned int nr_sets,
-		  struct pfg_value *values, struct pfg_error *error);
 
 #endif

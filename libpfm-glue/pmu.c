@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Asks the kernel what this machine's PMU offers. */
 #include "catalog.h"
+#include "counters.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -8,11 +9,15 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Every PFG_HAS_* bit */
+#define NEEDED_FEATURES (2 * PFG_HAS_START_ON_EXEC - 1)
+
 static uint32_t parse_features(char *text)
 {
 	/* In the order of the PFG_HAS_* bits */
-	static const char *const names[] = { "ovfl_vector", "status", "inherit", "user_read",
-					     "rearm",	    "totals", "cloexec", "ioctl" };
+	static const char *const names[] = { "ovfl_vector", "status", "inherit",      "user_read",
+					     "rearm",	    "totals", "cloexec",      "ioctl",
+					     "pause",	    "rotate", "start_on_exec" };
 	uint32_t features = 0;
 	const char *word;
 
@@ -25,35 +30,50 @@ static uint32_t parse_features(char *text)
 	return features;
 }
 
-static int read_registers(struct pfg_pmu *pmu, struct pfg_error *error)
+/* Also for the present state of the watchdog. */
+int pfg_read_registers(struct pfg_pmu *pmu, struct pfg_error *error)
 {
 	const struct pfarg_ctx ctx = { .ctx_flags = PFM_FL_OVFL_INDEX | PFM_FL_CLOEXEC };
 	const int fd = pfm_create_context(&ctx, NULL, NULL, 0);
 	struct pfarg_setinfo info = { 0 };
-	int result = 0;
+	struct pfm_status status;
+	uint64_t not_offered;
+	int result;
 
 	if (fd < 0)
 		return pfg_explain(-1, "cannot use the counters", error);
 	if (pfm_getinfo_evtsets(fd, &info, 1))
 		result = pfg_explain(fd, "cannot list the registers", error);
+	else
+		result = pfg_status(fd, &status, error);
 	close(fd);
-	pmu->pmcs = info.set_avail_pmcs[0];
-	pmu->pmds = info.set_avail_pmds[0];
-	return result;
+	if (result)
+		return result;
+
+	/* For the sake of libpfm 3, the kernel does not list the last general counter then. */
+	pmu->watchdog = !!(status.flags & PFM_STATUS_WATCHDOG);
+	not_offered = pmu->watchdog ? (info.set_avail_pmds[0] & GENERAL_PMDS) + 1 : 0;
+	pmu->pmcs = info.set_avail_pmcs[0] | not_offered;
+	pmu->pmds = info.set_avail_pmds[0] | not_offered;
+	return 0;
 }
 
 static int read_sysfs(struct pfg_pmu *pmu, struct pfg_error *error)
 {
 	char features[512], reserved[32];
 
-	if (pfg_read_text(SYSFS "version", pmu->version, sizeof(pmu->version)) ||
-	    pfg_read_text(SYSFS "features", features, sizeof(features)) ||
-	    pfg_read_text(SYSFS "pmu_desc/model", pmu->model, sizeof(pmu->model)) ||
-	    pfg_read_text(SYSFS "pmu_desc/pmc0/rsvd_msk", reserved, sizeof(reserved)))
-		return pfg_fail_errno(error, "cannot read the PMU's description in " SYSFS);
+	if (pfg_read_text(PFG_SYSFS "version", pmu->version, sizeof(pmu->version)) ||
+	    pfg_read_text(PFG_SYSFS "features", features, sizeof(features)) ||
+	    pfg_read_text(PFG_SYSFS "pmu_desc/model", pmu->model, sizeof(pmu->model)) ||
+	    pfg_read_text(PFG_SYSFS "pmu_desc/pmc0/rsvd_msk", reserved, sizeof(reserved)))
+		return pfg_fail_errno(error, "cannot read the PMU's description in " PFG_SYSFS);
 	if (!pfg_parse_number(reserved, &pmu->selector_reserved))
 		return pfg_fail(error, EIO, "PMC0's reserved mask '%s' is no number", reserved);
 	pmu->features = parse_features(features);
+	if (~pmu->features & NEEDED_FEATURES)
+		return pfg_fail(error, ENOSYS,
+				"this kernel's perfmon is older than the library; %s",
+				"boot the kernel that came with it");
 	return 0;
 }
 
@@ -61,7 +81,7 @@ static int describe_pmu(struct pfg_pmu *pmu, struct pfg_error *error)
 {
 	const struct catalog *catalog;
 	const pfm_pmu_info_t *table;
-	int result = read_registers(pmu, error);
+	int result = pfg_read_registers(pmu, error);
 
 	if (!result)
 		result = read_sysfs(pmu, error);

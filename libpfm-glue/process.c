@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define PAGE_BYTES 4096
 
@@ -25,10 +26,7 @@ static _Atomic uint64_t *map_word(void)
 	return word;
 }
 
-/*
- * A word that never changes in this process, and has another value in every descendant.  The
- * kernel wipes it in a child, which also covers _Fork() and clone(), where no atfork handler runs.
- */
+/* The kernel wipes it in a child, even after _Fork() or clone(), where no atfork handler runs. */
 const volatile uint64_t *pfg_process_word(struct pfg_error *error)
 {
 	/* A child inherits this, so it never picks the value of an ancestor. */
@@ -43,6 +41,25 @@ const volatile uint64_t *pfg_process_word(struct pfg_error *error)
 	if (!atomic_load(word))
 		atomic_compare_exchange_strong(word, &wiped, atomic_fetch_add(&last_value, 1) + 1);
 	return (const volatile uint64_t *)word;
+}
+
+pid_t pfg_thread_id(void)
+{
+	/* initial-exec: the other models may allocate at the first access. */
+	static __thread struct {
+		const volatile uint64_t *word;
+		uint64_t process;
+		pid_t id;
+	} known __attribute__((tls_model("initial-exec")));
+	const volatile uint64_t *word = known.word;
+
+	if (word && *word == known.process)
+		return known.id;
+	word = pfg_process_word(NULL);
+	known.id = gettid();
+	known.process = word ? *word : 0;
+	known.word = word;
+	return known.id;
 }
 
 /*

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Reads a short file, without its final newline.  Returns 0, or -1 with errno. */
 int pfg_read_text(const char *path, char *text, size_t size)
 {
 	const int fd = open(path, O_RDONLY | O_CLOEXEC);

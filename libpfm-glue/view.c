@@ -10,7 +10,6 @@ int pfg_view_open(struct pfg_view *view, int fd, struct pfg_error *error)
 {
 	const volatile uint64_t *const process = pfg_process_word(error);
 	void *page;
-	int result;
 
 	*view = (struct pfg_view){ .fd = fd };
 	if (!process)
@@ -18,12 +17,6 @@ int pfg_view_open(struct pfg_view *view, int fd, struct pfg_error *error)
 	page = mmap(NULL, sizeof(*view->page), PROT_READ, MAP_SHARED, fd, PFM_VIEW_OFFSET);
 	if (page == MAP_FAILED)
 		return pfg_explain(fd, "cannot map the context's view", error);
-	/* A child that held the mapping would keep the context alive, and could not use it. */
-	if (madvise(page, sizeof(*view->page), MADV_DONTFORK)) {
-		result = pfg_fail_errno(error, "cannot keep the context's view from children");
-		munmap(page, sizeof(*view->page));
-		return result;
-	}
 	view->page = page;
 	view->process = process;
 	view->opened_in = *process;

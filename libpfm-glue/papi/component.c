@@ -5,14 +5,11 @@
 
 #include "component.h"
 
-#define NEEDED_FEATURES                                                               \
-	(PFG_HAS_OVFL_VECTOR | PFG_HAS_STATUS | PFG_HAS_INHERIT | PFG_HAS_USER_READ | \
-	 PFG_HAS_REARM | PFG_HAS_TOTALS | PFG_HAS_CLOEXEC)
-
 /* x86 has no level for PAPI_DOM_SUPERVISOR, but portable programs ask for it with the others. */
 #define UNPRIVILEGED_DOMAINS (PAPI_DOM_USER | PAPI_DOM_SUPERVISOR)
 
 const struct pfg_pmu *perfmon_pmu;
+bool perfmon_is_ending;
 
 static bool may_count_kernel(int fd)
 {
@@ -50,16 +47,11 @@ static int set_up(PAPI_component_info_t *component, struct pfg_error *error)
 		};
 		return -error->code;
 	}
-	if ((perfmon_pmu->features & NEEDED_FEATURES) != NEEDED_FEATURES) {
-		*error = (struct pfg_error){
-			ENOSYS, "this kernel's perfmon is too old; see /sys/kernel/perfmon/features"
-		};
+	if (!pfg_process_word(error) || probe_permissions(component, error))
 		return -error->code;
-	}
-	if (process_init(error) || probe_permissions(component, error))
-		return -error->code;
+	lock_init();
 
-	component->num_cntrs = __builtin_popcountll(perfmon_pmu->pmds);
+	component->num_cntrs = __builtin_popcountll(perfmon_pmu->pmds) - perfmon_pmu->watchdog;
 	component->hardware_intr_sig = OVERFLOW_SIGNAL;
 	snprintf(component->kernel_version, sizeof(component->kernel_version), "%s",
 		 perfmon_pmu->version);
@@ -79,16 +71,25 @@ static int init_component(int index)
 		snprintf(component->disabled_reason, sizeof(component->disabled_reason), "%s",
 			 error.text);
 		component->disabled = forbidden ? PAPI_EPERM : PAPI_ECMP;
+		report_arrival(component);
 		return component->disabled;
 	}
 	component->initialized = 1;
+	perfmon_is_ending = false;
+	report_arrival(component);
 	return PAPI_OK;
+}
+
+static void begin_shutdown(void)
+{
+	perfmon_is_ending = true;
 }
 
 static int shutdown_component(void)
 {
 	_perfmon_vector.cmp_info.initialized = 0;
 	context_close_all();
+	pfg_listener_uninstall(OVERFLOW_SIGNAL);
 	natives_forget();
 	return PAPI_OK;
 }
@@ -97,7 +98,7 @@ papi_vector_t _perfmon_vector = {
 	.cmp_info = {
 		.name = "perfmon",
 		.short_name = "perfmon",
-		.description = "Linux perfmon2 CPU counters",
+		.description = "The core PMU, through perfmon contexts and libpfm-glue",
 		.version = "1.0",
 		.support_version = "libpfm-glue 1",
 		.num_mpx_cntrs = MAX_EVENTS,
@@ -129,6 +130,7 @@ papi_vector_t _perfmon_vector = {
 	},
 
 	.init_component = init_component,
+	.begin_shutdown = begin_shutdown,
 	.shutdown_component = shutdown_component,
 	.shutdown_thread = context_leave_thread,
 
@@ -140,6 +142,7 @@ papi_vector_t _perfmon_vector = {
 	.init_control_state = eventset_init,
 	.allocate_registers = eventset_bind,
 	.update_control_state = eventset_update,
+	.events_changed = eventset_changed,
 	.set_domain = eventset_set_domain,
 	.ctl = eventset_control,
 
@@ -150,5 +153,5 @@ papi_vector_t _perfmon_vector = {
 	.reset = counts_reset,
 
 	.set_overflow = sampling_set_overflow,
-	.dispatch_timer = sampling_handle_signal,
+	.dispatch_timer = polling_handle_signal,
 };

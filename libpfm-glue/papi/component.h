@@ -4,7 +4,7 @@
  *
  * Each event set owns one kernel context.  Adding events only plans their registers; PAPI_start()
  * creates the context, which then lasts until the events or options change.  An event's position,
- * in PAPI's sense, is its index in the arrays here and its bit in an overflow vector.
+ * in PAPI's sense, is its index in the plan and the arrays here, and its bit in an overflow vector.
  */
 #ifndef PAPI_PERFMON_COMPONENT_H
 #define PAPI_PERFMON_COMPONENT_H
@@ -15,6 +15,8 @@
 
 #include <pfm-glue.h>
 
+#include "libpfm-glue/listener.h"
+#include "libpfm-glue/process.h"
 #include "papi.h"
 #include "papi_internal.h"
 #include "papi_vector.h"
@@ -26,50 +28,67 @@
 /* Tools such as hpcrun have this number built in. */
 #define OVERFLOW_SIGNAL (SIGRTMIN + 2)
 
+/* The counts only ever grow; a start, reset or write notes where they stand. */
 struct counter {
-	uint64_t base; /* the PMD's total at the last start, reset or write */
+	uint64_t base; /* in a lone set, the PMD's total that reads as 0 */
 	unsigned int pmd;
-	int native; /* the event's code in this component */
-	long long written; /* multiplexed: what PAPI_write() gave, which is not scaled */
-	uint64_t base_ns; /* multiplexed: how long its set had run when base was taken */
+	/* Among several sets: the reading at that time, and what to add to the part since. */
+	struct pfg_value origin;
+	long long carried;
 };
 
-/* The kernel's sample buffer, for PAPI_profil(). */
-struct profile_buffer {
-	const volatile struct pfm_dfl_smpl_hdr *header;
-	uint64_t taken; /* entries; only a full buffer can be emptied */
-	uint64_t fills; /* hdr_overflows at the last restart */
-	uint64_t masked_ns; /* pfm_status.time_masked, likewise */
+/* The position that a derived event is to use for one of its terms, instead of the native's own. */
+struct term_copy {
+	uint16_t event;
+	uint16_t term;
+};
+
+/* What PAPI's options ask of a context. */
+struct options {
+	int domain;
+	bool inherit;
+	bool whole_cpu;
+	bool attached; /* to a thread or CPU, which is then the target */
+	int target;
+};
+
+enum purpose {
+	COUNTING,
+	CALLING, /* the user's overflow handler */
+	PROFILING
 };
 
 /* PAPI's hwd_control_state_t, which starts zeroed. */
 struct eventset {
-	/* PAPI's side, which has the options; known from the first event on. */
-	EventSetInfo_t *info;
+	struct pfg_context context;
+	bool only_counts_itself; /* so what RDPMC gives needs no verdict */
 
-	/* The plan: one element for each event. */
-	int count;
-	int nr_sets;
-	bool multiplexed;
+	/* One element for each position: the native events, and then any copies. */
+	struct pfg_plan plan;
 	struct counter *counters;
-	struct pfg_event *events;
-	struct pfg_slot *slots;
-	struct pfarg_pmd *pmds;
+	struct pfg_value *readings;
 	long long *values;
-	struct pfarg_setinfo *sets;
-	uint64_t base_ns; /* multiplexed: how long all sets had run when the bases were taken */
+	struct term_copy *copies;
 
-	/* The context. */
-	bool is_open;
-	int fd;
-	uint32_t flags; /* its ctx_flags */
-	pid_t process; /* that created it; a forked child must leave it alone */
-	pid_t thread; /* likewise; the view and the signals are this thread's */
-	struct pfg_view view;
-	bool restarts; /* after each signal; see pfg_view_needs_restart() */
-	struct profile_buffer buffer;
+	/* PAPI's side; known from the first event on. */
+	EventSetInfo_t *info;
+	int nr_natives;
+	int natives[MAX_EVENTS]; /* their codes in this component */
+	bool multiplexed;
+	bool has_own_slice;
+	bool has_rival; /* another user holds counters, so full sets cannot take turns */
+
+	/* What the context was opened for, and how it stands. */
+	struct options options;
+	enum purpose purpose;
+	bool is_loaded;
+	bool is_counting;
+	bool is_spoiled; /* it has lost counts, and must be replaced before the next start */
+	bool has_new_periods;
+	int target; /* of the last load */
+	unsigned int starts;
+	uint64_t told; /* pfg_trouble_mark() when losses were last reported */
 	struct thread_state *home; /* set while it is loaded on that thread, to stay there */
-	uint64_t missed, throttles; /* the kernel's figures at the last stop */
 	LIST_ENTRY(eventset) link;
 };
 
@@ -82,6 +101,7 @@ struct thread_state {
 /* component.c */
 extern papi_vector_t _perfmon_vector;
 extern const struct pfg_pmu *perfmon_pmu;
+extern bool perfmon_is_ending;
 
 /* natives.c: event names.  A code is an index into a table of the names seen so far. */
 void natives_describe(PAPI_component_info_t *component);
@@ -100,14 +120,24 @@ int eventset_init(hwd_control_state_t *state);
 int eventset_bind(EventSetInfo_t *info);
 int eventset_update(hwd_control_state_t *state, NativeInfo_t *natives, int count,
 		    hwd_context_t *thread);
+void eventset_changed(EventSetInfo_t *info);
 int eventset_set_domain(hwd_control_state_t *state, int domain);
 int eventset_control(hwd_context_t *thread, int option, _papi_int_option_t *value);
+struct options eventset_options(const EventSetInfo_t *info);
+
+/* placement.c: from native events to a plan.  Here and below, an error argument means -errno. */
+int placement_check(struct eventset *set);
+int placement_finish(struct eventset *set, const struct options *options, struct pfg_error *error);
+void placement_use_copies(const struct eventset *set);
+void placement_free(struct eventset *set);
 
 /* context.c: the life of the kernel context */
 int context_start(hwd_context_t *thread, hwd_control_state_t *state);
 int context_stop(hwd_context_t *thread, hwd_control_state_t *state);
-void context_close(struct eventset *set);
+void context_renew(struct eventset *set, const struct options *options);
+int context_make_room(struct eventset *set, struct pfg_error *error);
 void context_abandon(struct eventset *set);
+void context_close(struct eventset *set);
 void context_close_all(void);
 int context_leave_thread(hwd_context_t *thread);
 
@@ -115,41 +145,54 @@ int context_leave_thread(hwd_context_t *thread);
 int counts_read(hwd_context_t *thread, hwd_control_state_t *state, long long **values, int flags);
 int counts_write(hwd_context_t *thread, hwd_control_state_t *state, long long *values);
 int counts_reset(hwd_context_t *thread, hwd_control_state_t *state);
+int counts_zero(struct eventset *set, struct pfg_error *error);
+void counts_tell_losses(struct eventset *set);
 
-/* sampling.c: overflow and profil */
+/* sampling.c: overflow and profil, by the counters' interrupts */
 int sampling_set_overflow(EventSetInfo_t *info, int index, int threshold);
-int sampling_check(const struct eventset *set);
-int sampling_open(struct eventset *set);
-void sampling_arm(struct eventset *set);
-void sampling_finish(struct eventset *set);
-void sampling_handle_signal(int signal, hwd_siginfo_t *details, void *interrupted);
+int sampling_check(const EventSetInfo_t *info);
+int sampling_open(struct eventset *set, const struct pfg_setup *setup, struct pfg_error *error);
+int sampling_resume(struct eventset *set, struct pfg_error *error);
+void sampling_suspend(struct eventset *set);
 
-/* profile.c: the sample buffer */
-int profile_create_context(const struct pfarg_ctx *context);
-int profile_map(struct eventset *set);
-void profile_unmap(struct eventset *set);
-void profile_drain(struct eventset *set);
+/* polling.c: the same by PAPI's timer */
+void polling_begin(const struct eventset *set);
+void polling_carry_deadlines(EventSetInfo_t *info);
+void polling_handle_signal(int signal, hwd_siginfo_t *details, void *interrupted);
 
-/* process.c */
-int process_init(struct pfg_error *error);
-pid_t process_id(void);
-pid_t thread_id(void);
+/* lock.c */
+void lock_init(void);
 void process_lock(void);
 void process_unlock(void);
 
 /* report.c.  The functions that return int return PAPI's error code. */
 enum loss {
 	LOSS_MISSED,
-	LOSS_THROTTLED,
-	LOSS_MASKED,
-	LOSS_NEVER_RAN
+	LOSS_UNDELIVERED,
+	LOSS_NEVER_RAN,
+	LOSS_KERNEL_LEVEL,
+	LOSS_FORKED,
+	NR_LOSSES
 };
 
 bool report_is_wanted(void);
+void report_arrival(const PAPI_component_info_t *component);
 int report_refusal(int code, const char *reason);
 int report_error(const struct pfg_error *error);
 int report_failed_call(int fd, const char *action);
 void report_loss(enum loss loss);
+void report_causes(uint32_t causes);
+
+/* Whether it monitors the thread that starts it, and nothing else. */
+static inline bool is_private(const struct options *options)
+{
+	return !options->whole_cpu && !options->attached && !options->inherit;
+}
+
+static inline bool uses_software_overflow(const EventSetInfo_t *info)
+{
+	return (info->state & PAPI_OVERFLOWING) && !(info->overflow.flags & PAPI_OVERFLOW_HARDWARE);
+}
 
 static inline bool uses_hardware_overflow(const EventSetInfo_t *info)
 {

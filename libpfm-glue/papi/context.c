@@ -2,7 +2,6 @@
 /* Creating, loading, starting, stopping and closing an event set's context. */
 #include <errno.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include "component.h"
 #include "extras.h"
@@ -11,86 +10,48 @@
 /* PAPI_shutdown() frees only the calling thread's event sets.  Under process_lock(). */
 static LIST_HEAD(, eventset) open_sets;
 
-static bool is_system_wide(const EventSetInfo_t *info)
-{
-	if (info->state & PAPI_ATTACHED)
-		return false;
-	return (info->state & PAPI_CPU_ATTACHED) || info->granularity.granularity == PAPI_GRN_SYS;
-}
-
-/* Whether it monitors the thread that starts it, and nothing else. */
-static bool is_private(const EventSetInfo_t *info)
-{
-	return !is_system_wide(info) && !(info->state & PAPI_ATTACHED) && !info->inherit.inherit;
-}
-
-static uint32_t wanted_flags(const struct eventset *set)
-{
-	const EventSetInfo_t *info = set->info;
-	uint32_t flags = PFM_FL_CLOEXEC | PFM_FL_OVFL_INDEX;
-
-	if (is_system_wide(info))
-		return flags | PFM_FL_SYSTEM_WIDE;
-	if (info->inherit.inherit)
-		return flags | PFM_FL_INHERIT;
-	if (is_private(info) && set->nr_sets == 1)
-		flags |= PFM_FL_USER_READ;
-	if (!uses_hardware_overflow(info))
-		return flags;
-	/* A profile needs no message: the buffer's header says when it is full. */
-	return flags | PFM_FL_TOTALS |
-	       (info->state & PAPI_PROFILING ? PFM_FL_OVFL_NO_MSG : PFM_FL_REARM);
-}
-
 static void unload(struct eventset *set)
 {
 	if (set->home)
 		set->home->resident = NULL;
 	set->home = NULL;
-	/* After a fork the descriptor still leads to the parent's context. */
-	if (set->process == process_id())
-		pfm_unload_context(set->fd);
+	if (set->is_loaded)
+		pfg_context_unload(&set->context);
+	set->is_loaded = false;
+	set->is_counting = false;
 }
 
-/* Closing alone would not unload it while a child holds the descriptor too. */
-static void close_descriptor(struct eventset *set)
+/* This may wait for another thread's handler, which may in turn want process_lock(). */
+static void close_unlisted(struct eventset *set)
 {
+	set->only_counts_itself = false;
+	pfg_listener_close(&set->context);
 	unload(set);
-	close(set->fd);
-	set->fd = -1;
-	set->is_open = false;
-	LIST_REMOVE(set, link);
-}
-
-static void unmap(struct eventset *set)
-{
-	pfg_view_close(&set->view);
-	set->view = (struct pfg_view){ 0 };
-	profile_unmap(set);
+	pfg_context_close(&set->context);
 }
 
 void context_close(struct eventset *set)
 {
-	if (!set->is_open)
+	if (!pfg_context_is_open(&set->context))
 		return;
-	unmap(set);
 	process_lock();
-	close_descriptor(set);
+	LIST_REMOVE(set, link);
 	process_unlock();
+	close_unlisted(set);
 }
 
 void context_close_all(void)
 {
-	struct eventset *set;
+	for (;;) {
+		struct eventset *set;
 
-	process_lock();
-	while ((set = LIST_FIRST(&open_sets))) {
-		/* Another thread may be in its overflow handler, reading the mappings. */
-		if (set->process != process_id() || !(set->info->state & PAPI_RUNNING))
-			unmap(set);
-		close_descriptor(set);
+		process_lock();
+		set = LIST_FIRST(&open_sets);
+		process_unlock();
+		if (!set)
+			return;
+		context_close(set);
 	}
-	process_unlock();
 }
 
 /* PAPI_unregister_thread() means to free the thread's event sets, but misses 64-bit thread ids. */
@@ -104,164 +65,282 @@ int context_leave_thread(hwd_context_t *thread)
 		unload(state->resident);
 	for (set = LIST_FIRST(&open_sets); set; set = next) {
 		next = LIST_NEXT(set, link);
-		if (set->thread == thread_id() && is_private(set->info)) {
-			close_descriptor(set);
-			unmap(set);
+		if (set->context.opener == pfg_thread_id() && !set->options.attached &&
+		    !set->options.whole_cpu) {
+			LIST_REMOVE(set, link);
+			close_unlisted(set);
 		}
 	}
 	process_unlock();
 	return PAPI_OK;
 }
 
-static int write_pmcs(struct eventset *set)
+static int open_context(struct eventset *set, const struct options *options, enum purpose purpose,
+			struct pfg_error *error)
 {
-	const int domain = set->info->domain.domain;
-	struct pfg_error error;
+	struct pfg_setup setup = {
+		.flags = (options->whole_cpu ? PFM_FL_SYSTEM_WIDE : 0) |
+			 (options->inherit ? PFM_FL_INHERIT : 0) |
+			 (is_private(options) ? PFM_FL_USER_READ : 0),
+		.switch_ns = set->info->multiplex.ns,
+		.without_times = true,
+	};
+	int result = placement_finish(set, options, error);
 
-	for (int i = 0; i < set->count; i++)
-		if (!(set->events[i].flags & PFG_EVENT_LEVELS_NAMED))
-			set->events[i].levels = (domain & PAPI_DOM_USER ? PFG_USER : 0) |
-						(domain & PAPI_DOM_KERNEL ? PFG_KERNEL : 0);
-	if (pfg_program(set->fd, perfmon_pmu, set->events, set->slots, set->count,
-			set->info->multiplex.ns, &error) < 0)
-		return report_error(&error);
-	return PAPI_OK;
-}
+	set->options = *options;
+	set->purpose = purpose;
+	if (!result && purpose == COUNTING)
+		result = pfg_context_open(&set->context, &set->plan, &setup, error);
+	else if (!result)
+		result = sampling_open(set, &setup, error);
+	if (result)
+		return result;
 
-/* Always all of them and in order, so that an event's bit in the vector is its position. */
-static int write_pmds(struct eventset *set)
-{
-	for (int i = 0; i < set->count; i++)
-		set->pmds[i] = (struct pfarg_pmd){ .reg_num = set->slots[i].pmd,
-						   .reg_set = set->slots[i].set };
-	if (set->flags & PFM_FL_TOTALS)
-		sampling_arm(set);
-	if (pfm_write_pmds(set->fd, set->pmds, set->count))
-		return report_failed_call(set->fd, "cannot write the counters");
-	return PAPI_OK;
-}
-
-static int open_context(struct eventset *set, uint32_t flags)
-{
-	const struct pfarg_ctx context = { .ctx_flags = flags };
-	struct pfg_error error;
-	int result;
-
-	set->fd = flags & PFM_FL_OVFL_NO_MSG ? profile_create_context(&context) :
-					       pfm_create_context(&context, NULL, NULL, 0);
-	if (set->fd < 0)
-		return report_failed_call(-1, "cannot create a context");
-	set->is_open = true;
-	set->flags = flags;
-	set->process = process_id();
-	set->thread = thread_id();
-	set->missed = 0;
-	set->throttles = 0;
+	set->only_counts_itself = purpose == COUNTING && (set->context.flags & PFM_FL_USER_READ);
+	set->is_spoiled = false;
+	set->starts = 0;
+	set->told = 0;
 	process_lock();
 	LIST_INSERT_HEAD(&open_sets, set, link);
 	process_unlock();
 
-	if ((flags & (PFM_FL_USER_READ | PFM_FL_REARM)) &&
-	    pfg_view_open(&set->view, set->fd, &error))
-		return report_error(&error);
-	result = write_pmcs(set);
+	/* PAPI turns PAPI_DOM_ALL into the domains that there are, and of those only it has this. */
+	if ((options->domain & PAPI_DOM_SUPERVISOR) &&
+	    !(_perfmon_vector.cmp_info.available_domains & PAPI_DOM_KERNEL))
+		report_loss(LOSS_KERNEL_LEVEL);
+	return 0;
+}
+
+static int target_of(const struct options *options)
+{
+	if (options->attached)
+		return options->target;
+	return options->whole_cpu ? sched_getcpu() : pfg_thread_id();
+}
+
+/* A thread can start an event set without having made one, as in a forked child. */
+static struct thread_state *callers_state(void)
+{
+	ThreadInfo_t *caller = _papi_hwi_lookup_thread(0);
+
+	if (!caller && _papi_hwi_lookup_or_create_thread(&caller, 0) != PAPI_OK)
+		return NULL;
+	return caller->context[0];
+}
+
+static int load(struct eventset *set, int target, struct pfg_error *error)
+{
+	const bool needs_caller = !set->options.whole_cpu && target == pfg_thread_id() &&
+				  !(set->context.flags & (PFM_FL_INHERIT | PFM_FL_ROTATE));
+	struct thread_state *const state = needs_caller ? callers_state() : NULL;
+	struct eventset *const resident = state ? state->resident : NULL;
+	int result;
+
+	if (resident && (!resident->is_counting || pfg_context_is_parents(&resident->context)))
+		unload(resident);
+	result = pfg_context_load(&set->context, target, 0, error);
 	if (result)
 		return result;
-	return flags & PFM_FL_TOTALS ? sampling_open(set) : write_pmds(set);
-}
-
-static uint32_t target_of(const EventSetInfo_t *info)
-{
-	if (info->state & PAPI_ATTACHED)
-		return info->attach.tid;
-	if (info->state & PAPI_CPU_ATTACHED)
-		return info->CpuInfo->cpu_num;
-	return is_system_wide(info) ? sched_getcpu() : thread_id();
-}
-
-static int load(struct eventset *set)
-{
-	const struct pfarg_load target = { .load_pid = target_of(set->info) };
-	const ThreadInfo_t *caller = _papi_hwi_lookup_thread(0);
-	struct thread_state *state = caller ? caller->context[0] : NULL;
-
-	if (state && state->resident && !is_system_wide(set->info) &&
-	    target.load_pid == (uint32_t)thread_id() &&
-	    !(state->resident->info->state & PAPI_RUNNING))
-		unload(state->resident);
-	if (pfm_load_context(set->fd, &target))
-		return report_failed_call(set->fd, "cannot load the context");
-	if (state && is_private(set->info)) {
-		/* One that is still named here is the parent's, from before a fork. */
+	set->is_loaded = true;
+	set->target = target;
+	if (state && is_private(&set->options)) {
 		if (state->resident)
 			unload(state->resident);
 		state->resident = set;
 		set->home = state;
 	}
-	return PAPI_OK;
+	return 0;
 }
 
-static int try_start(struct eventset *set, uint32_t flags)
+/*
+ * The events or options have changed.  Only threads that are created after a load are inherited,
+ * and a pool may be created before the first start.  That reports whatever fails here.
+ */
+void context_renew(struct eventset *set, const struct options *options)
 {
-	int result = set->is_open ? PAPI_OK : open_context(set, flags);
+	struct pfg_error error;
 
-	if (!result && (flags & PFM_FL_TOTALS))
-		result = write_pmds(set);
-	if (!result && !set->home)
-		result = load(set);
+	context_close(set);
+	if (options->inherit && set->nr_natives && !open_context(set, options, COUNTING, &error))
+		load(set, target_of(options), &error);
+}
+
+static enum purpose purpose_of(const EventSetInfo_t *info)
+{
+	if (!uses_hardware_overflow(info))
+		return COUNTING;
+	return info->state & PAPI_PROFILING ? PROFILING : CALLING;
+}
+
+/* Each start begins with another set, so that short regions do not all favour the first. */
+static int take_next_turn(struct eventset *set, struct pfg_error *error)
+{
+	return pfg_context_probe(&set->context, set->starts++ % set->plan.nr_sets, error);
+}
+
+static inline int begin_counting(struct eventset *set, struct pfg_error *error)
+{
+	int result = set->plan.nr_sets > 1 ? take_next_turn(set, error) : 0;
+
+	if (!result && set->purpose != COUNTING)
+		result = sampling_resume(set, error);
 	if (!result)
-		result = counts_reset(NULL, set);
-	if (!result && pfm_start(set->fd, NULL))
-		result = report_failed_call(set->fd, "cannot start counting");
-	if (result) {
-		const int error = errno;
-
-		context_close(set);
-		errno = error;
-	}
+		result = counts_zero(set, error);
+	if (!result)
+		result = pfg_context_start(&set->context, error);
+	set->is_counting = !result;
 	return result;
+}
+
+static int open_and_load(struct eventset *set, struct pfg_error *error)
+{
+	int result = 0;
+
+	if (!pfg_context_is_open(&set->context)) {
+		const struct options options = eventset_options(set->info);
+
+		result = open_context(set, &options, purpose_of(set->info), error);
+	}
+	return result ? result : load(set, target_of(&set->options), error);
+}
+
+static inline int try_start(struct eventset *set, struct pfg_error *error)
+{
+	const int result = set->is_loaded ? 0 : open_and_load(set, error);
+
+	return result ? result : begin_counting(set, error);
+}
+
+/*
+ * A rival for the counters is no reason to lose the periods under way, or the inherited threads.
+ * The kernel forgets a loss at the next load, or in an inheriting context at a write.
+ */
+static void recover(struct eventset *set, int failure)
+{
+	if (failure != -EBUSY)
+		context_close(set);
+	else if (set->options.inherit && set->is_loaded)
+		pfg_context_arm(&set->context, NULL);
+	else
+		unload(set);
+}
+
+static __attribute__((noinline)) int start_again(struct eventset *set, int result, bool was_open,
+						 struct pfg_error *error)
+{
+	/* While it was stopped, the context may have lost its counters, thread or descriptor. */
+	if (was_open) {
+		recover(set, result);
+		result = try_start(set, error);
+	}
+	if (result == -EBUSY && set->multiplexed && set->plan.layout != PFG_APART) {
+		set->has_rival = true;
+		context_close(set);
+		result = try_start(set, error);
+	}
+	if (!result)
+		return PAPI_OK;
+	recover(set, result);
+	return report_error(error);
+}
+
+static inline bool still_serves(const struct eventset *set)
+{
+	return !set->is_spoiled && set->purpose == purpose_of(set->info) &&
+	       !pfg_context_is_parents(&set->context) &&
+	       (set->options.attached || set->context.opener == pfg_thread_id());
+}
+
+static int check_overflow(const struct eventset *set)
+{
+	const struct options options = eventset_options(set->info);
+
+	if (uses_hardware_overflow(set->info) && !is_private(&options))
+		return report_refusal(
+			PAPI_ECNFLCT,
+			"only an event set that monitors its own thread alone can overflow");
+	if (uses_software_overflow(set->info))
+		polling_begin(set);
+	return sampling_check(set->info);
 }
 
 int context_start(hwd_context_t *thread, hwd_control_state_t *state)
 {
 	struct eventset *set = state;
-	const uint32_t flags = wanted_flags(set);
-	bool was_loaded;
+	bool is_open = pfg_context_is_open(&set->context);
+	struct pfg_error error;
 	int result;
 
 	(void)thread;
 	if (set->info->state & PAPI_OVERFLOWING) {
-		if (uses_hardware_overflow(set->info) && !is_private(set->info))
-			return report_refusal(
-				PAPI_ECNFLCT,
-				"only an event set that monitors its own thread alone can overflow");
-		result = sampling_check(set);
+		result = check_overflow(set);
 		if (result)
 			return result;
 	}
-	if (set->flags != flags || set->thread != thread_id() || set->process != process_id())
+	if (is_open && !still_serves(set)) {
 		context_close(set);
+		is_open = false;
+	}
 
-	/* A context that lost its counters while it was stopped needs a new load. */
-	was_loaded = set->home;
-	result = try_start(set, flags);
-	return result && was_loaded ? try_start(set, flags) : result;
+	result = try_start(set, &error);
+	if (result)
+		result = start_again(set, result, is_open, &error);
+	if (!result && set->multiplexed)
+		placement_use_copies(set);
+	if (!result && set->purpose == CALLING)
+		pfg_listener_prompt(&set->context);
+	return result;
+}
+
+/* A running multiplexed set has lost its counters.  Go on with those that are left. */
+int context_make_room(struct eventset *set, struct pfg_error *error)
+{
+	const struct options options = set->options;
+	int result;
+
+	set->has_rival = true;
+	context_close(set);
+	result = open_context(set, &options, COUNTING, error);
+	if (!result)
+		result = load(set, set->target, error);
+	if (!result)
+		result = begin_counting(set, error);
+	if (!result)
+		placement_use_copies(set);
+	return result;
+}
+
+/* Only an event set that stays loaded is stopped; the others give up their target. */
+static inline int end_counting(struct eventset *set)
+{
+	set->is_counting = false;
+	if (set->home || set->options.inherit)
+		return pfg_context_stop(&set->context, NULL);
+	unload(set);
+	return 0;
 }
 
 int context_stop(hwd_context_t *thread, hwd_control_state_t *state)
 {
 	struct eventset *set = state;
+	int result;
 
 	(void)thread;
-	if (!set->is_open || set->process != process_id()) {
+	/* PAPI calls this after a start that failed, too. */
+	if (!set->is_counting)
+		return PAPI_OK;
+	if (pfg_context_is_parents(&set->context)) {
 		context_close(set);
 		return PAPI_OK;
 	}
-	/* If the thread has exited, stopping fails and unloading does no harm. */
-	if (!set->home || pfm_stop(set->fd))
-		unload(set);
-	if (set->flags & PFM_FL_TOTALS)
-		sampling_finish(set);
+
+	result = end_counting(set);
+	if (set->purpose != COUNTING)
+		sampling_suspend(set);
+	else if (uses_software_overflow(set->info))
+		polling_carry_deadlines(set->info);
+	if (result)
+		context_close(set);
 	return PAPI_OK;
 }
 
@@ -278,10 +357,18 @@ void context_abandon(struct eventset *set)
 
 	if (running[0] == info)
 		running[0] = NULL;
-	if ((info->state & PAPI_OVERFLOWING) && !uses_hardware_overflow(info))
+	if (uses_software_overflow(info))
 		_papi_hwi_stop_timer(_papi_os_info.itimer_num, _papi_os_info.itimer_sig);
 	info->state = (info->state & ~PAPI_RUNNING) | PAPI_STOPPED;
 	for (int i = 0; i < info->NumberOfEvents; i++)
 		info->sw_stop[i] = -1;
-	unload(set);
+	if (!pfg_context_is_open(&set->context))
+		return;
+
+	/* This may be a signal handler, where closing is not safe. */
+	set->is_spoiled = end_counting(set) || !set->options.inherit;
+	if (set->is_spoiled)
+		unload(set);
+	if (set->context.listener)
+		pfg_listener_suspend(&set->context);
 }

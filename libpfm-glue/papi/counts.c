@@ -4,120 +4,244 @@
  * no system call where a read costs none, and leaves the sampling periods alone.
  */
 #include <errno.h>
+#include <string.h>
 
 #include "component.h"
+#include "libpfm-glue/verdict.h"
 
-/* Fills pmds[].reg_value, and sets[] if there are several.  Returns 0, or -1 with errno. */
-static int fetch(struct eventset *set)
+/* After these nothing more is counted, so the read fails.  Any other brings a warning. */
+#define FINAL_CAUSES (PFG_CAUSE_COUNTERS_TAKEN | PFG_CAUSE_CPU_OFFLINE)
+
+static bool is_lone_set(const struct eventset *set)
 {
-	int i = 0;
+	return set->context.without_times;
+}
 
-	if (set->nr_sets > 1)
-		return pfm_read_pmds(set->fd, set->pmds, set->count) ?:
-			       pfm_getinfo_evtsets(set->fd, set->sets, set->nr_sets);
-	if (pfg_view_is_mine(&set->view)) {
+/* Of a lone set, as RDPMC would give it. */
+static uint64_t total_of(const struct eventset *set, size_t position)
+{
+	return set->readings[position].raw + set->plan.pmds[position].reg_value;
+}
+
+static inline bool can_rdpmc(const struct eventset *set)
+{
+	return (set->context.flags & PFM_FL_USER_READ) && pfg_view_is_mine(&set->context.view);
+}
+
+/* False if the kernel must be asked, as after a loss of the counters. */
+static inline __attribute__((always_inline)) bool read_by_rdpmc(struct eventset *set)
+{
+	const struct counter *counter = set->counters, *end = counter + set->plan.count;
+	long long *value = set->values;
+
+	do {
 		uint64_t total;
 
-		while (i < set->count && pfg_view_rdpmc(&set->view, set->counters[i].pmd, &total))
-			set->pmds[i++].reg_value = total;
-	}
-	return i == set->count ? 0 : pfm_read_pmds(set->fd, set->pmds, set->count);
+		if (!pfg_view_rdpmc(&set->context.view, counter->pmd, &total))
+			return false;
+		*value++ = total - counter->base;
+	} while (++counter < end);
+	return true;
 }
 
-static int report_failed_fetch(struct eventset *set)
+static void tell_missed_samples(struct eventset *set)
 {
-	const bool lost = errno == EBUSY;
-	const int code = report_failed_call(set->fd, "cannot read the counters");
+	uint64_t missed;
 
-	return lost ? PAPI_ECLOST : code;
+	set->told = pfg_trouble_mark(&set->context);
+	if (!pfg_samples_missed(&set->context, &missed, NULL) && missed)
+		report_loss(LOSS_MISSED);
 }
 
-static uint64_t active_ns(const struct eventset *set, int position)
+/* For a set that samples and has stopped: what was lost after PAPI_stop() had read it. */
+void counts_tell_losses(struct eventset *set)
 {
-	return set->sets[set->slots[position].set].set_act_duration;
+	if (set->told == pfg_trouble_mark(&set->context))
+		return;
+	if (!pfg_context_read(&set->context, set->readings, 1, NULL))
+		report_causes(set->readings[0].causes);
+	tell_missed_samples(set);
 }
 
-static uint64_t total_ns(const struct eventset *set)
+static void take_values(struct eventset *set)
 {
-	uint64_t sum = 0;
+	for (size_t i = 0; i < set->plan.count; i++) {
+		const struct counter *const counter = &set->counters[i];
+		struct pfg_value since;
 
-	for (int i = 0; i < set->nr_sets; i++)
-		sum += set->sets[i].set_act_duration;
-	return sum;
-}
-
-static void scale_by_time(struct eventset *set)
-{
-	const uint64_t elapsed_ns = total_ns(set) - set->base_ns;
-
-	for (int i = 0; i < set->count; i++) {
-		const struct counter *counter = &set->counters[i];
-		struct pfg_value value;
-
-		pfg_scale(set->pmds[i].reg_value - counter->base,
-			  active_ns(set, i) - counter->base_ns, elapsed_ns, &value);
-		set->values[i] = counter->written + value.count;
-		if (value.state == PFG_NEVER_RAN && elapsed_ns)
+		if (is_lone_set(set)) {
+			set->values[i] = (long long)(total_of(set, i) - counter->base);
+			continue;
+		}
+		since = set->readings[i];
+		pfg_value_since(&since, &counter->origin);
+		set->values[i] = counter->carried + (long long)since.count;
+		if (since.state == PFG_NEVER_RAN)
 			report_loss(LOSS_NEVER_RAN);
 	}
 }
 
-/* Out of line, so that the path through RDPMC needs no stack frame. */
-__attribute__((noinline)) static int read_slowly(struct eventset *set)
+/* For a context that has just been zeroed. */
+static void add_to_count(struct eventset *set, size_t position, long long amount)
 {
-	if (fetch(set)) {
-		const int code = report_failed_fetch(set);
+	set->counters[position].base -= amount;
+	set->counters[position].carried += amount;
+}
 
-		context_abandon(set);
-		return code;
+/* A multiplexed count is an estimate anyway, so it outlives a loss of the counters. */
+static bool can_make_room(const struct eventset *set)
+{
+	return set->multiplexed && set->plan.layout != PFG_APART &&
+	       !(set->info->state & PAPI_OVERFLOWING) &&
+	       (!is_private(&set->options) || set->context.opener == pfg_thread_id());
+}
+
+/* The new plan may have copies that the old had not; their counts so far are their originals'. */
+static __attribute__((noinline)) int carry_on_beside_rival(struct eventset *set,
+							   struct pfg_error *error)
+{
+	long long so_far[MAX_EVENTS][PAPI_EVENTS_IN_DERIVED_EVENT], natives[MAX_EVENTS];
+	const EventSetInfo_t *const info = set->info;
+	int result;
+
+	take_values(set);
+	memcpy(natives, set->values, set->nr_natives * sizeof(*natives));
+	for (int i = 0; i < info->NumberOfEvents; i++)
+		for (int k = 0; k < PAPI_EVENTS_IN_DERIVED_EVENT; k++) {
+			const int position = info->EventInfoArray[i].pos[k];
+
+			so_far[i][k] = position == PAPI_NULL ? 0 : set->values[position];
+		}
+
+	result = context_make_room(set, error);
+	for (size_t i = 0; !result && i < set->plan.count; i++) {
+		const struct term_copy copy = set->copies[i];
+
+		set->values[i] = i < (size_t)set->nr_natives ? natives[i] :
+							       so_far[copy.event][copy.term];
+		add_to_count(set, i, set->values[i]);
 	}
-	if (set->nr_sets > 1)
-		scale_by_time(set);
-	else
-		for (int i = 0; i < set->count; i++)
-			set->values[i] = set->pmds[i].reg_value - set->counters[i].base;
+	return result;
+}
+
+static int give_up(struct eventset *set, const struct pfg_error *error)
+{
+	const int code = report_error(error);
+
+	set->has_rival |= error->code == EBUSY;
+	context_abandon(set);
+	return error->code == EBUSY || error->code == EBADF || error->code == ENXIO ? PAPI_ECLOST :
+										      code;
+}
+
+static int read_from_kernel(struct eventset *set)
+{
+	struct pfg_error error;
+	int result = pfg_context_read(&set->context, set->readings, set->plan.count, &error);
+	const uint32_t causes = set->readings[0].causes;
+
+	if (result == -EBUSY && can_make_room(set)) {
+		report_causes(causes);
+		return carry_on_beside_rival(set, &error) ? give_up(set, &error) : PAPI_OK;
+	}
+	if (!result && (causes & FINAL_CAUSES)) {
+		error.code = ENXIO;
+		strcpy(stpcpy(error.text, "cannot read the counters: "),
+		       pfg_cause_text(causes & FINAL_CAUSES));
+		result = -ENXIO;
+	}
+	if (result)
+		return give_up(set, &error);
+
+	take_values(set);
+	report_causes(causes);
+	if (set->purpose != COUNTING && set->told != pfg_trouble_mark(&set->context))
+		tell_missed_samples(set);
 	return PAPI_OK;
+}
+
+/* Out of line, so that the usual read needs no stack frame. */
+static __attribute__((noinline)) int read_otherwise(struct eventset *set, long long **values)
+{
+	struct pfg_context *const context = &set->context;
+	int result;
+
+	if (!pfg_context_is_open(context))
+		return give_up(set, &(struct pfg_error){ EBADF, "its thread has left PAPI" });
+	if (pfg_context_is_parents(context)) {
+		memset(set->values, 0, set->plan.count * sizeof(*set->values));
+		if (!perfmon_is_ending)
+			report_loss(LOSS_FORKED);
+		return PAPI_OK;
+	}
+	if (set->purpose != COUNTING) {
+		/* The signal may be blocked. */
+		if (pfg_buffer_is_due(context) && pfg_view_is_mine(&context->view))
+			pfg_listener_drain(context);
+		if (can_rdpmc(set) && set->told == pfg_trouble_mark(context) && read_by_rdpmc(set))
+			return PAPI_OK;
+	}
+	result = read_from_kernel(set);
+	*values = set->values;
+	return result;
 }
 
 int counts_read(hwd_context_t *thread, hwd_control_state_t *state, long long **values, int flags)
 {
 	struct eventset *set = state;
-	const struct counter *counter = set->counters, *end = counter + set->count;
-	long long *value = set->values;
 
 	(void)thread;
 	(void)flags;
-	*values = value;
-	if (!(set->flags & PFM_FL_USER_READ) || !pfg_view_is_mine(&set->view))
-		return read_slowly(set);
-	do {
-		uint64_t total;
+	*values = set->values;
+	if (set->only_counts_itself && pfg_view_is_mine(&set->context.view) && read_by_rdpmc(set))
+		return PAPI_OK;
+	return read_otherwise(set, values);
+}
 
-		if (!pfg_view_rdpmc(&set->view, counter->pmd, &total))
-			return read_slowly(set);
-		*value++ = total - counter->base;
+static __attribute__((noinline)) int zero_by_kernel(struct eventset *set, struct pfg_error *error)
+{
+	const int result = pfg_context_read(&set->context, set->readings, set->plan.count, error);
+
+	for (size_t i = 0; !result && i < set->plan.count; i++) {
+		set->counters[i].base = total_of(set, i);
+		set->counters[i].origin = set->readings[i];
+		set->counters[i].origin.causes = 0;
+		set->counters[i].carried = 0;
+	}
+	return result;
+}
+
+int counts_zero(struct eventset *set, struct pfg_error *error)
+{
+	struct counter *counter = set->counters, *end = counter + set->plan.count;
+
+	if (!can_rdpmc(set))
+		return zero_by_kernel(set, error);
+	do {
+		if (!pfg_view_rdpmc(&set->context.view, counter->pmd, &counter->base))
+			return zero_by_kernel(set, error);
 	} while (++counter < end);
-	return PAPI_OK;
+	return 0;
 }
 
 int counts_reset(hwd_context_t *thread, hwd_control_state_t *state)
 {
 	struct eventset *set = state;
+	struct pfg_error error;
+	int result;
 
-	(void)thread;
-	if (fetch(set))
-		return report_failed_fetch(set);
-	for (int i = 0; i < set->count; i++)
-		set->counters[i].base = set->pmds[i].reg_value;
-	if (set->nr_sets == 1)
+	if (!pfg_context_is_open(&set->context) || pfg_context_is_parents(&set->context))
 		return PAPI_OK;
-
-	set->base_ns = total_ns(set);
-	for (int i = 0; i < set->count; i++) {
-		set->counters[i].base_ns = active_ns(set, i);
-		set->counters[i].written = 0;
+	if (uses_software_overflow(set->info)) {
+		result = _papi_hwi_read(thread, set->info, set->info->sw_stop);
+		if (result)
+			return result;
+		polling_carry_deadlines(set->info);
 	}
-	return PAPI_OK;
+	result = counts_zero(set, &error);
+	if (result == -EBUSY && can_make_room(set))
+		result = context_make_room(set, &error);
+	return result ? give_up(set, &error) : PAPI_OK;
 }
 
 /* The values come in the user's order of events, which need not be that of the positions. */
@@ -125,19 +249,21 @@ int counts_write(hwd_context_t *thread, hwd_control_state_t *state, long long *v
 {
 	struct eventset *set = state;
 	const EventSetInfo_t *info = set->info;
+	bool is_written[MAX_EVENTS] = { false };
 	int result;
 
 	for (int i = 0; i < info->NumberOfEvents; i++)
 		if (info->EventInfoArray[i].derived != NOT_DERIVED)
 			return report_refusal(PAPI_ENOSUPP, "a derived event cannot be written");
 	result = counts_reset(thread, state);
-	for (int i = 0; !result && i < info->NumberOfEvents; i++) {
+
+	/* Two presets can be one native event, and then the later has its way. */
+	for (int i = info->NumberOfEvents - 1; !result && i >= 0; i--) {
 		const int position = position_of(info, i);
 
-		if (set->nr_sets > 1)
-			set->counters[position].written = values[i];
-		else
-			set->counters[position].base = set->pmds[position].reg_value - values[i];
+		if (!is_written[position])
+			add_to_count(set, position, values[i]);
+		is_written[position] = true;
 	}
 	return result;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "component.h"
+#include "cpus.h"
 
 /* PAPI's default slice was chosen for a timer signal.  The kernel can afford shorter ones. */
 #define PAPI_DEFAULT_SLICE_NS (PAPI_INT_MPX_DEF_US * 1000UL)
@@ -11,7 +12,7 @@
 
 int eventset_init(hwd_control_state_t *state)
 {
-	*(struct eventset *)state = (struct eventset){ .fd = -1 };
+	*(struct eventset *)state = (struct eventset){ 0 };
 	return PAPI_OK;
 }
 
@@ -27,61 +28,17 @@ int eventset_bind(EventSetInfo_t *info)
 static void forget_events(struct eventset *set)
 {
 	context_close(set);
-	free(set->counters);
-	set->counters = NULL;
-	set->count = 0;
-}
-
-/* One block holds all the arrays, most strictly aligned first. */
-static bool allocate_arrays(struct eventset *set, int count)
-{
-	set->counters = calloc(count, sizeof(*set->counters) + sizeof(*set->events) +
-					      sizeof(*set->pmds) + sizeof(*set->values) +
-					      sizeof(*set->sets) + sizeof(*set->slots));
-	if (!set->counters)
-		return false;
-	set->events = (struct pfg_event *)(set->counters + count);
-	set->pmds = (struct pfarg_pmd *)(set->events + count);
-	set->values = (long long *)(set->pmds + count);
-	set->sets = (struct pfarg_setinfo *)(set->values + count);
-	set->slots = (struct pfg_slot *)(set->sets + count);
-	return true;
-}
-
-static int plan_events(struct eventset *set, const NativeInfo_t *natives, int count)
-{
-	struct pfg_error error;
-
-	if (!allocate_arrays(set, count))
-		return PAPI_ENOMEM;
-	for (int i = 0; i < count; i++) {
-		const int result = natives_encode(natives[i].ni_event, &set->events[i]);
-
-		if (result)
-			return result;
-	}
-	set->nr_sets = pfg_assign(perfmon_pmu, set->events, count,
-				  set->multiplexed ? PFG_ASSIGN_SPLIT : 0, set->slots, &error);
-	if (set->nr_sets < 0)
-		return report_error(&error);
-
-	for (int i = 0; i < count; i++) {
-		set->counters[i].native = natives[i].ni_event;
-		set->counters[i].pmd = set->slots[i].pmd;
-		set->pmds[i].reg_set = set->slots[i].set;
-		set->pmds[i].reg_num = set->slots[i].pmd;
-		set->sets[i].set_id = i;
-	}
-	set->count = count;
-	return PAPI_OK;
+	placement_free(set);
+	set->nr_natives = 0;
+	set->has_rival = false;
 }
 
 static bool has_events(const struct eventset *set, const NativeInfo_t *natives, int count)
 {
-	if (!count || count != set->count)
+	if (!count || count != set->nr_natives)
 		return false;
 	for (int i = 0; i < count; i++)
-		if (set->counters[i].native != natives[i].ni_event)
+		if (set->natives[i] != natives[i].ni_event)
 			return false;
 	return true;
 }
@@ -94,6 +51,7 @@ int eventset_update(hwd_control_state_t *state, NativeInfo_t *natives, int count
 		    hwd_context_t *thread)
 {
 	struct eventset *set = state;
+	int result;
 
 	(void)thread;
 	for (int i = 0; i < count; i++)
@@ -101,14 +59,52 @@ int eventset_update(hwd_control_state_t *state, NativeInfo_t *natives, int count
 	if (has_events(set, natives, count))
 		return PAPI_OK;
 	forget_events(set);
-	return count ? plan_events(set, natives, count) : PAPI_OK;
+	if (!count)
+		return PAPI_OK;
+
+	set->nr_natives = count;
+	for (int i = 0; i < count; i++)
+		set->natives[i] = natives[i].ni_event;
+	result = placement_check(set);
+	if (result)
+		forget_events(set);
+	return result;
+}
+
+struct options eventset_options(const EventSetInfo_t *info)
+{
+	struct options options = { .domain = info->domain.domain };
+
+	if (info->state & PAPI_ATTACHED) {
+		options.attached = true;
+		options.target = (int)info->attach.tid;
+	} else if (info->state & PAPI_CPU_ATTACHED) {
+		options.attached = true;
+		options.whole_cpu = true;
+		options.target = (int)info->CpuInfo->cpu_num;
+	} else {
+		options.whole_cpu = info->granularity.granularity == PAPI_GRN_SYS;
+	}
+	options.inherit = info->inherit.inherit && !options.whole_cpu;
+	return options;
+}
+
+/* After each attempt to add or remove an event, when PAPI has filled in its terms. */
+void eventset_changed(EventSetInfo_t *info)
+{
+	struct eventset *set = info->ctl_state;
+	const struct options options = eventset_options(info);
+
+	/* A derived event can need another bundle without bringing a native event. */
+	if (set->multiplexed || !pfg_context_is_open(&set->context))
+		context_renew(set, &options);
 }
 
 int eventset_set_domain(hwd_control_state_t *state, int domain)
 {
+	(void)state;
 	if (!(domain & (PAPI_DOM_USER | PAPI_DOM_KERNEL)))
 		return report_refusal(PAPI_EINVAL_DOM, "a domain needs user or kernel level");
-	context_close(state);
 	return PAPI_OK;
 }
 
@@ -133,26 +129,72 @@ static int check_cpu(unsigned int cpu)
 	return PAPI_OK;
 }
 
-/* PAPI records the option itself if this succeeds, and the next start reads it there. */
-static int accept_option(EventSetInfo_t *info, int verdict)
+/* PAPI records an option only after this has succeeded, so the caller has added it to options. */
+static int accept_option(EventSetInfo_t *info, const struct options *options, int verdict)
 {
 	if (verdict != PAPI_OK)
 		return verdict;
 	/* PAPI checks this for all options but the granularity. */
 	if (info->state & PAPI_RUNNING)
 		return PAPI_EISRUN;
-	context_close(info->ctl_state);
+	context_renew(info->ctl_state, options);
 	return PAPI_OK;
+}
+
+static int set_domain(const _papi_int_domain_t *option)
+{
+	struct options options = eventset_options(option->ESI);
+
+	/* A new context would not know the threads that the old one has inherited. */
+	if (options.domain == option->domain)
+		return PAPI_OK;
+	options.domain = option->domain;
+	return accept_option(option->ESI, &options, eventset_set_domain(NULL, option->domain));
+}
+
+static int set_granularity(const _papi_int_granularity_t *option)
+{
+	struct options options = eventset_options(option->ESI);
+	const bool whole_cpu = option->granularity == PAPI_GRN_SYS;
+
+	if (!options.attached) {
+		options.whole_cpu = whole_cpu;
+		options.inherit = option->ESI->inherit.inherit && !whole_cpu;
+	}
+	return accept_option(option->ESI, &options, whole_cpu ? check_cpu(0) : PAPI_OK);
+}
+
+static int set_thread(const _papi_int_attach_t *option, bool attached)
+{
+	struct options options = eventset_options(option->ESI);
+
+	options.attached = attached;
+	options.target = attached ? (int)option->tid : 0;
+	options.whole_cpu = !attached && option->ESI->granularity.granularity == PAPI_GRN_SYS;
+	options.inherit = option->ESI->inherit.inherit && !options.whole_cpu;
+	return accept_option(option->ESI, &options, attached ? check_thread(option->tid) : PAPI_OK);
+}
+
+static int set_inheritance(const _papi_int_inherit_t *option)
+{
+	struct options options = eventset_options(option->ESI);
+
+	if (!option->ESI->inherit.inherit == !option->inherit)
+		return PAPI_OK;
+	options.inherit = option->inherit && !options.whole_cpu;
+	return accept_option(option->ESI, &options, PAPI_OK);
 }
 
 static int allow_multiplexing(_papi_int_multiplex_t *option)
 {
+	const struct options options = eventset_options(option->ESI);
 	struct eventset *set = option->ESI->ctl_state;
 
-	if (!option->ns || option->ns == PAPI_DEFAULT_SLICE_NS)
+	set->has_own_slice = option->ns && option->ns != PAPI_DEFAULT_SLICE_NS;
+	if (!set->has_own_slice)
 		option->ns = DEFAULT_SLICE_NS;
 	set->multiplexed = true;
-	return accept_option(option->ESI, PAPI_OK);
+	return accept_option(option->ESI, &options, PAPI_OK);
 }
 
 int eventset_control(hwd_context_t *thread, int option, _papi_int_option_t *value)
@@ -160,19 +202,17 @@ int eventset_control(hwd_context_t *thread, int option, _papi_int_option_t *valu
 	(void)thread;
 	switch (option) {
 	case PAPI_DOMAIN:
-		return eventset_set_domain(value->domain.ESI->ctl_state, value->domain.domain);
+		return set_domain(&value->domain);
 	case PAPI_GRANUL:
-		return accept_option(value->granularity.ESI,
-				     value->granularity.granularity == PAPI_GRN_SYS ? check_cpu(0) :
-										      PAPI_OK);
+		return set_granularity(&value->granularity);
 	case PAPI_ATTACH:
-		return accept_option(value->attach.ESI, check_thread(value->attach.tid));
 	case PAPI_DETACH:
-		return accept_option(value->attach.ESI, PAPI_OK);
+		return set_thread(&value->attach, option == PAPI_ATTACH);
 	case PAPI_CPU_ATTACH:
-		return accept_option(value->cpu.ESI, check_cpu(value->cpu.cpu_num));
+		return accept_option(value->cpu.ESI, &(struct options){ .whole_cpu = true },
+				     check_cpu(value->cpu.cpu_num));
 	case PAPI_INHERIT:
-		return accept_option(value->inherit.ESI, PAPI_OK);
+		return set_inheritance(&value->inherit);
 	case PAPI_MULTIPLEX:
 		return allow_multiplexing(&value->multiplex);
 	case PAPI_DEF_MPX_NS:

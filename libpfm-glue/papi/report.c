@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Causes and losses, for which PAPI's return codes have no room. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "component.h"
@@ -9,6 +11,17 @@
 bool report_is_wanted(void)
 {
 	return _papi_hwi_error_level != PAPI_QUIET || getenv("PAPI_VERBOSE");
+}
+
+/* A launcher can put another libpapi ahead of this one, so let the user see which it is. */
+void report_arrival(const PAPI_component_info_t *component)
+{
+	if (!getenv("PAPI_VERBOSE"))
+		return;
+	if (component->initialized)
+		fprintf(stderr, "PAPI: perfmon: counting on the PMU \"%s\"\n", perfmon_pmu->model);
+	else
+		fprintf(stderr, "PAPI: perfmon: disabled: %s\n", component->disabled_reason);
 }
 
 int report_refusal(int code, const char *reason)
@@ -56,24 +69,53 @@ int report_failed_call(int fd, const char *action)
 	return report_error(&error);
 }
 
-#define WARNING(text) "PAPI Warning: perfmon: " text "\n"
+/* Once in a process, whatever the debug level.  Signal-safe. */
+static void warn(_Atomic uint64_t *warned_in, const char *text, const char *consequence)
+{
+	const char *const parts[] = { "PAPI Warning: perfmon: ", text, consequence, "\n" };
+	const uint64_t process = *pfg_process_word(NULL);
+	const int saved_errno = errno;
+	struct iovec line[4];
 
-/* Once in a process for each kind, whatever the debug level.  Signal-safe. */
+	if (atomic_exchange(warned_in, process) == process)
+		return;
+	for (size_t i = 0; i < sizeof(line) / sizeof(*line); i++)
+		line[i] = (struct iovec){ (void *)parts[i], strlen(parts[i]) };
+	(void)!writev(STDERR_FILENO, line, sizeof(line) / sizeof(*line));
+	errno = saved_errno;
+}
+
 void report_loss(enum loss loss)
 {
-	static const char *const warnings[] = {
-		[LOSS_MISSED] = WARNING(
-			"overflows were missed, as they came faster than the handler ran or while its signal was blocked; raise the threshold"),
-		[LOSS_THROTTLED] = WARNING(
-			"the kernel throttled an event, so counts and samples are low; raise the threshold or kernel.perf_event_max_sample_rate"),
-		[LOSS_MASKED] = WARNING(
-			"counting paused while a full profile buffer waited for SIGRTMIN+2, so counts and samples are low; do not block that signal"),
-		[LOSS_NEVER_RAN] = WARNING(
-			"a multiplexed event was read before it had a turn, so its 0 is no count; measure for longer or use fewer events"),
+	static const char *const warnings[NR_LOSSES] = {
+		[LOSS_MISSED] =
+			"overflows were missed, as they came too fast, or while SIGRTMIN+2 was blocked or ignored; raise the threshold",
+		[LOSS_UNDELIVERED] =
+			"an event set was stopped before its handler had been called for every overflow, as SIGRTMIN+2 is blocked, ignored or has another handler",
+		[LOSS_NEVER_RAN] =
+			"a multiplexed event was read before it had a turn, so its 0 is no count; measure for longer or use fewer events",
+		[LOSS_KERNEL_LEVEL] =
+			"PAPI_DOM_ALL counts only user level here, as counting the kernel needs CAP_PERFMON or kernel.perf_event_paranoid at 1",
+		[LOSS_FORKED] =
+			"an event set was read in a forked child, which it does not count, so its 0 is no count; stop it and start it again",
 	};
-	static pid_t warned[sizeof(warnings) / sizeof(*warnings)];
-	const pid_t process = process_id();
+	static _Atomic uint64_t warned_in[NR_LOSSES];
 
-	if (__atomic_exchange_n(&warned[loss], process, __ATOMIC_RELAXED) != process)
-		(void)!write(STDERR_FILENO, warnings[loss], strlen(warnings[loss]));
+	warn(&warned_in[loss], warnings[loss], "");
+}
+
+void report_causes(uint32_t causes)
+{
+	static _Atomic uint64_t warned_in[32];
+
+	for (; causes; causes &= causes - 1) {
+		const char *consequence = ", so counts are low";
+
+		if ((causes & -causes) == PFG_CAUSE_THROTTLED)
+			consequence =
+				", so counts and samples are low; raise the threshold or kernel.perf_event_max_sample_rate";
+		else if ((causes & -causes) == PFG_CAUSE_COUNTERS_TAKEN)
+			consequence = " for a time, so multiplexed counts are rough or low";
+		warn(&warned_in[__builtin_ctz(causes)], pfg_cause_text(causes), consequence);
+	}
 }

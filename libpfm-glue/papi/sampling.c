@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
- * Overflows.  The kernel re-arms the counter itself and leaves its message in the view, so the
- * handler makes no system call.  The thresholds stay in PAPI's lists, and each start reads them.
+ * PAPI_overflow() and PAPI_profil() by the counters' interrupts.  The kernel re-arms the counter
+ * itself, so a period goes on across a stop and start, until the thresholds change.
  */
 #include <errno.h>
 
 #include "component.h"
 #include "extras.h"
+
+/* The kernel signals when it is half full: once for about 800 samples. */
+#define BUFFER_SIZE 65536
 
 static int check_position(const EventSetInfo_t *info, int index)
 {
@@ -31,25 +34,25 @@ static void withdraw(EventSetInfo_t *info, int index)
 		overflow->flags |= PAPI_OVERFLOW_HARDWARE;
 }
 
+/* PAPI_start() repeats the thresholds whenever the thread last used another event set. */
 int sampling_set_overflow(EventSetInfo_t *info, int index, int threshold)
 {
+	struct eventset *set = info->ctl_state;
 	const int result = threshold ? check_position(info, index) : PAPI_OK;
 
 	if (result)
 		withdraw(info, index);
+	else if (!threshold ||
+		 pfg_plan_period(&set->plan, position_of(info, index)) != (uint64_t)threshold)
+		set->has_new_periods = true;
 	return result;
 }
 
 /* At each start, for software overflow too, of which the component is told nothing earlier. */
-int sampling_check(const struct eventset *set)
+int sampling_check(const EventSetInfo_t *info)
 {
-	const EventSetInfo_t *info = set->info;
 	const EventSetOverflowInfo_t *overflow = &info->overflow;
 
-	if (info->master != _papi_hwi_lookup_thread(0))
-		return report_refusal(
-			PAPI_EINVAL,
-			"an event set that overflows must be started by the thread that created it");
 	if ((info->state & PAPI_PROFILING) &&
 	    info->profile.event_counter != overflow->event_counter)
 		return report_refusal(
@@ -60,133 +63,104 @@ int sampling_check(const struct eventset *set)
 
 		if (result)
 			return result;
-		/* The counts begin at 0 again, but PAPI would keep its software deadlines. */
-		overflow->deadline[i] = overflow->threshold[i];
 	}
 	return PAPI_OK;
 }
 
-/* The handler is never removed: a signal may still be pending when its event set is gone. */
-int sampling_open(struct eventset *set)
+/* One call for each event, as with perf_event: many handlers look at only one bit. */
+static void call_handler(const struct pfg_sample *sample, void *arg)
 {
-	const struct sigaction action = { .sa_sigaction = sampling_handle_signal,
-					  .sa_flags = SA_SIGINFO | SA_RESTART };
-	struct pfg_error error;
+	const EventSetInfo_t *const info = arg;
 
-	if (sigaction(OVERFLOW_SIGNAL, &action, NULL))
-		return PAPI_ESYS;
-	if (pfg_signal_me(set->fd, OVERFLOW_SIGNAL, &error))
-		return report_error(&error);
-	return set->flags & PFM_FL_REARM ? PAPI_OK : profile_map(set);
+	info->overflow.handler(info->EventSetIndex, (void *)(uintptr_t)sample->ip,
+			       (long long)(1ULL << sample->event), sample->ucontext);
 }
 
-void sampling_arm(struct eventset *set)
+/* Two profiled presets can be one native event. */
+static void add_to_profile(const struct pfg_sample *sample, void *arg)
+{
+	EventSetInfo_t *const info = arg;
+
+	for (int i = 0; i < info->profile.event_counter; i++)
+		if (position_of(info, info->profile.EventIndex[i]) == (int)sample->event)
+			_papi_hwi_dispatch_profile(info, (vptr_t)(uintptr_t)sample->ip, 0, i);
+}
+
+static void plan_periods(struct eventset *set)
 {
 	const EventSetOverflowInfo_t *overflow = &set->info->overflow;
 
-	set->restarts = set->flags & PFM_FL_REARM;
-	for (int i = 0; i < overflow->event_counter; i++) {
-		struct pfarg_pmd *pmd = &set->pmds[position_of(set->info, overflow->EventIndex[i])];
+	for (size_t i = 0; i < set->plan.count; i++)
+		pfg_plan_arm(&set->plan, i, &(struct pfg_period){ 0 });
+	for (int i = 0; i < overflow->event_counter; i++)
+		pfg_plan_arm(&set->plan, position_of(set->info, overflow->EventIndex[i]),
+			     &(struct pfg_period){ .events = overflow->threshold[i],
+						   .notify = true });
+	set->has_new_periods = false;
+}
 
-		pmd->reg_flags = PFM_REGFL_OVFL_NOTIFY;
-		pmd->reg_value = -(uint64_t)overflow->threshold[i];
-		pmd->reg_short_reset = pmd->reg_value;
-		pmd->reg_long_reset = pmd->reg_value;
-		set->restarts &= pfg_view_needs_restart(&set->view, overflow->threshold[i]);
+static int open_with_buffer(struct eventset *set, struct pfg_setup setup, size_t buffer_size,
+			    struct pfg_error *error)
+{
+	setup.buffer_size = buffer_size;
+	pfg_listener_prepare(&setup);
+	return pfg_context_open(&set->context, &set->plan, &setup, error);
+}
+
+int sampling_open(struct eventset *set, const struct pfg_setup *setup, struct pfg_error *error)
+{
+	const bool profiling = set->purpose == PROFILING;
+	int result = pfg_listener_install(OVERFLOW_SIGNAL, true, error);
+
+	plan_periods(set);
+	if (!result)
+		result = open_with_buffer(set, *setup, profiling ? BUFFER_SIZE : 0, error);
+	/* A signal for each sample costs more, but needs no locked memory. */
+	if (result == -ENOMEM && profiling)
+		result = open_with_buffer(set, *setup, 0, error);
+	if (result)
+		return result;
+
+	result = pfg_listener_open(&set->context, OVERFLOW_SIGNAL,
+				   profiling ? add_to_profile : call_handler, set->info, error);
+	if (result) {
+		pfg_listener_close(&set->context);
+		pfg_context_close(&set->context);
 	}
-	/* Messages of an earlier run, whose signals the program discarded. */
-	if (set->flags & PFM_FL_REARM)
-		set->view.next_message = set->view.page->msg_head;
-	if (set->restarts && set->home)
-		pfm_restart(set->fd);
+	return result;
 }
 
-void sampling_finish(struct eventset *set)
+static int begin_new_periods(struct eventset *set, struct pfg_error *error)
 {
-	struct pfm_status status = { 0 };
+	const int result = pfg_listener_install(OVERFLOW_SIGNAL, true, error);
+	struct pfg_sample outdated;
 
-	if (set->buffer.header)
-		profile_drain(set);
-	if (set->flags & PFM_FL_REARM) {
-		status.missed_overflows = set->view.page->missed + set->view.overwritten;
-		status.throttles = set->view.page->throttles;
-	} else if (pfg_status(set->fd, &status, NULL)) {
-		return;
-	}
-	if (status.missed_overflows + status.lost_samples != set->missed)
-		report_loss(LOSS_MISSED);
-	if (status.throttles != set->throttles)
-		report_loss(LOSS_THROTTLED);
-	set->missed = status.missed_overflows + status.lost_samples;
-	set->throttles = status.throttles;
+	while (pfg_next_sample(&set->context, &outdated))
+		;
+	plan_periods(set);
+	return result ? result : pfg_context_arm(&set->context, error);
 }
 
-static EventSetInfo_t *overflowing_set(const ThreadInfo_t *thread)
+int sampling_resume(struct eventset *set, struct pfg_error *error)
 {
-	EventSetInfo_t *info;
+	const int result = set->has_new_periods ? begin_new_periods(set, error) : 0;
 
-	if (!_perfmon_vector.cmp_info.initialized || !thread)
-		return NULL;
-	info = thread->running_eventset[0];
-	return info && (info->state & PAPI_OVERFLOWING) ? info : NULL;
+	if (!result)
+		pfg_listener_resume(&set->context);
+	return result;
 }
 
-/* One call for each event, as with perf_event: many handlers look at only one bit. */
-static void call_handler(const ThreadInfo_t *thread, const struct pfarg_msg *message,
-			 void *interrupted)
+/* The context has stopped.  A handler is not called for a stopped event set. */
+void sampling_suspend(struct eventset *set)
 {
-	const EventSetInfo_t *const info = thread->running_eventset[0];
-	uint64_t vector = message->msg_ovfl_pmds[0];
+	struct pfg_context *const context = &set->context;
 
-	do {
-		info->overflow.handler(info->EventSetIndex, (void *)(uintptr_t)message->msg_ovfl_ip,
-				       (long long)(vector & -vector), interrupted);
-		vector &= vector - 1;
-	} while (vector && overflowing_set(thread) == info);
-}
-
-static void deliver_overflows(ThreadInfo_t *thread, void *interrupted)
-{
-	EventSetInfo_t *info;
-
-	/* Looked up each time, as the user's handler may stop the event set, or free it. */
-	while ((info = overflowing_set(thread)) && uses_hardware_overflow(info)) {
-		struct eventset *set = info->ctl_state;
-		struct pfarg_msg message;
-
-		if (!set->is_open || set->process != process_id())
-			return;
-		if (set->buffer.header)
-			profile_drain(set);
-		if (!(set->flags & PFM_FL_REARM))
-			return;
-		if (!pfg_view_next(&set->view, &message)) {
-			if (set->restarts)
-				pfm_restart(set->fd);
-			return;
-		}
-		call_handler(thread, &message, interrupted);
-	}
-}
-
-/* PAPI's interval timer is the whole process's, so its signal can reach any thread. */
-static void poll_software_overflow(ThreadInfo_t *thread, _papi_hwi_context_t *context)
-{
-	const EventSetInfo_t *info = overflowing_set(thread);
-
-	if (info && !uses_hardware_overflow(info))
-		_papi_hwi_dispatch_overflow_signal(context, GET_OVERFLOW_ADDRESS((*context)), NULL,
-						   0, 0, &thread, 0);
-}
-
-void sampling_handle_signal(int signal, hwd_siginfo_t *details, void *interrupted)
-{
-	ThreadInfo_t *thread = _papi_hwi_lookup_thread(0);
-	const int saved_errno = errno;
-
-	if (signal == _perfmon_vector.cmp_info.hardware_intr_sig)
-		deliver_overflows(thread, interrupted);
+	if (set->purpose == PROFILING)
+		pfg_listener_drain(context);
 	else
-		poll_software_overflow(thread, &(_papi_hwi_context_t){ details, interrupted });
-	errno = saved_errno;
+		pfg_listener_prompt(context);
+	pfg_listener_suspend(context);
+	if (pfg_samples_wait(context) && !context->being_served)
+		report_loss(LOSS_UNDELIVERED);
+	counts_tell_losses(set);
 }

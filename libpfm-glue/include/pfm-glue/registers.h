@@ -31,6 +31,9 @@ extern "C" {
 #define PFG_HAS_TOTALS 0x20
 #define PFG_HAS_CLOEXEC 0x40
 #define PFG_HAS_IOCTL 0x80
+#define PFG_HAS_PAUSE 0x100
+#define PFG_HAS_ROTATE 0x200
+#define PFG_HAS_START_ON_EXEC 0x400
 
 /* A program may fill one in itself, to plan for another machine. */
 struct pfg_pmu {
@@ -40,7 +43,8 @@ struct pfg_pmu {
 	uint64_t pmds; /* bit n: PMDn is; 0-15 are general counters, 16 and up fixed ones */
 	uint64_t selector_reserved; /* bits that PMC0 does not let a program choose */
 	uint32_t table_id; /* libpfm4's pfm_pmu_t for the CPU; 0 if it has no table */
-	uint32_t reserved[7];
+	uint32_t watchdog; /* 1 if the NMI watchdog needs one of the counters, to count cycles */
+	uint32_t reserved[6];
 	char table[32]; /* its name, such as "skl"; "ix86arch" or "generic" on an unknown CPU */
 	char table_description[64];
 	char model[64]; /* the kernel's name for the PMU */
@@ -97,16 +101,31 @@ int pfg_program(int fd, const struct pfg_pmu *pmu, const struct pfg_event *event
 #define PFG_SCALED 1 /* an estimate: the event ran for only part of the time */
 #define PFG_NEVER_RAN 2 /* count is 0 and means nothing */
 #define PFG_THROTTLED 3 /* the kernel paused a counter that overflowed too often: count is low */
+#define PFG_SHORT 4 /* events were missed in another way, which causes names */
+
+/* pfg_value.causes: what kept the context from seeing every event, besides taking turns */
+#define PFG_CAUSE_NOT_STARTED 0x001
+#define PFG_CAUSE_THROTTLED 0x002
+#define PFG_CAUSE_MASKED 0x004 /* it waited for a restart while the target ran on */
+#define PFG_CAUSE_COUNTERS_TAKEN 0x008
+#define PFG_CAUSE_BROKEN_BLOCK 0x010 /* a signal woke a target that was to wait for a restart */
+#define PFG_CAUSE_PRIVILEGED_EXEC 0x020 /* a thread ran a set-user-ID program, or the like */
+#define PFG_CAUSE_CPU_OFFLINE 0x040
+#define PFG_CAUSE_HANDLER_SKIPPED 0x080 /* it paused for a signal handler that never ran */
+#define PFG_CAUSE_UNKNOWN 0x100 /* one that only a later libpfm-glue can name */
 
 struct pfg_value {
 	uint64_t count; /* raw / coverage */
 	uint64_t raw; /* what the counter saw */
 	double coverage; /* the share of the time that it ran, from 0 to 1 */
 	uint32_t state;
-	uint32_t reserved;
+	uint32_t causes;
 	uint64_t active_ns; /* the time that it ran */
 	uint64_t total_ns; /* the time that any set ran */
 };
+
+/* Words for the lowest bit of causes, such as "a CPU went offline"; "" for 0.  Signal-safe. */
+const char *pfg_cause_text(uint32_t causes);
 
 /* The value for raw events seen in active_ns out of total_ns.  Signal-safe. */
 void pfg_scale(uint64_t raw, uint64_t active_ns, uint64_t total_ns, struct pfg_value *value);

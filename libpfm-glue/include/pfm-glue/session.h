@@ -38,7 +38,7 @@ struct pfg_options {
 	int32_t target; /* without a PFG_ON_* flag, the calling thread is measured */
 	int32_t signal; /* that carries samples; SIGRTMIN + 6 by default */
 	uint64_t switch_ns; /* the length of a turn; 2 ms by default */
-	/* Runs in a signal handler, on the measured thread. */
+	/* Runs in a signal handler, on the measured thread, and is not itself counted. */
 	void (*on_sample)(const struct pfg_sample *sample, void *arg);
 	void *arg;
 };
@@ -46,7 +46,7 @@ struct pfg_options {
 /*
  * Opens a stopped session for a list such as "cycles,instructions".  An event written as
  * NAME@PERIOD is also sampled, which needs on_sample.  options may be NULL.  A thread or CPU
- * can be the target of one session at a time.
+ * can be the target of one session at a time, besides any with PFG_INHERIT.
  */
 struct pfg_session *pfg_open(const char *events, const struct pfg_options *options,
 			     struct pfg_error *error);

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: MIT
+#include "context.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "internal.h"
+#include "values.h"
+
+#define DEFAULT_SWITCH_NS 2000000
+#define SUMMED (PFM_FL_INHERIT | PFM_FL_ROTATE)
+#define WITH_VIEW (PFM_FL_USER_READ | PFM_FL_REARM | PFM_FL_PAUSE)
+
+/*
+ * A program may close all its descriptors, and then the numbers go to other files.  The kernel
+ * refuses our calls on those, unless one is another context.  So count the contexts that have got
+ * each number, modulo this size; only if that has changed need the kernel be asked.
+ */
+static _Atomic uint32_t openings[1024];
+
+static _Atomic uint32_t *openings_of(int fd)
+{
+	return &openings[(unsigned int)fd % ARRAY_SIZE(openings)];
+}
+
+static __attribute__((noinline)) bool fd_leads_to_it(const struct pfg_context *context)
+{
+	struct pfm_status status;
+
+	return !pfg_status(context->fd, &status, NULL) && status.id == context->id;
+}
+
+bool pfg_context_has_fd(const struct pfg_context *context)
+{
+	return atomic_load_explicit(openings_of(context->fd), memory_order_relaxed) ==
+		       context->opening ||
+	       fd_leads_to_it(context);
+}
+
+static __attribute__((noinline)) int fail_without_fd(const char *action, struct pfg_error *error)
+{
+	return pfg_fail(error, EBADF, "%s: the program has closed the context's descriptor",
+			action);
+}
+
+static __attribute__((noinline)) int explain(const struct pfg_context *context, const char *action,
+					     struct pfg_error *error)
+{
+	return errno == EBADF ? fail_without_fd(action, error) :
+				pfg_explain(context->fd, action, error);
+}
+
+/* turn_ns is 0 if the sets are not to take turns. */
+static int write_sets(int fd, const struct pfg_pmu *pmu, const struct pfg_event *events,
+		      const struct pfg_slot *slots, size_t count, uint64_t turn_ns,
+		      struct pfg_error *error)
+{
+	unsigned int last_set = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (slots[i].set > last_set)
+			last_set = slots[i].set;
+	}
+	for (unsigned int set = 0; set <= last_set; set++) {
+		const struct pfarg_setdesc description = {
+			.set_id = set,
+			.set_flags = turn_ns ? PFM_SETFL_TIME_SWITCH : 0,
+			.set_timeout = turn_ns,
+		};
+		struct pfarg_pmc pmcs[PFG_SET_PMCS];
+		const int nr_pmcs = pfg_set_pmcs(pmu, events, slots, count, set, pmcs);
+
+		if (nr_pmcs < 0)
+			return pfg_fail(error, EINVAL, "the slots are not from pfg_assign()");
+		if (last_set && pfm_create_evtsets(fd, &description, 1))
+			return pfg_explain(fd, "cannot create an event set", error);
+		if (pfm_write_pmcs(fd, pmcs, nr_pmcs))
+			return pfg_explain(fd, "cannot program the events", error);
+	}
+	return 0;
+}
+
+int pfg_program(int fd, const struct pfg_pmu *pmu, const struct pfg_event *events,
+		const struct pfg_slot *slots, size_t count, uint64_t switch_ns,
+		struct pfg_error *error)
+{
+	return write_sets(fd, pmu, events, slots, count, switch_ns ? switch_ns : DEFAULT_SWITCH_NS,
+			  error);
+}
+
+static uint32_t flags_for(const struct pfg_plan *plan, const struct pfg_setup *setup)
+{
+	uint32_t flags = setup->flags | PFM_FL_CLOEXEC | PFM_FL_OVFL_INDEX;
+
+	if (pfg_plan_shortest_period(plan))
+		flags |= PFM_FL_TOTALS;
+	else if (plan->layout == PFG_APART || (flags & PFM_FL_INHERIT && plan->nr_sets > 1))
+		flags |= PFM_FL_ROTATE;
+	if (plan->nr_sets > 1 || flags & SUMMED)
+		flags &= ~PFM_FL_USER_READ;
+	return flags;
+}
+
+static int create(uint32_t flags, const struct pfg_setup *setup)
+{
+	const struct pfarg_ctx ctx = { .ctx_flags = flags };
+
+	if (setup->rings) {
+		const struct pfm_ring_arg arg = { .flags = PFM_RING_FL_SHARE,
+						  .share_fd = setup->rings->fd,
+						  .max_frames = setup->max_frames };
+
+		return pfm_create_context(&ctx, PFM_RING_NAME, &arg, sizeof(arg));
+	}
+	if (setup->buffer_size) {
+		const struct pfm_dfl_smpl_arg arg = { .buf_size = setup->buffer_size };
+
+		return pfm_create_context(&ctx, PFM_DFL_SMPL_NAME, &arg, sizeof(arg));
+	}
+	return pfm_create_context(&ctx, NULL, NULL, 0);
+}
+
+static int map_buffer(struct pfg_context *context, size_t size, struct pfg_error *error)
+{
+	const void *const memory = mmap(NULL, size, PROT_READ, MAP_SHARED, context->fd, 0);
+
+	if (memory == MAP_FAILED)
+		return pfg_explain(context->fd, "cannot map the sample buffer", error);
+	context->cursor.buffer = memory;
+	context->cursor.buffer_size = size;
+	context->cursor.offset = sizeof(*context->cursor.buffer);
+	return 0;
+}
+
+static int set_up(struct pfg_context *context, const struct pfg_setup *setup,
+		  struct pfg_error *error)
+{
+	struct pfg_plan *const plan = context->plan;
+	const int fd = context->fd;
+	int result;
+
+	if (context->flags & PFM_FL_ROTATE)
+		result = write_sets(fd, plan->pmu, plan->events, plan->slots, plan->count, 0,
+				    error);
+	else
+		result = pfg_program(fd, plan->pmu, plan->events, plan->slots, plan->count,
+				     setup->switch_ns, error);
+	if (!result && context->flags & WITH_VIEW)
+		result = pfg_view_open(&context->view, fd, error);
+	if (!result && setup->buffer_size)
+		result = map_buffer(context, setup->buffer_size, error);
+	if (result)
+		return result;
+
+	for (size_t i = 0; setup->rings && i < plan->count; i++)
+		plan->pmds[i].reg_smpl_eventid = setup->first_eventid + i;
+	return pfg_context_arm(context, error);
+}
+
+int pfg_context_open(struct pfg_context *context, struct pfg_plan *plan,
+		     const struct pfg_setup *setup, struct pfg_error *error)
+{
+	const volatile uint64_t *const process = pfg_process_word(error);
+	const uint32_t flags = flags_for(plan, setup);
+	struct pfm_status status;
+	int fd, result;
+
+	*context = (struct pfg_context){ 0 };
+	if (!process)
+		return -errno;
+	fd = create(flags, setup);
+	if (fd < 0)
+		return pfg_explain(-1, "cannot create a context", error);
+	result = pfg_status(fd, &status, error);
+	if (result) {
+		close(fd);
+		return result;
+	}
+
+	*context = (struct pfg_context){
+		.view.fd = fd,
+		.plan = plan,
+		.fd = fd,
+		.flags = flags,
+		.id = status.id,
+		.opening = atomic_fetch_add(openings_of(fd), 1) + 1,
+		.process = process,
+		.opened_in = *process,
+		.opener = pfg_thread_id(),
+		.without_times = setup->without_times && plan->nr_sets == 1 &&
+				 !(flags & PFM_FL_ROTATE),
+	};
+	result = set_up(context, setup, error);
+	if (result)
+		pfg_context_close(context);
+	return result;
+}
+
+void pfg_context_close(struct pfg_context *context)
+{
+	if (!pfg_context_is_open(context))
+		return;
+	if (fd_leads_to_it(context)) {
+		/* Closing is not enough: a child's copy of the descriptor would keep it loaded. */
+		pfg_context_unload(context);
+		close(context->fd);
+	}
+	pfg_view_close(&context->view);
+	/* The kernel keeps both mappings from a child. */
+	if (context->cursor.buffer && !pfg_context_is_parents(context))
+		munmap((void *)context->cursor.buffer, context->cursor.buffer_size);
+	*context = (struct pfg_context){ 0 };
+}
+
+/* Always all of them and in order, so that an event's bit in the vector is its index. */
+int pfg_context_arm(struct pfg_context *context, struct pfg_error *error)
+{
+	static const char action[] = "cannot set the counters";
+	const struct pfg_plan *const plan = context->plan;
+
+	if (!pfg_context_has_fd(context))
+		return fail_without_fd(action, error);
+	if (pfm_write_pmds(context->fd, plan->pmds, plan->count))
+		return explain(context, action, error);
+	return 0;
+}
+
+int pfg_context_load(struct pfg_context *context, int target, unsigned int first_set,
+		     struct pfg_error *error)
+{
+	const struct pfarg_load load = { .load_pid = target, .load_set = first_set };
+	const bool on_cpu = context->flags & PFM_FL_SYSTEM_WIDE;
+	struct pfg_error action;
+	int code;
+
+	if (!pfg_context_has_fd(context))
+		return fail_without_fd("cannot load the context", error);
+	if (!pfm_load_context(context->fd, &load)) {
+		context->on_opener = !on_cpu && target == context->opener;
+		return 0;
+	}
+	code = errno;
+	pfg_describe(&action, code, "cannot measure %s %d", on_cpu ? "CPU" : "thread", target);
+	errno = code;
+	return explain(context, action.text, error);
+}
+
+void pfg_context_unload(struct pfg_context *context)
+{
+	if (!pfg_context_is_parents(context) && pfg_context_has_fd(context))
+		pfm_unload_context(context->fd);
+}
+
+int pfg_context_probe(struct pfg_context *context, unsigned int first_set, struct pfg_error *error)
+{
+	static const char action[] = "cannot start";
+	const unsigned int nr_sets = context->plan->nr_sets;
+
+	if (nr_sets == 1 || context->flags & SUMMED)
+		return 0;
+	if (!pfg_context_has_fd(context))
+		return fail_without_fd(action, error);
+	for (unsigned int i = 1; i <= nr_sets; i++) {
+		const struct pfarg_start start = { .start_set = (first_set + i) % nr_sets };
+
+		if (pfm_start(context->fd, &start))
+			return explain(context, action, error);
+	}
+	return pfg_context_stop(context, error);
+}
+
+static __attribute__((noinline)) int fail_in_child(struct pfg_error *error)
+{
+	return pfg_fail(error, EPERM, "the session belongs to the parent process; open a new one");
+}
+
+int pfg_context_start(struct pfg_context *context, struct pfg_error *error)
+{
+	static const char action[] = "cannot start";
+
+	if (pfg_context_is_parents(context))
+		return fail_in_child(error);
+	if (!pfg_context_has_fd(context))
+		return fail_without_fd(action, error);
+	if (pfg_context_is_stranded(context)) {
+		context->causes |= PFG_CAUSE_HANDLER_SKIPPED;
+		pfg_context_restart(context);
+	}
+	return pfm_start(context->fd, NULL) ? explain(context, action, error) : 0;
+}
+
+static __attribute__((noinline)) int explain_stop(const struct pfg_context *context,
+						  struct pfg_error *error)
+{
+	struct pfm_status status;
+
+	/* The target's end has stopped the counters already. */
+	if (errno == EINVAL && !pfg_status(context->fd, &status, NULL) &&
+	    status.flags & PFM_STATUS_TARGET_GONE)
+		return 0;
+	return explain(context, "cannot stop", error);
+}
+
+int pfg_context_stop(struct pfg_context *context, struct pfg_error *error)
+{
+	if (pfg_context_is_parents(context))
+		return fail_in_child(error);
+	if (!pfg_context_has_fd(context))
+		return fail_without_fd("cannot stop", error);
+	return pfm_stop(context->fd) ? explain_stop(context, error) : 0;
+}
+
+int pfg_context_restart(struct pfg_context *context)
+{
+	const size_t offset = context->cursor.offset;
+
+	if (!pfg_context_has_fd(context)) {
+		errno = EBADF;
+		return -1;
+	}
+	/* Beforehand, since the next signal can come as soon as the kernel returns. */
+	context->cursor.offset = sizeof(*context->cursor.buffer);
+	if (!pfm_restart(context->fd))
+		return 0;
+	if (context->cursor.buffer && context->cursor.buffer->hdr_cur_offs >= offset)
+		context->cursor.offset = offset;
+	return -1;
+}
+
+int pfg_context_read(const struct pfg_context *context, struct pfg_value *values, size_t count,
+		     struct pfg_error *error)
+{
+	static const char action[] = "cannot read the counters";
+	const struct pfg_reading reading = {
+		.fd = context->fd,
+		.written = context->plan->pmds,
+		.count = count,
+		.nr_sets = context->plan->nr_sets,
+		.causes = context->causes |
+			  (pfg_context_is_stranded(context) ? PFG_CAUSE_HANDLER_SKIPPED : 0),
+		.without_times = context->without_times,
+		/* A thread that only counts itself can lose its counters, and then the read fails. */
+		.without_status = context->without_times && context->on_opener &&
+				  !(context->flags & (SUMMED | PFM_FL_TOTALS)),
+	};
+	int result;
+
+	if (!pfg_context_has_fd(context))
+		return fail_without_fd(action, error);
+	result = pfg_take_reading(&reading, values, error);
+	return result == -EBADF ? fail_without_fd(action, error) : result;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns a context's overflow signals into calls, on the thread that it measures. */
+#ifndef PFG_LISTENER_H
+#define PFG_LISTENER_H
+
+#include <pthread.h>
+
+#include "samples.h"
+
+/* It may close the context, fork, or leave by longjmp() or pthread_exit(). */
+typedef void pfg_sample_handler(const struct pfg_sample *sample, void *arg);
+
+/* Fills in the flags that a listener needs.  Under valgrind it also does without a buffer. */
+void pfg_listener_prepare(struct pfg_setup *setup);
+
+/* With replace, another handler of the signal gives way; otherwise that is EBUSY. */
+int pfg_listener_install(int signo, bool replace, struct pfg_error *error);
+
+/* Puts back a handler that was replaced. */
+void pfg_listener_uninstall(int signo);
+
+/* On the thread that opened the context.  Calls begin with pfg_listener_resume(). */
+int pfg_listener_open(struct pfg_context *context, int signo, pfg_sample_handler *handle, void *arg,
+		      struct pfg_error *error);
+
+/* From any thread.  Once it returns, no other thread is in the handler. */
+void pfg_listener_close(struct pfg_context *context);
+
+/*
+ * The rest is signal-safe.  This is for the opening thread, once the context is loaded there, which
+ * proves that no other that samples is.
+ */
+void pfg_listener_resume(struct pfg_context *context);
+
+/* Samples wait until the next pfg_listener_resume(). */
+void pfg_listener_suspend(struct pfg_context *context);
+
+/* Raises the signal if samples are waiting: the kernel does not signal for each. */
+void pfg_listener_prompt(struct pfg_context *context);
+
+/* Makes the calls from here, with no ucontext, whether or not the signal is blocked. */
+void pfg_listener_drain(struct pfg_context *context);
+
+/*
+ * glibc runs such a function if longjmp() or pthread_exit() leaves the frame that holds the buffer.
+ * The macros of POSIX cover only the second.
+ */
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
+			   void *arg);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+
+#endif

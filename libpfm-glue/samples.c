@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+#include "samples.h"
+
+#include "internal.h"
+
+/* A context that listens has no event beyond the first word of the vector. */
+static bool next_from_view(struct pfg_context *context, struct pfg_sample *sample)
+{
+	struct pfarg_msg *const message = &context->cursor.message;
+	unsigned int event;
+
+	while (!message->msg_ovfl_pmds[0]) {
+		if (!pfg_view_next(&context->view, message))
+			return false;
+	}
+	event = __builtin_ctzll(message->msg_ovfl_pmds[0]);
+	message->msg_ovfl_pmds[0] &= message->msg_ovfl_pmds[0] - 1;
+	*sample = (struct pfg_sample){
+		.ip = message->msg_ovfl_ip,
+		.period = pfg_plan_period(context->plan, event),
+		.event = event,
+		.tid = message->msg_ovfl_tid,
+		.cpu = message->msg_ovfl_cpu,
+	};
+	return true;
+}
+
+/* An entry names its register, and the plan has written no other. */
+static uint32_t event_of(const struct pfg_plan *plan, const struct pfm_dfl_smpl_entry *entry)
+{
+	uint32_t event = 0;
+
+	while (event + 1 < plan->count &&
+	       (plan->slots[event].pmd != entry->ovfl_pmd || plan->slots[event].set != entry->set))
+		event++;
+	return event;
+}
+
+static bool next_from_buffer(struct pfg_context *context, struct pfg_sample *sample)
+{
+	struct pfg_sample_cursor *const cursor = &context->cursor;
+	const struct pfm_dfl_smpl_entry *const entry =
+		(const void *)((const char *)cursor->buffer + cursor->offset);
+	uint64_t with_values;
+
+	/* Pairs with the kernel, which releases the offset when it has written the entry. */
+	if (cursor->offset >= __atomic_load_n(&cursor->buffer->hdr_cur_offs, __ATOMIC_ACQUIRE))
+		return false;
+	*sample = (struct pfg_sample){
+		.ip = entry->ip,
+		.period = -entry->last_reset_val,
+		.event = event_of(context->plan, entry),
+		.tid = entry->pid,
+		.cpu = entry->cpu,
+	};
+	with_values = context->plan->pmds[sample->event].reg_smpl_pmds[0];
+	cursor->offset += sizeof(*entry);
+	if (with_values)
+		cursor->offset += __builtin_popcountll(with_values) * sizeof(uint64_t);
+	return true;
+}
+
+bool pfg_next_sample(struct pfg_context *context, struct pfg_sample *sample)
+{
+	if (pfg_context_is_parents(context))
+		return false;
+	return context->cursor.buffer ? next_from_buffer(context, sample) :
+					next_from_view(context, sample);
+}
+
+bool pfg_samples_wait(const struct pfg_context *context)
+{
+	const struct pfg_sample_cursor *const cursor = &context->cursor;
+
+	if (pfg_context_is_parents(context))
+		return false;
+	if (cursor->buffer)
+		return cursor->offset < cursor->buffer->hdr_cur_offs;
+	return cursor->message.msg_ovfl_pmds[0] ||
+	       (context->view.page && context->view.next_message != context->view.page->msg_head);
+}
+
+int pfg_samples_missed(const struct pfg_context *context, uint64_t *missed, struct pfg_error *error)
+{
+	struct pfm_status status;
+	const int result = pfg_status(context->fd, &status, error);
+
+	if (!result)
+		*missed = status.missed_overflows + status.lost_samples +
+			  pfg_samples_overwritten(context);
+	return result;
+}
