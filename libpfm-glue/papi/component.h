@@ -76,6 +76,7 @@ struct eventset {
 	int natives[MAX_EVENTS]; /* their codes in this component */
 	bool multiplexed;
 	bool has_own_slice;
+	bool shares_thread; /* the thread that it is attached to has a context already */
 	bool has_rival; /* another user holds counters, so full sets cannot take turns */
 
 	/* What the context was opened for, and how it stands. */
@@ -170,6 +171,7 @@ enum loss {
 	LOSS_MISSED,
 	LOSS_UNDELIVERED,
 	LOSS_NEVER_RAN,
+	LOSS_SHARED,
 	LOSS_KERNEL_LEVEL,
 	LOSS_FORKED,
 	NR_LOSSES

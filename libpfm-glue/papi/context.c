@@ -81,6 +81,7 @@ static int open_context(struct eventset *set, const struct options *options, enu
 	struct pfg_setup setup = {
 		.flags = (options->whole_cpu ? PFM_FL_SYSTEM_WIDE : 0) |
 			 (options->inherit ? PFM_FL_INHERIT : 0) |
+			 (set->shares_thread ? PFM_FL_ROTATE : 0) |
 			 (is_private(options) ? PFM_FL_USER_READ : 0),
 		.switch_ns = set->info->multiplex.ns,
 		.without_times = true,
@@ -161,6 +162,7 @@ void context_renew(struct eventset *set, const struct options *options)
 	struct pfg_error error;
 
 	context_close(set);
+	set->shares_thread = false;
 	if (options->inherit && set->nr_natives && !open_context(set, options, COUNTING, &error))
 		load(set, target_of(options), &error);
 }
@@ -231,6 +233,12 @@ static __attribute__((noinline)) int start_again(struct eventset *set, int resul
 	/* While it was stopped, the context may have lost its counters, thread or descriptor. */
 	if (was_open) {
 		recover(set, result);
+		result = try_start(set, error);
+	}
+	/* Even a stopped event set keeps its thread, but a rotating context claims none. */
+	if (result == -EEXIST && set->options.attached) {
+		set->shares_thread = true;
+		context_close(set);
 		result = try_start(set, error);
 	}
 	if (result == -EBUSY && set->multiplexed && set->plan.layout != PFG_APART) {

@@ -76,7 +76,9 @@ static void take_values(struct eventset *set)
 		since = set->readings[i];
 		pfg_value_since(&since, &counter->origin);
 		set->values[i] = counter->carried + (long long)since.count;
-		if (since.state == PFG_NEVER_RAN)
+		if (!set->multiplexed && since.coverage < 1)
+			report_loss(LOSS_SHARED);
+		else if (since.state == PFG_NEVER_RAN)
 			report_loss(LOSS_NEVER_RAN);
 	}
 }

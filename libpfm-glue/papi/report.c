@@ -94,6 +94,8 @@ void report_loss(enum loss loss)
 			"an event set was stopped before its handler had been called for every overflow, as SIGRTMIN+2 is blocked, ignored or has another handler",
 		[LOSS_NEVER_RAN] =
 			"a multiplexed event was read before it had a turn, so its 0 is no count; measure for longer or use fewer events",
+		[LOSS_SHARED] =
+			"an attached event set had to yield counters to its thread's own, so its counts are estimates, or 0 if it never had them",
 		[LOSS_KERNEL_LEVEL] =
 			"PAPI_DOM_ALL counts only user level here, as counting the kernel needs CAP_PERFMON or kernel.perf_event_paranoid at 1",
 		[LOSS_FORKED] =

@@ -68,6 +68,56 @@ static void attach_needs_no_ptrace_and_outlives_the_target(void)
 	BETWEEN(value, ROUNDS, ROUNDS + SLACK);
 }
 
+/* Returns a set, attached to a worker that has started one with all of skylake's counters. */
+static int attach_to_a_user_of_papi(bool has_stopped)
+{
+	const int set = SET("branches"), own = SET(NULL);
+	pid_t worker;
+	char byte;
+
+	add_idle_events(own, 4);
+	OK(pipe(orders) | pipe(replies));
+	worker = fork();
+	if (!worker) {
+		close(orders[1]);
+		OK(PAPI_start(own));
+		if (has_stopped)
+			OK(PAPI_stop(own, NULL));
+		while (read(orders[0], &byte, 1) == 1) {
+			spin(ROUNDS);
+			EQUAL(write(replies[1], &byte, 1), 1);
+		}
+		_exit(EXIT_SUCCESS);
+	}
+	have_worker_spin();
+	OK(PAPI_attach(set, worker));
+	return set;
+}
+
+static void a_stopped_set_does_not_block_attaching(void)
+{
+	const int set = attach_to_a_user_of_papi(true);
+
+	for (int region = 0; region < 2; region++) {
+		OK(PAPI_start(set));
+		have_worker_spin();
+		OK(PAPI_stop(set, &value));
+		BETWEEN(value, ROUNDS, ROUNDS + SLACK);
+	}
+	EQUAL(stderr_has("Warning"), false);
+}
+
+static void an_attached_set_tells_that_it_had_to_yield(void)
+{
+	const int set = attach_to_a_user_of_papi(false);
+
+	OK(PAPI_start(set));
+	have_worker_spin();
+	OK(PAPI_stop(set, &value));
+	EQUAL(value, 0);
+	EQUAL(stderr_has("had to yield"), true);
+}
+
 static void shutdown_frees_an_attached_target(void)
 {
 	const pid_t worker = start_worker();
@@ -193,6 +243,8 @@ int main(void)
 {
 	static const struct test tests[] = {
 		TEST(attach_needs_no_ptrace_and_outlives_the_target),
+		TEST(a_stopped_set_does_not_block_attaching),
+		TEST(an_attached_set_tells_that_it_had_to_yield),
 		TEST(shutdown_frees_an_attached_target),
 		TEST(another_cpu_is_read_from_this_one),
 		TEST(absent_targets_are_refused),
