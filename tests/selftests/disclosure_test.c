@@ -162,14 +162,13 @@ TEST(status_has_no_stray_bytes)
 	EXPECT_TRUE(ALL_ZERO(status.reserved2));
 }
 
-TEST(set_info_has_no_stray_bytes)
+static void check_set_info(struct __test_metadata *_metadata, __u32 flags, size_t filled)
 {
-	const int fd = counting_context(0);
+	const int fd = counting_context(flags);
 	const struct pfarg_setinfo clean = set_info(fd, 0);
-	struct pfarg_setinfo dirty;
+	struct pfarg_setinfo dirty = {};
 
-	memset(&dirty, POISON, offsetof(struct pfarg_setinfo, set_reserved2));
-	memset(dirty.set_reserved2, 0, sizeof(dirty.set_reserved2));
+	memset(&dirty, POISON, filled);
 	dirty.set_id = 0;
 	dirty.set_reserved1 = 0;
 	ASSERT_EQ(0, pfm_getinfo_evtsets(fd, &dirty, 1));
@@ -177,6 +176,12 @@ TEST(set_info_has_no_stray_bytes)
 	EXPECT_EQ(0, clean.set_reserved1);
 	EXPECT_TRUE(ALL_ZERO(clean.set_reserved2));
 	EXPECT_TRUE(ALL_ZERO(clean.set_ovfl_pmds));
+}
+
+TEST(set_info_has_no_stray_bytes)
+{
+	check_set_info(_metadata, 0, offsetof(struct pfarg_setinfo, set_enabled_duration));
+	check_set_info(_metadata, PFM_FL_ROTATE, offsetof(struct pfarg_setinfo, set_reserved2));
 }
 
 TEST(failed_read_returns_the_callers_own_bytes)

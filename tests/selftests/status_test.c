@@ -49,6 +49,9 @@ static struct pfm_status agreed(int fd)
 	compare(fd, "pfm-lost-messages:\t", status.lost_messages);
 	compare(fd, "pfm-ignored-wraps:\t", status.ignored_wraps);
 	compare(fd, "pfm-throttles:\t", status.throttles);
+	compare(fd, "pfm-broken-blocks:\t", status.broken_blocks);
+	compare(fd, "pfm-privileged-execs:\t", status.privileged_execs);
+	compare(fd, "pfm-cpu-offlines:\t", status.cpu_offlines);
 	return status;
 }
 
@@ -58,10 +61,23 @@ TEST(new_context_has_no_history)
 	const int fd = MUST(create_context(PFM_FL_OVFL_PMD));
 	const struct pfm_status status = agreed(fd);
 
-	EXPECT_EQ(0, memcmp(&expected, &status, offsetof(struct pfm_status, refusal_element)));
+	EXPECT_EQ(0, memcmp(&expected, &status, offsetof(struct pfm_status, id)));
+	EXPECT_EQ(0, status.refusal_errno);
 	EXPECT_STREQ("", status.refusal);
 	EXPECT_STREQ("absent", shown(fd, "pfm-refusal:"));
 	EXPECT_STREQ("absent", shown(fd, "pfm-pm"));
+}
+
+TEST(id_stays_with_the_context_and_not_with_its_descriptor)
+{
+	const int fd = counting_context(0), copy = dup(fd);
+	const __u64 id = status_of(fd).id;
+
+	close(fd);
+	ASSERT_EQ(fd, counting_context(0));
+	EXPECT_NE(id, status_of(fd).id);
+	MUST(load_self(copy));
+	EXPECT_EQ(id, status_of(copy).id);
 }
 
 TEST(bad_address_is_efault)
@@ -141,9 +157,8 @@ TEST(owners_close_ends_the_signals)
 	EXPECT_TRUE(agreed(fd).flags & PFM_STATUS_SIGNALS_ENDED);
 }
 
-TEST(vector_form_and_doubt_are_shown)
+TEST(vector_form_is_shown)
 {
-	const __u32 doubt = PFM_STATUS_VECTOR_INDEX | PFM_STATUS_VECTOR_IN_DOUBT;
 	int fd;
 
 	EXPECT_EQ(PFM_STATUS_VECTOR_INDEX, agreed(counting_context(PFM_FL_OVFL_INDEX)).flags);
@@ -153,7 +168,7 @@ TEST(vector_form_and_doubt_are_shown)
 	MUST(arm_pmd(fd, 0, 1, 1000, PFM_REGFL_OVFL_NOTIFY));
 	count_on(fd, 0, 0, INSTRUCTIONS, USER);
 	MUST(load_self(fd));
-	EXPECT_EQ(doubt, agreed(fd).flags);
+	EXPECT_EQ(PFM_STATUS_VECTOR_INDEX, agreed(fd).flags);
 }
 
 TEST(overflows_and_unread_and_lost_messages_are_counted)

@@ -44,11 +44,21 @@ TEST(identity)
 	EXPECT_STREQ("1.0", read_text(SYSFS "formats/ring/version"));
 }
 
+/* PAPI's configure asks with access(2), and programs for perfmon2 with open(2). */
+TEST(version_opens_but_fails_access)
+{
+	EXPECT_EQ(-EACCES, or_errno(access(SYSFS "version", R_OK)));
+	become_ordinary_user();
+	EXPECT_EQ(-EACCES, or_errno(access(SYSFS "version", R_OK)));
+	EXPECT_EQ(0, access(SYSFS "syscall", R_OK));
+	EXPECT_STREQ("2.9", read_text(SYSFS "version"));
+}
+
 TEST(features)
 {
 	static const char *const names[] = {
-		"ovfl_vector", "status", "inherit", "user_read",
-		"rearm",       "totals", "cloexec", "ioctl",
+		"ovfl_vector", "status", "inherit", "user_read", "rearm",	  "totals",
+		"cloexec",     "ioctl",	 "pause",   "rotate",	 "start_on_exec",
 	};
 	char lines[512], line[32];
 

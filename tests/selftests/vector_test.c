@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The two forms of the overflow vector, and the programming rounds that give positions. */
-#include <sys/prctl.h>
-
 #include "lib/self.h"
 #include "../kselftest_harness.h"
 
@@ -224,70 +222,16 @@ TEST(a_stale_register_counts_and_wraps_unreported_pmd)
 	check_stale_register(_metadata, PFM_FL_OVFL_PMD, BIT(1));
 }
 
-/* Loads a context whose armed PMD is first.  Returns the warning, if any. */
-static const char *warning_for(__u32 flags, int armed, int other, bool in_doubt)
+TEST(a_position_that_is_another_register_is_no_cause_for_doubt)
 {
-	const int fd = programmed_context(flags);
+	const int fd = programmed_context(0);
 	const int kmsg = kmsg_open();
 
-	arm(fd, armed);
-	MUST(write_pmd(fd, 0, other, 0));
-	MUST(load_self(fd));
-	if (in_doubt != !!(status_of(fd).flags & PFM_STATUS_VECTOR_IN_DOUBT))
-		fail("PFM_STATUS_VECTOR_IN_DOUBT is not %d", in_doubt);
-	close(fd);
-	return kmsg_find(kmsg, "ovfl_vector");
-}
-
-TEST(a_position_that_is_another_register_draws_a_warning)
-{
-	const char *warning;
-	char start[64];
-
-	ASSERT_EQ(0, prctl(PR_SET_NAME, "old-papi"));
-	snprintf(start, sizeof(start), "perfmon: old-papi[%d]", getpid());
-	warning = warning_for(0, high_pmd(), 0, true);
-	ASSERT_NE(NULL, warning);
-	EXPECT_EQ(warning, strstr(warning, start));
-}
-
-TEST(no_warning_if_no_position_is_another_register)
-{
-	EXPECT_EQ(NULL, warning_for(0, high_pmd(), 1, false));
-	EXPECT_EQ(NULL, warning_for(0, 0, 1, false));
-}
-
-TEST(no_warning_if_the_context_picked_a_form)
-{
-	EXPECT_EQ(NULL, warning_for(PFM_FL_OVFL_INDEX, high_pmd(), 0, false));
-}
-
-TEST(no_warning_under_the_pmd_setting)
-{
-	change_setting(SETTING, "pmd");
-	EXPECT_EQ(NULL, warning_for(0, high_pmd(), 0, false));
-}
-
-/* Last, because it uses up the rate limit. */
-TEST(warnings_are_rate_limited)
-{
-	const int kmsg = kmsg_open();
-	int fds[25];
-
-	/* Make the events beforehand, so that even a slow machine loads them in a burst. */
-	for (int i = 0; i < ARRAY_SIZE(fds); i++) {
-		fds[i] = counting_context(0);
-		ASSERT_EQ(0, load_self(fds[i]));
-		ASSERT_EQ(0, pfm_unload_context(fds[i]));
-		arm(fds[i], 1);
-		ASSERT_EQ(0, write_pmd(fds[i], 0, 0, 0));
-	}
-	for (int i = 0; i < ARRAY_SIZE(fds); i++) {
-		ASSERT_EQ(0, load_self(fds[i]));
-		ASSERT_TRUE(status_of(fds[i]).flags & PFM_STATUS_VECTOR_IN_DOUBT);
-		ASSERT_EQ(0, pfm_unload_context(fds[i]));
-	}
-	EXPECT_GT(ARRAY_SIZE(fds), kmsg_count(kmsg, "ovfl_vector"));
+	arm(fd, high_pmd());
+	ASSERT_EQ(0, write_pmd(fd, 0, 0, 0));
+	EXPECT_EQ(BIT(0), next_vector(fd));
+	EXPECT_FALSE(status_of(fd).flags & PFM_STATUS_VECTOR_IN_DOUBT);
+	EXPECT_EQ(NULL, kmsg_find(kmsg, "ovfl_vector"));
 }
 
 TEST_HARNESS_MAIN

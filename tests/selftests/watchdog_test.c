@@ -55,17 +55,44 @@ TEST_F(watchdog, highest_general_counter_is_withheld)
 
 	change_setting(WATCHDOG, "0");
 	without = MUST(create_context(0));
+	EXPECT_TRUE(status_of(with).flags & PFM_STATUS_WATCHDOG);
+	EXPECT_FALSE(status_of(without).flags & PFM_STATUS_WATCHDOG);
 	EXPECT_EQ(available_pmds(with) | BIT(withheld), available_pmds(without));
 	EXPECT_EQ(BIT(withheld),
 		  set_info(with, 0).set_avail_pmcs[0] ^ set_info(without, 0).set_avail_pmcs[0]);
 }
 
-TEST_F(watchdog, withheld_counter_is_refused_and_the_watchdog_named)
+TEST_F(watchdog, withheld_counter_can_be_used)
+{
+	const int fd = MUST(create_context(0)), withheld = first_missing(fd);
+
+	count_on(fd, 0, withheld, BRANCHES, USER);
+	ASSERT_EQ(0, load_self(fd));
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	EXPECT_COUNT(LOOP_BRANCHES(ROUNDS), read_pmd(fd, 0, withheld));
+}
+
+TEST_F(watchdog, every_general_counter_counts_if_it_has_a_fixed_one)
+{
+	const int fd = MUST(create_context(0)), withheld = first_missing(fd);
+
+	for (int reg = 0; reg <= withheld; reg++)
+		count_on(fd, 0, reg, BRANCHES, USER);
+	ASSERT_EQ(pmu()->nr_fixed ? 0 : -EBUSY, load_self(fd));
+	if (!pmu()->nr_fixed)
+		return;
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	for (int reg = 0; reg <= withheld; reg++)
+		EXPECT_COUNT(LOOP_BRANCHES(ROUNDS), read_pmd(fd, 0, reg));
+}
+
+TEST_F(watchdog, one_event_too_many_is_refused_and_the_watchdog_named)
 {
 	const int fd = MUST(create_context(0));
 
-	EXPECT_EQ(-EINVAL, write_pmd(fd, 0, first_missing(fd), 0));
-	EXPECT_EQ(-EINVAL, write_pmc(fd, 0, first_missing(fd), selector(BRANCHES, USER)));
+	use_every_counter(fd);
+	count_on(fd, 0, first_missing(fd), BRANCHES, USER);
+	EXPECT_EQ(-EBUSY, load_self(fd));
 	EXPECT_NE(NULL, strstr(status_of(fd).refusal, "watchdog"));
 }
 
