@@ -56,7 +56,7 @@ const char *pfg_cause_text(uint32_t causes)
 	case PFG_CAUSE_COUNTERS_TAKEN:
 		return "another user took the counters";
 	case PFG_CAUSE_BROKEN_BLOCK:
-		return "a signal woke the target while counting waited for a restart";
+		return "the target ran on in the kernel, or was woken, when it was to wait for a restart";
 	case PFG_CAUSE_PRIVILEGED_EXEC:
 		return "a process ran a set-user-ID or unreadable program, which may not be measured";
 	case PFG_CAUSE_CPU_OFFLINE:

@@ -89,7 +89,7 @@ static inline u64 perf_event_time_local(struct perf_event *event)
 	return __perf_event_time_local(event);
 }
 
-/* Enable or disable a leader together with its inherited copies. */
+/* Enable or disable a leader together with its inherited copies, and cancel enable_on_exec. */
 void perf_event_switch_family(struct perf_event *event, bool on);
 
 /*

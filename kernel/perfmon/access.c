@@ -10,7 +10,6 @@
 #include <linux/memcontrol.h>
 #include <linux/perf_event_owner.h>
 #include <linux/sched/signal.h>
-#include <linux/seccomp.h>
 #include <linux/slab.h>
 
 #include "access.h"
@@ -38,8 +37,8 @@ int pfm_allow_open(struct pfm_context *ctx)
 	return err ? pfm_refuse(ctx, err, "a security module denies performance monitoring") : 0;
 }
 
-/* Would the caller's seccomp filters let it call perf_event_open() for @task or @cpu? */
-int pfm_allow_new_events(struct pfm_context *ctx, struct task_struct *task, int cpu)
+/* The filters see the call that perf would need for @task or @cpu. */
+int pfm_ask_seccomp(struct pfm_context *ctx, struct task_struct *task, int cpu)
 {
 	const s64 pid = !task ? -1 : task == current ? 0 : task_pid_vnr(task);
 	const u64 args[6] = { [1] = pid, [2] = cpu, [3] = -1 };
@@ -119,7 +118,7 @@ int pfm_access_init(struct pfm_context *ctx)
 	else
 		err = allow_group(ctx, READ_ONCE(pfm_settings.task_group), "task_group");
 	if (!err)
-		err = pfm_allow_new_events(ctx, whole_cpu ? NULL : current, whole_cpu ? 0 : -1);
+		err = pfm_ask_seccomp(ctx, whole_cpu ? NULL : current, whole_cpu ? 0 : -1);
 	if (!err)
 		err = pfm_allow_open(ctx);
 	if (!err && whole_cpu)

@@ -4,6 +4,7 @@
 #define _PERFMON_ACCESS_H
 
 #include <linux/perf_event.h>
+#include <linux/seccomp.h>
 #include <linux/security.h>
 
 #include "perfmon.h"
@@ -14,7 +15,7 @@ int pfm_access_init(struct pfm_context *ctx);
 void pfm_access_release(struct pfm_context *ctx);
 
 int pfm_allow_open(struct pfm_context *ctx);
-int pfm_allow_new_events(struct pfm_context *ctx, struct task_struct *task, int cpu);
+int pfm_ask_seccomp(struct pfm_context *ctx, struct task_struct *task, int cpu);
 int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope);
 int pfm_lock_task(struct pfm_context *ctx, struct task_struct *task);
 void pfm_unlock_task(struct task_struct *task);
@@ -26,6 +27,14 @@ unsigned long pfm_buffer_bytes(void);
 
 int pfm_charge_memcg(struct pfm_context *ctx, size_t size, struct obj_cgroup **payer);
 void pfm_uncharge_memcg(struct obj_cgroup *payer, size_t size);
+
+/* Would the caller's seccomp filters let it call perf_event_open() for the context's target? */
+static inline int pfm_allow_by_seccomp(struct pfm_context *ctx)
+{
+	if (likely(!seccomp_mode(&current->seccomp)))
+		return 0;
+	return pfm_ask_seccomp(ctx, ctx->target->task, ctx->target->cpu);
+}
 
 /* Beyond these two, the descriptor is all the authority that using a context takes. */
 static inline int pfm_allow_read(struct pfm_context *ctx)

@@ -145,14 +145,15 @@ static __always_inline int restart(struct pfm_context *ctx, void *unused)
 	if (ctx->format && ctx->format->restart)
 		ctx->format->restart(ctx);
 
-	if (unlikely(ctx->switch_to))
+	/* A pause has left no reset to do, and pfm_gate_settle() makes any switch that is due. */
+	if (ctx->pause.on)
+		pfm_pause_end(ctx);
+	else if (unlikely(ctx->switch_to))
 		pfm_set_activate(ctx, ctx->switch_to, true);
-	else if (ctx->active->reset_list)
+	else
 		pfm_pmds_reset_listed(ctx, ctx->active, true);
 
-	if (ctx->flags & PFM_FL_PAUSE) {
-		pfm_pause_end(ctx);
-	} else if (ctx->flags & PFM_FL_NOTIFY_BLOCK) {
+	if (ctx->flags & PFM_FL_NOTIFY_BLOCK) {
 		WRITE_ONCE(ctx->target->blocked, false);
 		pfm_request(ctx, PFM_CHORE_UNBLOCK);
 	}

@@ -7,8 +7,6 @@
 #include "counter.h"
 #include "live.h"
 
-#define MAX_TRIES 32
-
 static void event_evicted(struct perf_event *leader)
 {
 	const struct pfm_group *group = pfm_counter_of(leader)->group;
@@ -178,6 +176,13 @@ static int add_events(struct pfm_group *group, struct pfm_set *set)
 		if (err)
 			return err;
 	}
+
+	/* By perf's own count, which has those that the thread has inherited. */
+	if (pfm_is_summed(group->ctx) && group->ctx->target->task &&
+	    READ_ONCE(group->leader->ctx->nr_events) > PFM_MAX_SUMMED_EVENTS)
+		return pfm_refuse(group->ctx, -ENOSPC,
+				  "with %s, a thread can have %u events in all",
+				  pfm_summed_flag_name(group->ctx), PFM_MAX_SUMMED_EVENTS);
 	return pfm_charge_memcg(group->ctx, events_size(group), &group->memcg);
 }
 
@@ -199,13 +204,19 @@ static struct pfm_group *try_group(struct pfm_context *ctx, struct pfm_set *set,
 	memcpy(group->pmcs, set->pmcs, sizeof(group->pmcs));
 
 	err = add_events(group, set);
-	if (group->leader && !list_empty(&group->leader->child_list))
+	if (group->leader && pfm_group_has_copies(group))
 		err = -EAGAIN;
 	if (err) {
 		pfm_group_release(group);
 		return ERR_PTR(err);
 	}
 	return group;
+}
+
+int pfm_refuse_forking(struct pfm_context *ctx)
+{
+	return pfm_refuse(ctx, -EAGAIN, "the target forked during each of %d tries to load",
+			  PFM_MAX_TRIES);
 }
 
 /* The group is disabled.  The caller has been allowed the target; this checks the scope. */
@@ -216,20 +227,17 @@ struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set)
 
 	pfm_for_each_reg(reg, pfm_pmu.pmcs)
 		scope |= pfm_pmu.scope(reg, set->pmcs[reg]);
-	err = pfm_allow_new_events(ctx, ctx->target->task, ctx->target->cpu);
-	if (!err)
-		err = pfm_allow_scope(ctx, scope);
+	err = pfm_allow_scope(ctx, scope);
 	if (err)
 		return ERR_PTR(err);
 
-	for (int tries = 0; tries < MAX_TRIES; tries++) {
+	for (int tries = 0; tries < PFM_MAX_TRIES; tries++) {
 		struct pfm_group *group = try_group(ctx, set, scope);
 
 		if (group != ERR_PTR(-EAGAIN))
 			return group;
 	}
-	return ERR_PTR(pfm_refuse(ctx, -EAGAIN, "the target forked during each of %d tries to load",
-				  MAX_TRIES));
+	return ERR_PTR(pfm_refuse_forking(ctx));
 }
 
 /* No callback runs for the group after this. */

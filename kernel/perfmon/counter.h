@@ -76,6 +76,7 @@ static inline struct pfm_counter *pfm_counter_of(const struct perf_event *event)
 struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set);
 void pfm_group_release(struct pfm_group *group);
 u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *enabled, u64 *running);
+int pfm_refuse_forking(struct pfm_context *ctx);
 bool __init pfm_counters_are_dead(void);
 
 /* Sleeps.  Runs @fn where it may begin a live section; fails if the target is gone. */
@@ -107,10 +108,9 @@ static inline bool pfm_group_is_alive(const struct pfm_group *group)
 	return READ_ONCE(group->leader->attach_state) & PERF_ATTACH_CONTEXT;
 }
 
-/* Does any thread have it, or an inherited copy? */
-static inline bool pfm_group_has_family(const struct pfm_group *group)
+static inline bool pfm_group_has_copies(const struct pfm_group *group)
 {
-	return pfm_group_is_alive(group) || !list_empty(&group->leader->child_list);
+	return !list_empty(&group->leader->child_list);
 }
 
 static inline bool pfm_group_is_running(const struct pfm_group *group)

@@ -99,7 +99,7 @@ static noinline int remake_group(struct pfm_context *ctx, struct pfm_set *set)
 	return 0;
 }
 
-static int make_groups(struct pfm_context *ctx)
+static __always_inline int make_groups(struct pfm_context *ctx)
 {
 	unsigned int kept_scope = 0;
 	struct pfm_set *set;
@@ -194,11 +194,27 @@ static int attach(struct pfm_context *ctx, void *data)
 	return 0;
 }
 
-static int attach_summed(struct pfm_context *ctx, const struct pfm_attachment *how)
+/* A thread that is created meanwhile would inherit only the sets that had been made. */
+static int make_groups_together(struct pfm_context *ctx)
+{
+	for (int tries = 0; tries < PFM_MAX_TRIES; tries++) {
+		const int err = make_groups(ctx);
+
+		if (err || ctx->nr_sets == 1 || !pfm_group_has_copies(ctx->first_set->group))
+			return err;
+	}
+	return pfm_refuse_forking(ctx);
+}
+
+static noinline int attach_summed(struct pfm_context *ctx, const struct pfm_attachment *how)
 {
 	const struct task_struct *task = ctx->target->task;
-	const int err = pfm_summed_attach(ctx);
+	int err;
 
+	err = make_groups_together(ctx);
+	if (err)
+		return err;
+	err = pfm_summed_attach(ctx);
 	if (err)
 		return err;
 
@@ -220,8 +236,11 @@ static int claim_and_attach(struct pfm_context *ctx, struct pfm_attachment *how)
 	struct pfm_target *target = ctx->target;
 	int err;
 
+	err = pfm_allow_by_seccomp(ctx);
+	if (err)
+		return err;
 	if (unlikely(pfm_is_summed(ctx)))
-		return make_groups(ctx) ?: attach_summed(ctx, how);
+		return attach_summed(ctx, how);
 
 	if (cmpxchg(&target->claim, NULL, ctx))
 		return target->task ?
@@ -279,6 +298,14 @@ static int load_on_other(struct pfm_context *ctx, pid_t tid, struct pfm_attachme
 	return err;
 }
 
+/* task_pid_vnr(current), without its checks: a thread's own namespace is its innermost. */
+static u32 own_id(void)
+{
+	const struct pid *pid = task_pid(current);
+
+	return pid->numbers[pid->level].nr;
+}
+
 int pfm_load(struct pfm_context *ctx, u32 target_id, u16 set_id)
 {
 	struct pfm_attachment how = {};
@@ -300,7 +327,7 @@ int pfm_load(struct pfm_context *ctx, u32 target_id, u16 set_id)
 
 	if (ctx->flags & PFM_FL_SYSTEM_WIDE)
 		err = load_on_cpu(ctx, target_id, &how);
-	else if (target_id == pid_nr_ns(task_pid(current), ns_of_pid(task_pid(current))))
+	else if (target_id == own_id())
 		err = load_on_self(ctx, &how);
 	else
 		err = load_on_other(ctx, target_id, &how);
@@ -544,7 +571,7 @@ int pfm_reload_set(struct pfm_context *ctx, struct pfm_set *set)
 		err = pfm_refuse(ctx, -EBUSY, "%s: PMCs cannot change while loaded",
 				 pfm_summed_flag_name(ctx));
 	else
-		err = pfm_allow_open(ctx) ?: pfm_lock_task(ctx, task);
+		err = pfm_allow_open(ctx) ?: pfm_allow_by_seccomp(ctx) ?: pfm_lock_task(ctx, task);
 
 	if (!err) {
 		/* A set-uid exec may have come first, and then no new events may be made. */

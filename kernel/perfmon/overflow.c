@@ -247,6 +247,11 @@ static const char *mask(struct pfm_context *ctx, const struct pfm_overflow *ovfl
 	if (!ovfl->notifying)
 		return "saturated";
 
+	/* A block begins only on the way to user mode, so the rest of this system call is missed. */
+	if ((ctx->flags & PFM_FL_NOTIFY_BLOCK) && ctx->started && !sample->in_user_mode &&
+	    ctx->active->group->counts_kernel)
+		ctx->tally.broken_blocks++;
+
 	notify(ctx, sample, ovfl->pmds, false);
 	return "notified";
 }

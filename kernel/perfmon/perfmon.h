@@ -50,9 +50,15 @@ struct vm_area_struct;
 #define PFM_MAX_SETS 4096
 #define PFM_QUEUE_LEN 8
 
-/* perf walks these with interrupts off: at every rotation, and at every exec. */
-#define PFM_MAX_ROTATING_SETS 256
+/* perf walks all of a thread's events with interrupts off at an exec. */
 #define PFM_MAX_TARGET_EVENTS 65536
+
+/* Those of summed contexts it also walks at each task switch, and copies at each fork. */
+#define PFM_MAX_SUMMED_EVENTS 4096
+#define PFM_MAX_ROTATING_SETS 256
+
+/* Tries to make events for a thread that keeps forking meanwhile. */
+#define PFM_MAX_TRIES 32
 
 /* PMDs to one live section: every counter of a set, without keeping interrupts off long. */
 #define PFM_PMD_BATCH 12U

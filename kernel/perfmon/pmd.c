@@ -131,8 +131,6 @@ static __always_inline int check_vector(struct pfm_context *ctx, const u64 *vect
 
 static int check_write(struct pfm_context *ctx, const struct pfarg_pmd *arg, unsigned int reg)
 {
-	if (!pfm_pmd_is_available(reg))
-		return pfm_refuse_register(ctx, reg, true);
 	if (arg->reg_flags & ~(PFM_REGFL_OVFL_NOTIFY | PFM_REGFL_RANDOM))
 		return pfm_refuse(ctx, -EINVAL, "PMD%u: unknown flags in %#x", reg, arg->reg_flags);
 	if (unlikely(pfm_is_summed(ctx)) && (arg->reg_flags || pfm_value_is_armed(arg->reg_value)))
@@ -155,11 +153,16 @@ static u64 plain_period(const struct pfm_context *ctx, const struct pfm_pmd *pmd
 static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg, bool checked)
 {
 	const bool notify = arg->reg_flags & PFM_REGFL_OVFL_NOTIFY;
-	unsigned int reg = pfm_vector_register(ctx, arg->reg_num);
+	unsigned int reg = arg->reg_num;
 	struct pfm_set *set;
 	struct pfm_pmd *pmd;
 	int err;
 
+	if (unlikely(!pfm_pmd_is_available(reg))) {
+		reg = pfm_vector_register(ctx, reg);
+		if (!pfm_pmd_is_available(reg))
+			return pfm_refuse_register(ctx, reg, true);
+	}
 	err = check_write(ctx, arg, reg);
 	if (err)
 		return err;

@@ -48,8 +48,12 @@ void pfm_copy_refusal(struct pfm_context *ctx, struct pfm_refusal *copy)
 
 static bool outlives_target(const struct pfm_context *ctx)
 {
-	return (ctx->flags & PFM_FL_INHERIT) && ctx->loaded && READ_ONCE(ctx->target_gone) &&
-	       pfm_group_has_family(ctx->first_set->group);
+	if (!(ctx->flags & PFM_FL_INHERIT) || !ctx->loaded || !READ_ONCE(ctx->target_gone))
+		return false;
+
+	/* perf swaps events between threads, so a descendant may have the original. */
+	return pfm_group_is_alive(ctx->first_set->group) ||
+	       pfm_group_has_copies(ctx->first_set->group);
 }
 
 static u32 status_flags(const struct pfm_context *ctx)

@@ -75,13 +75,14 @@ static int enable(struct pfm_context *ctx)
 	return pfm_refuse_taken(ctx, ctx->first_set);
 }
 
-/* Find out whether the counters can be had, without keeping them.  Rotating sets can wait. */
+/* Find out whether the counters can be had, without keeping them. */
 int pfm_summed_attach(struct pfm_context *ctx)
 {
 	const enum pfm_loss earlier = ctx->loss;
 	int err;
 
-	if (ctx->flags & PFM_FL_ROTATE)
+	/* Rotating sets can wait for them, and a try would cancel the start at the exec. */
+	if (ctx->flags & (PFM_FL_ROTATE | PFM_FL_START_ON_EXEC))
 		return 0;
 
 	WRITE_ONCE(ctx->loss, PFM_LOSS_NONE);
@@ -102,13 +103,11 @@ int pfm_summed_start(struct pfm_context *ctx)
 	if (cpu_has_gone(ctx))
 		return pfm_refuse(ctx, -EINVAL, "CPU %d has been offline", ctx->target->cpu);
 
-	if (ctx->started)
+	/* It may be waiting for an exec. */
+	if (ctx->started) {
+		switch_sets(ctx, true);
 		return 0;
-
-	/* A stop does not keep an exec from enabling the events. */
-	if (ctx->flags & PFM_FL_START_ON_EXEC)
-		for (struct pfm_set *set = ctx->first_set; set; set = pfm_set_after(ctx, set))
-			collect_set(set, true);
+	}
 
 	err = enable(ctx);
 	if (!err) {

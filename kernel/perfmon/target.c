@@ -9,6 +9,7 @@
 #include <linux/freezer.h>
 #include <linux/hashtable.h>
 #include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
@@ -161,20 +162,39 @@ void pfm_target_watch_idle(struct pfm_target *target)
 
 /*
  * A thread that waits for room in a ring has a monitor that is draining it, so its
- * signals can wait too.  Any other block ends at a signal, as programs expect, and
- * the thread runs on masked: to block it again from here would spin.
+ * signals can wait too.  A stop, a debugger, the freezer and SIGKILL cannot.
  */
+static int sleep_through_signals(struct pfm_target *target)
+{
+	sigset_t all, old = current->blocked;
+	int err;
+
+	sigfillset(&all);
+	set_current_blocked(&all);
+	do {
+		/* Other task work follows this one in any case. */
+		clear_notify_signal();
+		err = wait_event_freezable(target->wait, !READ_ONCE(target->blocked));
+	} while (err && !task_sigpending(current));
+	__set_current_blocked(&old);
+	return err;
+}
+
+/* Once woken early, the thread runs on masked: to block it again from here would spin. */
 static void sleep_while_blocked(struct pfm_target *target, bool for_ring)
 {
-	const unsigned int state = TASK_FREEZABLE |
-				   (for_ring ? TASK_KILLABLE | TASK_NOLOAD : TASK_INTERRUPTIBLE);
+	int err;
 
-	if (!wait_event_state(target->wait, !READ_ONCE(target->blocked), state) ||
-	    fatal_signal_pending(current))
+	if (!READ_ONCE(target->blocked))
+		return;
+
+	err = for_ring ? sleep_through_signals(target) :
+			 wait_event_freezable(target->wait, !READ_ONCE(target->blocked));
+	if (!err || fatal_signal_pending(current))
 		return;
 
 	guard(irq)();
-	if (target->holder && target->blocked && target->holder->started)
+	if (target->holder && target->blocked)
 		target->holder->tally.broken_blocks++;
 }
 

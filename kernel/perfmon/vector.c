@@ -23,36 +23,6 @@
 /* glibc's SIGRTMIN + 2.  Every PAPI chooses it with F_SETSIG before its first write. */
 #define PAPI_SIGNAL (SIGRTMIN + 4)
 
-/* Give the PMD its place in the round, which this write may begin. */
-int pfm_vector_place(struct pfm_context *ctx, struct pfm_set *set, unsigned int reg, bool notify)
-{
-	struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
-	unsigned long in_round;
-	u32 position;
-
-	if (ctx->round_over) {
-		ctx->round_over = false;
-		ctx->round++;
-		ctx->next_position = 0;
-		ctx->notifying_positions = 0;
-	}
-
-	in_round = pfm_set_in_round(ctx, set);
-	position = in_round & BIT(reg) ? pmd->position : ctx->next_position;
-	if (unlikely(position >= PFM_MAX_PMDS) && notify && ctx->index_vector)
-		return pfm_refuse(ctx, -EINVAL,
-				  "PMD%u of set %u would notify at position %u; a message has %u",
-				  reg, set->id, position, PFM_MAX_PMDS);
-
-	if (!(in_round & BIT(reg)))
-		pmd->position = ctx->next_position++;
-	set->written = in_round | BIT(reg);
-	set->round = ctx->round;
-	if ((notify || pmd->notify) && position < PFM_NR_PMDS)
-		__assign_bit(position, &ctx->notifying_positions, notify);
-	return 0;
-}
-
 /* Add @pmds, of the active set. */
 void pfm_vector_fill(struct pfm_context *ctx, unsigned long pmds, u64 *vector)
 {

@@ -333,7 +333,7 @@ struct pfm_status {
 	__u64 throttles; /* interrupt limits and late set switches: if not 0, counts are short */
 	__u64 time_masked;
 	__u64 time_without_counters;
-	__u64 broken_blocks; /* a signal woke the blocked target, which ran on while masked */
+	__u64 broken_blocks; /* the target ran on, masked, when it was to be blocked */
 	__u64 privileged_execs; /* a monitored thread gained privilege, and counts no more */
 	__u64 cpu_offlines; /* the monitored CPU went offline while the context was started */
 	__u64 reserved2[8]; /* for further kinds of loss: if one is not 0, counts may be short */

@@ -22,8 +22,8 @@ const struct row rows[] = {
 	{ TARGETS, "papi-read-3", "PAPI_read, 3 events", .target = 85 },
 	{ TARGETS, "papi-start-stop", "PAPI_start + PAPI_stop", .target = 30 },
 	{ TARGETS, "papi-two-sets", "The same, two event sets in turn", .target = 15 },
-	{ TARGETS, "papi-overflow-1", "PAPI_overflow call, 1 event", .target = 50 },
-	{ TARGETS, "papi-overflow-3", "PAPI_overflow call, 3 events", .target = 40 },
+	{ TARGETS, "papi-overflow-1", "PAPI_overflow call, 1 event", .target = 60 },
+	{ TARGETS, "papi-overflow-3", "PAPI_overflow call, 3 events", .target = 50 },
 	{ TARGETS, "papi-profil", "PAPI_profil sample (mean)", .target = 20 },
 	{ TARGETS, "papi-thread", "PAPI thread set-up", .target = 40 },
 

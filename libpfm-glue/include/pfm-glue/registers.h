@@ -108,7 +108,7 @@ int pfg_program(int fd, const struct pfg_pmu *pmu, const struct pfg_event *event
 #define PFG_CAUSE_THROTTLED 0x002
 #define PFG_CAUSE_MASKED 0x004 /* it waited for a restart while the target ran on */
 #define PFG_CAUSE_COUNTERS_TAKEN 0x008
-#define PFG_CAUSE_BROKEN_BLOCK 0x010 /* a signal woke a target that was to wait for a restart */
+#define PFG_CAUSE_BROKEN_BLOCK 0x010 /* likewise, though the target was to sleep */
 #define PFG_CAUSE_PRIVILEGED_EXEC 0x020 /* a thread ran a set-user-ID program, or the like */
 #define PFG_CAUSE_CPU_OFFLINE 0x040
 #define PFG_CAUSE_HANDLER_SKIPPED 0x080 /* it paused for a signal handler that never ran */
