@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The known counts.  A low bound is the loops' events exactly.  A high bound adds an allowance for
+ * each step, as the interpreter and the libraries run instructions of their own.
+ */
+#include <limits.h>
+
+#include "loop.h"
+#include "model.h"
+
+/*
+ * The user instructions that a step may add to a set that counts its task: under twice the most
+ * that was seen.  And roughly the kernel's, which matter only to estimates.
+ */
+struct cost {
+	long user, kernel;
+};
+
+static const struct cost light_step = { 400, 5000 };
+static const struct cost heavy_step = { 20000, 200000 };
+static const struct cost new_task = { 5000, 300000 };
+static const struct cost new_program = { 60000, 1500000 };
+
+/* From a start or reset to the end of its step, and from the start of a read to its end. */
+#define EDGE_INSTRUCTIONS 300
+#define EDGE_INSTRUCTIONS_PER_EVENT 60
+/* A set that cannot use RDPMC, or may have missed overflows, asks the kernel, and judges what it says. */
+#define ASKING_FACTOR 2
+/* What the task that ended the step before has left to do until it sleeps. */
+#define TAIL_INSTRUCTIONS 100
+/* What a call of the handler adds to its own set, and besides its rounds to any other. */
+#define CALL_INSTRUCTIONS 20
+#define DISPATCH_INSTRUCTIONS 2000
+
+#define MAX_SKID 100
+/* So many overflows can wait for a blocked signal. */
+#define QUEUE_LENGTH 32
+
+/* Timer ticks and the rotation itself take time from some events more than from others. */
+#define ESTIMATE_PERCENT 3
+/* A multiplexed event has at least this part of the time. */
+#define SMALLEST_SHARE 5
+
+static bool calls_handler(const struct set *set)
+{
+	return count_samplers(set) && !set->profiles;
+}
+
+/* At most half of other code's instructions are branches, or loads, or stores. */
+static long long overhead_in(const struct event *event, long long instructions)
+{
+	if (!event->per_round)
+		return 0;
+	return event->per_round == INSTRUCTIONS ? instructions : instructions / 2;
+}
+
+static long long take_periods(long long *phase, long long events, int period)
+{
+	const long long periods = (*phase + events) / period;
+
+	*phase = (*phase + events) % period;
+	return periods;
+}
+
+/* Returns the most calls that can come meanwhile. */
+static long long sample(struct set *set, bool blocked, long rounds, long overhead)
+{
+	const bool waits = blocked && !set->profiles;
+	long long possible = 0;
+
+	for (int i = 0; i < MAX_EVENTS; i++) {
+		struct sampler *sampler = &set->samplers[i];
+		const long long events = rounds * event_at(i)->per_round;
+		const long long most = events + overhead_in(event_at(i), overhead);
+		long long periods;
+
+		if (!sampler->period)
+			continue;
+		periods = take_periods(&sampler->phase.high, most, sampler->period);
+		sampler->calls.high += periods;
+		possible += most / sampler->period + 1;
+		if (rotates(set) || set->inherits)
+			continue;
+
+		periods = take_periods(&sampler->phase.low, events, sampler->period);
+		if (waits)
+			sampler->owed += periods;
+		else if (!sampler->loop_only)
+			sampler->calls.low += periods;
+		if (waits || events < MAX_SKID)
+			continue;
+		periods = (events - MAX_SKID) / sampler->period;
+		if (sampler->loop_only)
+			sampler->calls.low += periods;
+		else if (!set->profiles)
+			sampler->in_loop += periods;
+	}
+	return waits ? 0 : possible;
+}
+
+/* A handler's work is left out of its own set only. */
+static void charge_calls(struct model *model, struct set *caller, long long calls)
+{
+	struct set *set;
+
+	if (!calls)
+		return;
+	caller->tally.overhead += calls * CALL_INSTRUCTIONS;
+	sample(caller, true, 0, calls * CALL_INSTRUCTIONS);
+	for_each_set(set, model) {
+		if (!watches(set, TASK(caller->owner)))
+			continue;
+		set->tally.kernel += calls * 2 * light_step.kernel;
+		if (set == caller)
+			continue;
+		set->tally.rounds.high += calls * caller->handler_rounds;
+		set->tally.overhead += calls * DISPATCH_INSTRUCTIONS;
+	}
+}
+
+static void charge_set(struct model *model, struct set *set, int task, long rounds,
+		       struct cost cost)
+{
+	struct tally *tally = &set->tally;
+
+	tally->rounds.high += rounds;
+	tally->overhead += cost.user;
+	tally->kernel += cost.kernel;
+	if (set->counted & TASK(task)) {
+		tally->rounds.low += rounds;
+		if (rounds > tally->longest)
+			tally->longest = rounds;
+	}
+	charge_calls(model, set, sample(set, model->tasks[set->owner].blocked, rounds, cost.user));
+}
+
+static void charge(struct model *model, int task, long rounds, struct cost cost)
+{
+	struct set *set;
+
+	for_each_set(set, model)
+		if (watches(set, TASK(task)))
+			charge_set(model, set, task, rounds, cost);
+}
+
+static struct cost edge_of(const struct model *model, const struct set *set)
+{
+	const long user = EDGE_INSTRUCTIONS + count_natives(set) * EDGE_INSTRUCTIONS_PER_EVENT;
+	const bool asks = set->inherits || set->multiplexed || set->attached ||
+			  (count_samplers(set) && model->tasks[set->owner].blocked);
+
+	return (struct cost){ asks ? ASKING_FACTOR * user : user, 4 * light_step.kernel };
+}
+
+static struct cost cost_of(const struct model *model, const struct step *step)
+{
+	if (step->op == OP_THREAD || step->op == OP_FORK || step->op == OP_JOIN)
+		return new_task;
+	if (step->op == OP_SHUTDOWN)
+		return new_program;
+	if (!has_slot(step))
+		return (struct cost){ TAIL_INSTRUCTIONS, light_step.kernel };
+	if (step->op <= OP_START || step->op == OP_REGIONS)
+		return heavy_step;
+	return edge_of(model, set_in(model, step->task, step->slot));
+}
+
+/* The step's own instructions, in whichever sets count the one or two tasks that take it. */
+void ledger_charge_step(struct model *model, const struct step *step)
+{
+	charge(model, step->task, 0, cost_of(model, step));
+	if (step->op == OP_JOIN)
+		charge(model, step->other, 0, heavy_step);
+}
+
+void ledger_work(struct model *model, int task, long rounds)
+{
+	charge(model, task, rounds, (struct cost){ 0 });
+}
+
+void ledger_children(struct model *model, const struct step *step)
+{
+	const struct cost cost = step->kind == CHILD_SPAWN ? new_program : new_task;
+	struct set *set;
+
+	for (int i = 0; i < step->times; i++)
+		for_each_set(set, model)
+			if (watches(set, TASK(step->task)))
+				charge_set(model, set, step->task, set->inherits ? step->rounds : 0,
+					   set->inherits ? cost : new_task);
+}
+
+void ledger_begin(const struct model *model, struct set *set)
+{
+	const struct cost edge = edge_of(model, set);
+
+	set->tally = (struct tally){ 0 };
+	if (!watches(set, ~0U))
+		return;
+	set->tally.overhead = edge.user + TAIL_INSTRUCTIONS;
+	set->tally.kernel = edge.kernel;
+	sample(set, true, 0, set->tally.overhead);
+}
+
+void ledger_region(struct model *model, struct set *set, long rounds)
+{
+	charge(model, set->owner, rounds, edge_of(model, set));
+}
+
+void ledger_unblock(struct model *model, int task)
+{
+	struct set *set;
+
+	for_each_set(set, model) {
+		long long waiting = 0;
+
+		if (set->owner != task || !calls_handler(set) || !watches(set, ~0U))
+			continue;
+		for (int i = 0; i < MAX_EVENTS; i++)
+			waiting += set->samplers[i].calls.high - set->samplers[i].calls.low;
+		for (int i = 0; i < MAX_EVENTS; i++) {
+			if (waiting <= QUEUE_LENGTH)
+				set->samplers[i].calls.low += set->samplers[i].owed;
+			set->samplers[i].owed = 0;
+		}
+		charge_calls(model, set, waiting);
+	}
+}
+
+/* The kernel's time counts as an event's turn, and at worst it all falls to one event. */
+static struct range as_estimate(struct range value, const struct tally *tally)
+{
+	const double error = ESTIMATE_PERCENT / 100.0 +
+			     (double)SMALLEST_SHARE * tally->kernel /
+				     (tally->rounds.low * INSTRUCTIONS + 1);
+
+	if (tally->longest < ROUNDS_TO_ROTATE || error >= 1)
+		return (struct range){ 0, value.high ? LLONG_MAX : 0 };
+	return (struct range){ value.low * (1 - error), value.high * (1 + error) };
+}
+
+static struct range expected_value(const struct set *set, const struct event *event,
+				   bool settled_only)
+{
+	struct tally tally = set->tally;
+	const long long overhead = overhead_in(event, tally.overhead);
+	struct range value;
+
+	if (settled_only) {
+		tally.rounds.low = tally.settled;
+		tally.longest = 0;
+	}
+	value.low = tally.rounds.low * event->per_round;
+	value.high = tally.rounds.high * event->per_round + overhead;
+	if (rotates(set))
+		value = as_estimate(value, &tally);
+	/* Its two terms are not read at the same instant. */
+	if (event->is_difference)
+		value.low -= overhead;
+	return value;
+}
+
+void ledger_expect(const struct set *set, bool settled_only, struct expectation *expected)
+{
+	expected->nr_events = set->nr_events;
+	expected->samples = count_samplers(set);
+	for (int i = 0; i < set->nr_events; i++) {
+		const struct sampler *sampler = &set->samplers[set->events[i]];
+
+		expected->events[i] = (struct expected_event){
+			.event = set->events[i],
+			.value = expected_value(set, event_at(set->events[i]), settled_only),
+			.calls = sampler->calls,
+			.in_loop = sampler->in_loop,
+		};
+		/* A profile is complete only once its set has stopped. */
+		if (set->profiles && set->running)
+			expected->events[i].calls.low = 0;
+	}
+	expected->may_warn = rotates(set);
+}
