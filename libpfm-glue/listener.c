@@ -233,8 +233,19 @@ void pfg_listener_suspend(struct pfg_context *context)
 	context->listener->suspended = true;
 }
 
+/* A blocked real-time signal would queue up, to a limit that all of the user's programs share. */
+static __attribute__((noinline)) void raise_unless_pending(const struct pfg_context *context)
+{
+	const int signo = context->listener->signo;
+	sigset_t pending;
+
+	if (context->opener != pfg_thread_id() || sigpending(&pending) ||
+	    !sigismember(&pending, signo))
+		tgkill(getpid(), context->opener, signo);
+}
+
 void pfg_listener_prompt(struct pfg_context *context)
 {
 	if (pfg_samples_wait(context) && !context->being_served)
-		tgkill(getpid(), context->opener, context->listener->signo);
+		raise_unless_pending(context);
 }

@@ -159,6 +159,24 @@ static void a_blocked_signal_is_reported_and_leaves_nothing_stale(void)
 	EQUAL(samples[0], 5);
 }
 
+/* Real-time signals queue up, and all of a user's programs share one limit. */
+static void regions_do_not_pile_up_blocked_signals(void)
+{
+	const int set = SET("branches");
+	sigset_t signals;
+	int pending = 0;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGRTMIN + 2);
+	OK(arm(set, "branches", PERIOD));
+	OK(sigprocmask(SIG_BLOCK, &signals, NULL));
+	for (int region = 0; region < 50; region++)
+		run(set, 1);
+	while (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
+		pending++;
+	EQUAL(pending, 1);
+}
+
 static void position_63_overflows_and_64_is_refused(void)
 {
 	const int set = SET(NULL);
@@ -214,6 +232,7 @@ int main(void)
 		TEST(reset_leaves_the_period_alone),
 		TEST(the_handler_may_end_its_event_set),
 		TEST(a_blocked_signal_is_reported_and_leaves_nothing_stale),
+		TEST(regions_do_not_pile_up_blocked_signals),
 		TEST(position_63_overflows_and_64_is_refused),
 		TEST(an_inherited_set_cannot_overflow),
 		TEST(software_overflow_works_in_every_run),
