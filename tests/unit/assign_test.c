@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Encodings to counters, sets and PMC values. */
+#include "../../libpfm-glue/counters.h"
 #include "models.h"
 
 #define MAX_EVENTS 32
@@ -192,11 +193,67 @@ static void random_events_fit_whenever_they_could(void)
 	CHECK_RANGE(fitted, 200, 1800);
 }
 
+static void the_watchdog_takes_a_counter_only_where_it_must(void)
+{
+	const bool intel = pmu->vendor == PFG_INTEL;
+	struct pfg_pmu watched = *pmu;
+
+	watched.watchdog = 1;
+	pmu = &watched;
+	CHECK_EQ(assign(intel ? "instructions ref-cycles rc4 rc5 r1c2 r2c2" : "rc0 rc1 rc2 rc3 rc4",
+			0),
+		 1);
+	CHECK_EQ(assign("cycles rc4 rc5 r1c2", 0), 1);
+	CHECK_EQ(assign(intel ? "cycles rc4 rc5 r1c2 r2c2" : "rc0 rc1 rc2 rc3 rc4 rc5", 0),
+		 -ENOSPC);
+	CHECK_HAS(error.text, "suitable, for: the NMI watchdog (kernel.nmi_watchdog), ");
+	CHECK_EQ(pfg_assign(pmu, events, count, PFG_ASSIGN_SPLIT, slots, NULL), 2);
+	if (!intel)
+		return;
+
+	/* It is no rival for the general counters here, so it is not blamed. */
+	CHECK_EQ(assign("rc4 rc5 r1c2 r2c2 r10e", 0), -ENOSPC);
+	CHECK(!strstr(error.text, "watchdog"));
+}
+
+static void bundles_stay_together(void)
+{
+	static const char *const names[] = { "cycles", "instructions", "rc4", "rc5", "r1c2" };
+
+	for (int round = 0; round < 1000; round++) {
+		uint64_t used[MAX_EVENTS] = { 0 };
+		uint16_t bundles[MAX_EVENTS];
+		int sizes[MAX_EVENTS] = { 0 }, nr_sets;
+
+		count = 1 + random64() % MAX_EVENTS;
+		for (size_t i = 0; i < count; i++) {
+			const size_t other = random64() % (i + 1);
+
+			events[i] = event_named(names[random64() % COUNT_OF(names)]);
+			bundles[i] = other < i && sizes[bundles[other]] < 4 ? bundles[other] : i;
+			sizes[bundles[i]]++;
+		}
+		nr_sets = pfg_assign_bundles(pmu, events, bundles, count, slots, NULL);
+		CHECK_RANGE(nr_sets, 1, count);
+		for (size_t i = 0; i < count; i++) {
+			const uint64_t counters = pfg_event_counters(pmu, &events[i], NULL);
+
+			CHECK(slots[i].set < nr_sets && slots[i].set == slots[bundles[i]].set);
+			CHECK((counters & ~used[slots[i].set]) >> slots[i].pmd & 1);
+			used[slots[i].set] |= 1ULL << slots[i].pmd;
+		}
+	}
+}
+
 int main(void)
 {
 	RUN_ON_ALL(events_get_these_registers);
 	RUN_ON_ALL(a_clash_names_its_events_or_splits);
 	RUN_ON_ALL(random_events_fit_whenever_they_could);
+	RUN_ON("skl", the_watchdog_takes_a_counter_only_where_it_must);
+	RUN_ON("zen2", the_watchdog_takes_a_counter_only_where_it_must);
+	RUN_ON("skl", bundles_stay_together);
+	RUN_ON("zen2", bundles_stay_together);
 	RUN_ON("skl", given_sets_are_kept);
 	RUN_ON("skl", only_offered_registers_are_used);
 	return finish_tests();

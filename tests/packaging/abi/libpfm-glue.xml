@@ -2,6 +2,7 @@
   <!-- SPDX-License-Identifier: MIT -->
   <elf-function-symbols>
     <elf-symbol name='pfg_assign' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_cause_text' version='PFM_GLUE_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_close' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_event_counters' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_event_find' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -108,7 +109,10 @@
         <var-decl name='table_id' type-id='8f92235e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='288'>
-        <var-decl name='reserved' type-id='2f73c7cc' visibility='default'/>
+        <var-decl name='watchdog' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='reserved' type-id='33718f81' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
         <var-decl name='table' type-id='16dc656a' visibility='default'/>
@@ -140,8 +144,8 @@
     <typedef-decl name='uint16_t' type-id='253c2d2a' id='149c6638'/>
     <typedef-decl name='uint32_t' type-id='62f1140c' id='8f92235e'/>
     <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
-    <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='224' id='2f73c7cc'>
-      <subrange length='7' type-id='f0981eeb' id='16fc326e'/>
+    <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='192' id='33718f81'>
+      <subrange length='6' type-id='f0981eeb' id='52fa524b'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='288' id='338d65fe'>
       <subrange length='9' type-id='f0981eeb' id='12e4273c'/>
@@ -175,16 +179,6 @@
       <parameter type-id='b59d7dce' name='count'/>
       <parameter type-id='f0981eed' name='set'/>
       <parameter type-id='bc3f6ff4' name='pmcs'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfg_program' mangled-name='pfg_program' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_program@@PFM_GLUE_1.0'>
-      <parameter type-id='95e97e5e' name='fd'/>
-      <parameter type-id='b5c99658' name='pmu'/>
-      <parameter type-id='bde327e2' name='events'/>
-      <parameter type-id='075e0336' name='slots'/>
-      <parameter type-id='b59d7dce' name='count'/>
-      <parameter type-id='9c313c2d' name='switch_ns'/>
-      <parameter type-id='95c0303d' name='error'/>
       <return type-id='95e97e5e'/>
     </function-decl>
   </abi-instr>
@@ -283,6 +277,18 @@
     <function-decl name='pfg_status' mangled-name='pfg_status' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_status@@PFM_GLUE_1.0'>
       <parameter type-id='95e97e5e' name='fd'/>
       <parameter type-id='cb94b391' name='status'/>
+      <parameter type-id='95c0303d' name='error'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='libpfm-glue/context.c' language='LANG_C11'>
+    <function-decl name='pfg_program' mangled-name='pfg_program' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_program@@PFM_GLUE_1.0'>
+      <parameter type-id='95e97e5e' name='fd'/>
+      <parameter type-id='b5c99658' name='pmu'/>
+      <parameter type-id='bde327e2' name='events'/>
+      <parameter type-id='075e0336' name='slots'/>
+      <parameter type-id='b59d7dce' name='count'/>
+      <parameter type-id='9c313c2d' name='switch_ns'/>
       <parameter type-id='95c0303d' name='error'/>
       <return type-id='95e97e5e'/>
     </function-decl>
@@ -431,7 +437,7 @@
         <var-decl name='state' type-id='8f92235e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='224'>
-        <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
+        <var-decl name='causes' type-id='8f92235e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='active_ns' type-id='9c313c2d' visibility='default'/>
@@ -534,13 +540,6 @@
     </function-type>
   </abi-instr>
   <abi-instr address-size='64' path='libpfm-glue/values.c' language='LANG_C11'>
-    <function-decl name='pfg_scale' mangled-name='pfg_scale' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_scale@@PFM_GLUE_1.0'>
-      <parameter type-id='9c313c2d' name='raw'/>
-      <parameter type-id='9c313c2d' name='active_ns'/>
-      <parameter type-id='9c313c2d' name='total_ns'/>
-      <parameter type-id='ab46952c' name='value'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
     <function-decl name='pfg_read_values' mangled-name='pfg_read_values' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_read_values@@PFM_GLUE_1.0'>
       <parameter type-id='95e97e5e' name='fd'/>
       <parameter type-id='269af5be' name='written'/>
@@ -548,6 +547,19 @@
       <parameter type-id='ab46952c' name='values'/>
       <parameter type-id='95c0303d' name='error'/>
       <return type-id='95e97e5e'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='libpfm-glue/verdict.c' language='LANG_C11'>
+    <function-decl name='pfg_cause_text' mangled-name='pfg_cause_text' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_cause_text@@PFM_GLUE_1.1'>
+      <parameter type-id='8f92235e' name='causes'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='pfg_scale' mangled-name='pfg_scale' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_scale@@PFM_GLUE_1.0'>
+      <parameter type-id='9c313c2d' name='raw'/>
+      <parameter type-id='9c313c2d' name='active_ns'/>
+      <parameter type-id='9c313c2d' name='total_ns'/>
+      <parameter type-id='ab46952c' name='value'/>
+      <return type-id='48b5725f'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='libpfm-glue/view.c' language='LANG_C11'>
