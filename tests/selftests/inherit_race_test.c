@@ -10,6 +10,7 @@
 
 #define CHILD_ROUNDS 20000
 #define MOST_CHILDREN 8
+#define LAST_SET 20
 
 static int twin_context(void)
 {
@@ -148,6 +149,32 @@ TEST_F_TIMEOUT(race, a_child_has_all_the_counters_or_none, RACE_TIMEOUT)
 		ASSERT_EQ(0, pfm_start(fd, NULL));
 		end_family(family);
 		EXPECT_COUNT(read_pmd(fd, 0, 0), read_pmd(fd, 0, 1));
+		close(fd);
+	}
+}
+
+TEST_F_TIMEOUT(race, a_child_has_all_the_rotating_sets_or_none, RACE_TIMEOUT)
+{
+	pin_to_cpu(0);
+	for (__u64 i = 0; i < with_effort(3); i++) {
+		const int fd = counting_context(PFM_FL_INHERIT | PFM_FL_ROTATE);
+		struct family *family;
+		int err;
+
+		/* The empty sets between the two make the load long. */
+		for (int set = 1; set <= LAST_SET; set++)
+			MUST(create_set(fd, set, 0, 0));
+		count_on(fd, LAST_SET, 0, INSTRUCTIONS, USER);
+		family = found_family(-1);
+		do {
+			err = load_on(fd, family->parent);
+		} while (err == -EAGAIN);
+		ASSERT_EQ(0, err);
+		ASSERT_EQ(0, pfm_start(fd, NULL));
+		end_family(family);
+		/* The sets start one after another, but long before the children's loops. */
+		EXPECT_EQ(read_pmd(fd, 0, 0) / (SHORT_LENGTH * CHILD_ROUNDS),
+			  read_pmd(fd, LAST_SET, 0) / (SHORT_LENGTH * CHILD_ROUNDS));
 		close(fd);
 	}
 }

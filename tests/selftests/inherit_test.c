@@ -239,14 +239,25 @@ TEST(descendants_count_on_after_the_target_has_ended)
 	ASSERT_EQ(0, load_on(fd, target));
 	ASSERT_EQ(0, pfm_start(fd, NULL));
 	finish(target);
+	EXPECT_TRUE(status_of(fd).flags & PFM_STATUS_DESCENDANTS);
 	ASSERT_EQ(0, take_message(fd, &msg));
 	EXPECT_EQ(PFM_MSG_END, msg.msg_type);
 	at_end = read_pmd(fd, 0, 0);
 	close(orphan_may_go[1]);
 	ASSERT_EQ(0, wait_for(-1));
+	EXPECT_FALSE(status_of(fd).flags & PFM_STATUS_DESCENDANTS);
 	EXPECT_EQ(0, pfm_stop(fd));
 	EXPECT_GT(COUNT_SLACK, read_pmd(fd, 0, 0) - at_end - WORK);
 	EXPECT_EQ(-EAGAIN, take_message(fd, &msg));
+}
+
+TEST(descendants_are_not_flagged_while_the_target_lives)
+{
+	const int fd = inheriting_context();
+
+	ASSERT_EQ(0, pfm_start(fd, NULL));
+	spawn_stopped(1, 1);
+	EXPECT_FALSE(status_of(fd).flags & PFM_STATUS_DESCENDANTS);
 }
 
 TEST(a_pmd_write_sets_the_sum)

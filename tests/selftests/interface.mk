@@ -3,7 +3,7 @@
 
 PACKAGES += libc6-dev-i386 lib32gcc-12-dev secilc
 
-SELFTESTS_32 := $(patsubst %,$(SELFTEST_OUT)/32/%_test,default_format ring sets remote)
+SELFTESTS_32 := $(patsubst %,$(SELFTEST_OUT)/32/%_test,default_format ring sets remote seccomp)
 SELFTEST_SUPPORT_32 := $(patsubst %,$(SELFTEST_OUT)/32/lib/%.o, \
 	calls.c pmu.c system.c sampling.c worker.c loops32.S)
 SELFTEST_POLICY := $(SELFTEST_OUT)/selinux_policy

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sharing the PMU with perf.  A count that is short because of it never passes for whole. */
+#include "lib/family.h"
 #include "lib/sampling.h"
-#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 /* Branches, since no fixed counter can count them.  The worker and the rivals are on CPU 1. */
@@ -100,6 +100,65 @@ TEST_F(rivals, loss_in_a_descendant_is_reported)
 	EXPECT_EQ(0, try_read(fd));
 	worker_exit(worker_create(1));
 	EXPECT_EQ(-EBUSY, try_read(fd));
+}
+
+/* A new load would leave the descendant behind. */
+TEST_F(rivals, inheriting_context_goes_on_once_every_short_pmd_is_rewritten)
+{
+	const int fd = MUST(create_context(PFM_FL_INHERIT));
+	struct worker *descendant;
+
+	count_on(fd, 0, 0, BRANCHES, USER);
+	count_on(fd, 0, 1, INSTRUCTIONS, USER);
+	found_workers(fd, &descendant, 1, 1);
+	ASSERT_EQ(0, pfm_start(fd, NULL));
+	worker_run(descendant, 1000);
+	perf_take_counters(1);
+	worker_run(descendant, 2000);
+	perf_release_counters();
+
+	/* While it is started, the values are short again at once. */
+	MUST(write_pmd(fd, 0, 0, 0));
+	MUST(write_pmd(fd, 0, 1, 0));
+	EXPECT_EQ(-EBUSY, try_read(fd));
+	ASSERT_EQ(0, pfm_stop(fd));
+	MUST(write_pmd(fd, 0, 0, 5));
+	EXPECT_EQ(-EBUSY, pfm_start(fd, NULL));
+	EXPECT_EQ(-EBUSY, try_read(fd));
+	MUST(write_pmd(fd, 0, 1, 7));
+	EXPECT_FALSE(status_of(fd).flags & PFM_STATUS_COUNTERS_LOST);
+
+	ASSERT_EQ(0, pfm_start(fd, NULL));
+	worker_run(descendant, 4000);
+	EXPECT_COUNT(5 + JOB_BRANCHES(4000), read_pmd(fd, 0, 0));
+	EXPECT_COUNT(7 + JOB_INSTRUCTIONS(4000), read_pmd(fd, 0, 1));
+}
+
+TEST_F(rivals, refused_pmc_write_leaves_the_measurement_and_the_old_pmcs)
+{
+	const struct pfarg_pmc pmcs[] = {
+		{ .reg_num = 0, .reg_value = selector(BRANCHES, USER_AND_KERNEL) },
+		{ .reg_num = 1, .reg_value = selector(BRANCHES, USER) },
+	};
+	struct step write = { pfm_number(PFM_CALL_WRITE_PMCS), { self->fd, (long)pmcs, 2 }, 1000 };
+	const __u64 branches = RUN_BRANCHES + 3 * (STEP_BRANCHES + 1000);
+	int rival = -1;
+
+	for (int i = 1; i < pmu()->nr_general; i++)
+		rival = MUST(perf_open_branches(-1, 0, true));
+	MUST(write_pmd(self->fd, 0, 1, 0));
+	ASSERT_EQ(0, load_self(self->fd));
+	ASSERT_EQ(0, run_counted(self->fd, loop_syscall, 3, &write));
+	EXPECT_EQ(-EBUSY, write.result);
+	EXPECT_COUNT(branches, read_pmd(self->fd, 0, 0));
+
+	/* There would now be room for the new values, had they stayed. */
+	close(rival);
+	MUST(pfm_unload_context(self->fd));
+	ASSERT_EQ(0, load_self(self->fd));
+	ASSERT_EQ(0, run_counted(self->fd, loop_short, 1000, NULL));
+	EXPECT_COUNT(branches + LOOP_BRANCHES(1000), read_pmd(self->fd, 0, 0));
+	EXPECT_EQ(0, read_pmd(self->fd, 0, 1));
 }
 
 TEST_F(rivals, load_on_self_fails_and_leaves_no_trace)

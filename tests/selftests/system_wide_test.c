@@ -154,11 +154,21 @@ TEST_F(cpu, going_offline_unloads_and_keeps_the_count)
 	change_setting(CPU1_ONLINE, "0");
 	EXPECT_EQ(PFM_STATE_UNLOADED, status_of(self->fd).state);
 	EXPECT_TRUE(status_of(self->fd).flags & PFM_STATUS_TARGET_GONE);
+	EXPECT_EQ(1, status_of(self->fd).cpu_offlines);
 	EXPECT_EQ(0, read_number(SYSFS "sys_sessions_count"));
 	EXPECT_EQ(-EAGAIN, take_message(self->fd, &msg));
 	EXPECT_COUNT(JOB_INSTRUCTIONS(1000), read_pmd(self->fd, 0, 0));
 	EXPECT_EQ(-EINVAL, pfm_start(self->fd, NULL));
 	EXPECT_EQ(-EINVAL, load_on(self->fd, 1));
+}
+
+TEST_F(cpu, going_offline_costs_a_stopped_context_nothing)
+{
+	monitor(self->fd, 1);
+	ASSERT_EQ(0, pfm_stop(self->fd));
+	change_setting(CPU1_ONLINE, "0");
+	EXPECT_TRUE(status_of(self->fd).flags & PFM_STATUS_TARGET_GONE);
+	EXPECT_EQ(0, status_of(self->fd).cpu_offlines);
 }
 
 /* Whether or not it was loaded then, the context holds events that died with the CPU. */
@@ -178,6 +188,7 @@ TEST_F(cpu, counts_again_after_coming_back)
 		worker_run(worker, 1000);
 		MUST(pfm_unload_context(self->fd));
 		EXPECT_COUNT(JOB_INSTRUCTIONS(1000), read_pmd(self->fd, 0, 0));
+		EXPECT_EQ(1, status_of(self->fd).cpu_offlines);
 	}
 }
 
@@ -193,6 +204,7 @@ TEST_F(cpu, thread_context_follows_its_thread_off_a_dying_cpu)
 	worker_await_progress(self->worker);
 	rounds = worker_halt(self->worker);
 	EXPECT_COUNT(JOB_INSTRUCTIONS(rounds), read_pmd(fd, 0, 0));
+	EXPECT_EQ(0, status_of(fd).cpu_offlines);
 }
 
 TEST_HARNESS_MAIN

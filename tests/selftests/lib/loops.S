@@ -5,6 +5,7 @@
 #define CALL_START 5
 #define CALL_STOP 6
 #define CALL_RESTART 7
+#define SYS_IOCTL 16
 #define STEP_SIZE 48
 
 .macro function name
@@ -90,6 +91,17 @@ function restarting_handler
 	call_number CALL_RESTART, %rax
 	syscall
 	ret
+
+function pausing_handler
+	mov	pausing(%rip), %rax
+	cmpq	$0, (%rax)
+	jne	restarting_handler
+	mov	pausing + 8(%rip), %rdi
+	mov	pausing + 16(%rip), %rsi
+	mov	$SYS_IOCTL, %eax
+	syscall
+	incq	pausing + 24(%rip)
+	jmp	restarting_handler
 
 function tallying_handler
 	incq	signal_tally(%rip)

@@ -26,6 +26,8 @@
 /* From the restart, or the handler's entry, back to the interrupted code. */
 #define RESTART_INSTRUCTIONS 3
 #define RESTART_BRANCHES 2
+/* From the entry of a pausing_handler() that has to ask, up to and with the request. */
+#define PAUSE_INSTRUCTIONS 7
 #define TALLY_INSTRUCTIONS 4
 #define TALLY_BRANCHES 2
 

@@ -125,8 +125,7 @@ void worker_await_sleep(const struct worker *worker)
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", worker->pid);
-	/* A wait for room in a ring is not interruptible, and shows as idle. */
-	while (!strchr("SI", strrchr(read_text(path), ')')[2]))
+	while (strrchr(read_text(path), ')')[2] != 'S')
 		sleep_ms(1);
 }
 
