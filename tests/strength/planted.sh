@@ -34,7 +34,7 @@ plant()
 
 plant "a dropped permission check on events that are reused" unprivileged load.c \
 	'kept_scope ? pfm_allow_scope(ctx, kept_scope) : 0' '0 * kept_scope'
-plant "a register number where the vector needs a position" vector overflow.c \
+plant "a register number where the vector needs a position" vector vector.h \
 	'ctx->index_vector ? pmd->position : reg' 'reg'
 plant "a kernel address for a PMD that does not count the kernel" disclosure overflow.c \
 	'kernel_ip && (pmds & ctx->active->group->counts_kernel)' 'kernel_ip'
@@ -52,4 +52,10 @@ plant "lost counters that are not reported" rivals gate.c \
 	'else if (ctx->open)' 'else if (false)'
 plant "locked memory that is not given back" limits access.c \
 	'pages_of(payer) - (size >> PAGE_SHIFT)' 'pages_of(payer)'
+plant "a pause for a handler that is blocked" pause pause.h \
+	'!sigismember(&task->blocked, signum)' 'true'
+plant "a rotating set that claims to have counted all the time" rotate summed.c \
+	'enabled - group->collected_enabled' 'running - group->collected_running'
+plant "a descendant's gain of privilege that is not reported" exec load.c \
+	'if (!exiting)' 'if (false)'
 tap_done
