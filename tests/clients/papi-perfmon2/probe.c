@@ -3,6 +3,9 @@
  * Takes PAPI through the steps on the command line, and prints what it reports for a known loop.
  *
  *   add EVENT, remove EVENT, overflow EVENT THRESHOLD, profil EVENT THRESHOLD
+ *   rounds N set the length of the loop
+ *   share    let the events that follow take turns on the counters
+ *   reset    from now on, reset the running event set before the loop
  *   renew    destroy the event set and create another
  *   count    run the loop; print each event's count, less that of a loop of one round
  *   sample   run the loop; print each event's samples, those of no event, and the vectors
@@ -10,14 +13,14 @@
  */
 #include <err.h>
 #include <papi.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Two instructions, two cycles and one branch each. */
-#define ROUNDS 5025000
-#define MAX_EVENTS 8
+#define MAX_EVENTS 32
 #define MAX_VECTORS 8
+#define TURN_NS 1000000
 #define LOOP_BYTES 64
 #define TWO_BYTES_PER_BUCKET 65536
 
@@ -26,6 +29,9 @@ struct vector_count {
 	long count;
 };
 
+/* Two instructions, two cycles and one branch each. */
+static unsigned long loop_rounds = 5025000;
+static bool resets;
 static int event_set = PAPI_NULL;
 static unsigned short buckets[LOOP_BYTES / 2];
 static struct {
@@ -77,6 +83,8 @@ static void on_overflow(int set, void *address, long long vector, void *context)
 static void __attribute__((noipa)) measure(unsigned long rounds, long long *counts)
 {
 	CHECK(PAPI_start(event_set));
+	if (resets)
+		CHECK(PAPI_reset(event_set));
 	loop(rounds);
 	CHECK(PAPI_stop(event_set, counts));
 }
@@ -88,7 +96,7 @@ static void print_counts(void)
 	/* The first run also resolves symbols. */
 	measure(1, overhead);
 	measure(1, overhead);
-	measure(1 + ROUNDS, counts);
+	measure(1 + loop_rounds, counts);
 	printf("counts");
 	for (int i = 0; i < PAPI_num_events(event_set); i++)
 		printf(" %lld", counts[i] - overhead[i]);
@@ -107,7 +115,7 @@ static void print_samples(void)
 	long long counts[MAX_EVENTS];
 
 	memset(&seen, 0, sizeof(seen));
-	measure(ROUNDS, counts);
+	measure(loop_rounds, counts);
 	printf("samples");
 	for (int i = 0; i < PAPI_num_events(event_set); i++)
 		printf(" %ld", seen.samples[i]);
@@ -124,10 +132,20 @@ static void print_buckets(void)
 	long long counts[MAX_EVENTS];
 	long sum = 0;
 
-	measure(ROUNDS, counts);
+	memset(buckets, 0, sizeof(buckets));
+	measure(loop_rounds, counts);
 	for (int i = 0; i < LOOP_BYTES / 2; i++)
 		sum += buckets[i];
 	printf("buckets %ld\n", sum);
+}
+
+static void multiplex(void)
+{
+	PAPI_option_t option = { .multiplex = { .eventset = event_set, .ns = TURN_NS } };
+
+	CHECK(PAPI_multiplex_init());
+	CHECK(PAPI_assign_eventset_component(event_set, 0));
+	CHECK(PAPI_set_opt(PAPI_MULTIPLEX, &option));
 }
 
 static const char *next_word(char ***words)
@@ -165,10 +183,16 @@ static void take_step(char ***words)
 
 		CHECK(PAPI_profil(buckets, sizeof(buckets), (vptr_t)loop, TWO_BYTES_PER_BUCKET,
 				  event_set, event, atoi(next_word(words)), PAPI_PROFIL_POSIX));
+	} else if (!strcmp(step, "rounds")) {
+		loop_rounds = strtoul(next_word(words), NULL, 10);
+	} else if (!strcmp(step, "share")) {
+		multiplex();
 	} else if (!strcmp(step, "renew")) {
 		CHECK(PAPI_cleanup_eventset(event_set));
 		CHECK(PAPI_destroy_eventset(&event_set));
 		CHECK(PAPI_create_eventset(&event_set));
+	} else if (!strcmp(step, "reset")) {
+		resets = true;
 	} else if (!strcmp(step, "count")) {
 		print_counts();
 	} else if (!strcmp(step, "sample")) {

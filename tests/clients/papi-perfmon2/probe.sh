@@ -18,9 +18,3 @@ probe()
 	tap_run env LD_LIBRARY_PATH="build/papi/$library" build/tests/clients/papi_probe $2
 	tap_is "$1" "$status: $stderr$(echo "$stdout" | tail -n 1)" "0: $3"
 }
-
-# vector_form index|pmd
-vector_form()
-{
-	echo "$1" >/sys/kernel/perfmon/ovfl_vector
-}
