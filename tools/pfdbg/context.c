@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,6 +8,24 @@
 #include "setting.h"
 
 #define CONTEXT_LINK "anon_inode:[pfmfd]"
+
+/* The 64-bit fields of the status. */
+static const struct {
+	const char *key;
+	size_t offset;
+} tallies[] = {
+	{ "pfm-overflows", offsetof(struct pfm_status, overflows) },
+	{ "pfm-missed-overflows", offsetof(struct pfm_status, missed_overflows) },
+	{ "pfm-lost-samples", offsetof(struct pfm_status, lost_samples) },
+	{ "pfm-lost-messages", offsetof(struct pfm_status, lost_messages) },
+	{ "pfm-ignored-wraps", offsetof(struct pfm_status, ignored_wraps) },
+	{ "pfm-throttles", offsetof(struct pfm_status, throttles) },
+	{ "pfm-time-masked", offsetof(struct pfm_status, time_masked) },
+	{ "pfm-time-without-counters", offsetof(struct pfm_status, time_without_counters) },
+	{ "pfm-broken-blocks", offsetof(struct pfm_status, broken_blocks) },
+	{ "pfm-privileged-execs", offsetof(struct pfm_status, privileged_execs) },
+	{ "pfm-cpu-offlines", offsetof(struct pfm_status, cpu_offlines) },
+};
 
 /* The number after the first occurrence of a label such as "reg=", or 0. */
 static long field(const char *text, const char *label)
@@ -77,24 +96,13 @@ static void parse_entry(struct context *context, const char *key, const char *te
 		status->target = (__s32)number;
 	else if (strcmp(key, "pfm-unread-messages") == 0)
 		status->unread_messages = number;
-	else if (strcmp(key, "pfm-overflows") == 0)
-		status->overflows = number;
-	else if (strcmp(key, "pfm-missed-overflows") == 0)
-		status->missed_overflows = number;
-	else if (strcmp(key, "pfm-lost-samples") == 0)
-		status->lost_samples = number;
-	else if (strcmp(key, "pfm-lost-messages") == 0)
-		status->lost_messages = number;
-	else if (strcmp(key, "pfm-ignored-wraps") == 0)
-		status->ignored_wraps = number;
-	else if (strcmp(key, "pfm-throttles") == 0)
-		status->throttles = number;
-	else if (strcmp(key, "pfm-time-without-counters") == 0)
-		status->time_without_counters = number;
 	else if (strcmp(key, "pfm-refusal") == 0)
 		parse_refusal(status, text);
 	else if (strcmp(key, "pfm-pmd") == 0)
 		parse_pmd(context, text);
+	for (size_t i = 0; i < sizeof(tallies) / sizeof(*tallies); i++)
+		if (strcmp(key, tallies[i].key) == 0)
+			memcpy((char *)status + tallies[i].offset, &number, sizeof(number));
 }
 
 bool context_parse(struct context *context, FILE *fdinfo)

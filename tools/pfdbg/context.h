@@ -27,6 +27,12 @@ struct context {
 	struct pmd_group left_out; /* would notify, but was not written in this round */
 };
 
+/* Whether an overflow would bring a sample or a message. */
+static inline bool context_samples(const struct context *context)
+{
+	return context->has_format ? context->armed.count : context->notifying.count;
+}
+
 /* Fill in all but holder and fd.  False if the text is not a context's. */
 bool context_parse(struct context *context, FILE *fdinfo);
 

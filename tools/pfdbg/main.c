@@ -143,8 +143,7 @@ static struct command parse_command(int argc, char **argv)
 static int run(const struct command *command)
 {
 	char version[32] = "not in this kernel";
-	const int error = setting_read(PERFMON_SYSFS "/version", version, sizeof(version)) ? errno :
-											     0;
+	const int error = pfg_read_text(PFG_SYSFS "version", version, sizeof(version)) ? errno : 0;
 
 	switch (command->action) {
 	case HELP:
@@ -163,8 +162,8 @@ static int run(const struct command *command)
 	}
 	if (error)
 		errx(EXIT_TROUBLE,
-		     "no perfmon in this kernel: %s/version cannot be read (%s); boot a kernel built with CONFIG_PERFMON=y",
-		     PERFMON_SYSFS, strerror(error));
+		     "no perfmon in this kernel: %sversion cannot be read (%s); boot a kernel built with CONFIG_PERFMON=y",
+		     PFG_SYSFS, strerror(error));
 	return switches_apply(&command->switches) ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 

@@ -56,6 +56,7 @@ static const struct check {
 	{ "overflow: no event lost", &instructions, perfmon_count_over_restarts, LOOP_INSTRUCTIONS,
 	  COUNT_TOLERANCE, perf_count, true },
 	{ "overflow: re-arming", &instructions, perfmon_rearmed_overflows, SAMPLED },
+	{ "overflow: slow handler", &instructions, perfmon_paused_overflows, SAMPLED },
 	{ "sampling: in the loop", &instructions, perfmon_samples, SAMPLED },
 	{ "sets: sum", &instructions, perfmon_sum_of_sets, COUNTED },
 	{ "sets: scaled", &instructions, perfmon_scaled_set, LOOP_INSTRUCTIONS, SCALING_TOLERANCE,

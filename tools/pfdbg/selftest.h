@@ -65,7 +65,7 @@ uint64_t stretch_needed_now(void);
 /* selftest_perfmon.c */
 measure_fn perfmon_count, perfmon_count_beside_perf, perfmon_count_on_all, perfmon_count_by_rdpmc;
 measure_fn perfmon_overflows, perfmon_count_over_restarts, perfmon_rearmed_overflows;
-measure_fn perfmon_samples, perfmon_sum_of_sets, perfmon_scaled_set;
+measure_fn perfmon_paused_overflows, perfmon_samples, perfmon_sum_of_sets, perfmon_scaled_set;
 
 /* selftest_perf.c */
 measure_fn perf_count, perf_samples;

@@ -15,19 +15,9 @@
 /* The first CPU's value for a key of /proc/cpuinfo.  It lasts until the next call. */
 static const char *cpu_info(const char *key)
 {
-	static char line[8192];
-	const size_t length = strlen(key);
-	FILE *file = fopen("/proc/cpuinfo", "re");
-	const char *value = NULL;
+	static char value[8192];
 
-	while (file && !value && fgets(line, sizeof(line), file)) {
-		line[strcspn(line, "\n")] = '\0';
-		if (strncmp(line, key, length) == 0 && line[length] == '\t')
-			value = strstr(line, ": ");
-	}
-	if (file)
-		fclose(file);
-	return value ? value + strlen(": ") : "unknown";
+	return setting_read_entry("/proc/cpuinfo", key, value, sizeof(value)) ? "unknown" : value;
 }
 
 static void describe_cpu(void)
@@ -67,7 +57,7 @@ static void describe_settings(void)
 
 	printf("settings:");
 	for (size_t i = 0; i < sizeof(paths) / sizeof(*paths); i++)
-		if (!setting_read(paths[i], text, sizeof(text)))
+		if (!pfg_read_text(paths[i], text, sizeof(text)))
 			printf(" %s=%s", strrchr(paths[i], '/') + 1, text);
 	for (size_t i = 0; i < sizeof(variables) / sizeof(*variables); i++) {
 		const char *value = getenv(variables[i]);

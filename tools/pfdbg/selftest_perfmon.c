@@ -5,11 +5,9 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include <pfm-glue.h>
-
+#include "libpfm-glue/listener.h"
 #include "selftest.h"
 
 #define MAX_COPIES 32
@@ -18,32 +16,21 @@
 /* A fast CPU runs the loop in 3 ms. */
 #define TURN_NS 200000
 
-/* A context that counts one event, perhaps on several counters or in several sets. */
-struct plan {
-	uint32_t flags;
-	const char *format;
-	bool overflows;
-	enum {
-		ONE_COUNTER,
-		EVERY_COUNTER,
-		ONE_IN_EACH_SET
-	} spread;
-};
-
 /* The process makes one measurement, which its signal handlers share. */
 static struct reading *reading;
-static int fd = -1;
-static size_t nr_pmds;
-static struct pfarg_pmd pmds[MAX_COPIES];
+static struct pfg_plan plan;
+static struct pfg_context context;
+static struct pfg_error error;
 static struct pfg_value values[MAX_COPIES];
-static struct pfg_view view;
-static volatile uint64_t overflows, total_skid, worst_skid;
+static volatile uint64_t overflows, worst_skid;
 
 static __attribute__((format(printf, 1, 2))) void remark(const char *format, ...)
 {
-	const size_t length = strlen(reading->remark);
+	size_t length = strlen(reading->remark);
 	va_list arguments;
 
+	if (length && length + strlen("; ") < sizeof(reading->remark))
+		length = stpcpy(reading->remark + length, "; ") - reading->remark;
 	va_start(arguments, format);
 	vsnprintf(reading->remark + length, sizeof(reading->remark) - length, format, arguments);
 	va_end(arguments);
@@ -56,93 +43,75 @@ static __attribute__((noreturn)) void give_up(const char *cause)
 	_exit(EXIT_SUCCESS);
 }
 
-static void must(int result, const char *action)
+/* For a call that has left its cause in error. */
+static void must(int result)
 {
-	struct pfg_error error;
-
-	if (result >= 0)
-		return;
-	pfg_explain(fd, action, &error);
-	give_up(error.text);
-}
-
-static size_t place_copies(const struct pfg_pmu *pmu, const struct pfg_event *events,
-			   const struct plan *plan, struct pfg_slot *slots)
-{
-	size_t count = plan->spread == ONE_IN_EACH_SET ? NR_SETS : 1;
-	struct pfg_error error;
-
-	if (plan->spread == EVERY_COUNTER)
-		while (count < MAX_COPIES && pfg_assign(pmu, events, count + 1, 0, slots, NULL) > 0)
-			count++;
-	for (size_t i = 0; i < count; i++)
-		slots[i].set = plan->spread == ONE_IN_EACH_SET ? i : 0;
-	if (pfg_assign(pmu, events, count, PFG_ASSIGN_GIVEN_SETS, slots, &error) < 0)
+	if (result < 0)
 		give_up(error.text);
-	return count;
 }
 
-static void prepare(const struct loop_event *event, struct readings *readings, struct plan plan)
+/* For one that has left it in errno. */
+static void must_call(long result, const char *action)
 {
-	const struct pfarg_ctx ctx = { .ctx_flags = plan.flags | PFM_FL_OVFL_INDEX };
-	const struct pfm_dfl_smpl_arg buffer = { .buf_size = BUFFER_BYTES };
-	const uint64_t start = plan.overflows ? -event->period : 0;
-	struct pfg_event events[MAX_COPIES];
-	struct pfg_slot slots[MAX_COPIES];
-	struct pfg_error error;
-	const struct pfg_pmu *pmu = pfg_pmu(&error);
+	if (result < 0)
+		must(pfg_explain(context.fd, action, &error));
+}
 
+/* Returns what pfg_plan_assign() does. */
+static int plan_copies(const struct loop_event *event, size_t count, enum pfg_layout layout)
+{
+	pfg_plan_free(&plan);
+	must(pfg_plan_init(&plan, count, &error));
+	for (size_t i = 0; i < count; i++) {
+		must(pfg_event_find(event->name, &plan.events[i], &error));
+		plan.slots[i].set = i;
+	}
+	return pfg_plan_assign(&plan, layout, &error);
+}
+
+static void open_and_load(struct pfg_setup setup)
+{
+	must(pfg_context_open(&context, &plan, &setup, &error));
+	must(pfg_context_load(&context, getpid(), 0, &error));
+}
+
+static void prepare_to_count(const struct loop_event *event, struct readings *readings,
+			     uint32_t flags)
+{
 	reading = &readings->perfmon;
-	if (!pmu || pfg_event_find(event->name, &events[0], &error))
-		give_up(error.text);
-	for (size_t i = 1; i < MAX_COPIES; i++)
-		events[i] = events[0];
-	nr_pmds = place_copies(pmu, events, &plan, slots);
-	for (size_t i = 0; i < nr_pmds; i++)
-		pmds[i] = (struct pfarg_pmd){
-			.reg_num = slots[i].pmd,
-			.reg_set = slots[i].set,
-			.reg_flags = plan.overflows ? PFM_REGFL_OVFL_NOTIFY : 0,
-			.reg_value = start,
-			.reg_long_reset = start,
-			.reg_short_reset = start,
-		};
+	must(plan_copies(event, 1, PFG_ONE_SET));
+	open_and_load((struct pfg_setup){ .flags = flags });
+}
 
-	fd = pfm_create_context(&ctx, plan.format, &buffer, sizeof(buffer));
-	must(fd, "cannot create a context");
-	if (pfg_program(fd, pmu, events, slots, nr_pmds, TURN_NS, &error) ||
-	    (plan.flags & (PFM_FL_USER_READ | PFM_FL_REARM) && pfg_view_open(&view, fd, &error)))
-		give_up(error.text);
-	must(pfm_write_pmds(fd, pmds, nr_pmds), "cannot write the counters");
-	must(pfm_load_context(fd, &(struct pfarg_load){ .load_pid = getpid() }), "cannot load");
+static void prepare_to_sample(const struct loop_event *event, struct readings *readings,
+			      struct pfg_setup setup)
+{
+	reading = &readings->perfmon;
+	must(plan_copies(event, 1, PFG_ONE_SET));
+	pfg_plan_arm(&plan, 0, &(struct pfg_period){ .events = event->period, .notify = true });
+	open_and_load(setup);
 }
 
 static void measure_loop(const struct loop_event *event)
 {
-	struct pfg_error error;
-
-	must(pfm_start(fd, NULL), "cannot start");
+	must(pfg_context_start(&context, &error));
 	run_loop(event->rounds);
-	must(pfm_stop(fd), "cannot stop");
-	if (pfg_read_values(fd, pmds, nr_pmds, values, &error))
-		give_up(error.text);
-}
-
-static void remark_on_loss(const char *name, uint64_t count)
-{
-	if (count)
-		remark("%s%s: %llu", *reading->remark ? "; " : "", name, (unsigned long long)count);
+	must(pfg_context_stop(&context, &error));
+	must(pfg_context_read(&context, values, plan.count, &error));
 }
 
 static void conclude(uint64_t value)
 {
-	struct pfm_status status;
+	struct pfg_value last;
+	uint64_t missed;
 
-	must(pfg_status(fd, &status, NULL), "cannot get the status");
-	remark_on_loss("throttles", status.throttles);
-	remark_on_loss("missed overflows", status.missed_overflows);
-	remark_on_loss("lost samples", status.lost_samples);
-	remark_on_loss("lost messages", status.lost_messages);
+	must(pfg_context_read(&context, &last, 1, &error));
+	must(pfg_samples_missed(&context, &missed, &error));
+	/* The checks that restart are masked for their handlers, by design. */
+	for (uint32_t causes = last.causes & ~PFG_CAUSE_MASKED; causes; causes &= causes - 1)
+		remark("%s", pfg_cause_text(causes));
+	if (missed)
+		remark("samples missed: %llu", (unsigned long long)missed);
 	reading->value = value;
 	reading->taken = true;
 }
@@ -151,7 +120,7 @@ static const struct pfg_value *worst_value(void)
 {
 	const struct pfg_value *worst = values;
 
-	for (const struct pfg_value *value = values; value < values + nr_pmds; value++)
+	for (const struct pfg_value *value = values; value < values + plan.count; value++)
 		if (distance(value->count, LOOP_INSTRUCTIONS) >
 		    distance(worst->count, LOOP_INSTRUCTIONS))
 			worst = value;
@@ -160,7 +129,7 @@ static const struct pfg_value *worst_value(void)
 
 void perfmon_count(const struct loop_event *event, struct readings *readings)
 {
-	prepare(event, readings, (struct plan){ 0 });
+	prepare_to_count(event, readings, 0);
 	measure_loop(event);
 	conclude(values[0].count);
 }
@@ -170,7 +139,7 @@ void perfmon_count_beside_perf(const struct loop_event *event, struct readings *
 {
 	int peer;
 
-	prepare(event, readings, (struct plan){ 0 });
+	prepare_to_count(event, readings, 0);
 	peer = perf_begin(event, &readings->perf);
 	measure_loop(event);
 	perf_end(peer, &readings->perf);
@@ -179,22 +148,31 @@ void perfmon_count_beside_perf(const struct loop_event *event, struct readings *
 
 void perfmon_count_on_all(const struct loop_event *event, struct readings *readings)
 {
-	prepare(event, readings, (struct plan){ .spread = EVERY_COUNTER });
+	size_t count = 1;
+
+	reading = &readings->perfmon;
+	while (count < MAX_COPIES && !plan_copies(event, count + 1, PFG_ONE_SET))
+		count++;
+	must(plan_copies(event, count, PFG_ONE_SET));
+	open_and_load((struct pfg_setup){ 0 });
 	measure_loop(event);
-	remark("the worst of %zu is PMD%u", nr_pmds, pmds[worst_value() - values].reg_num);
+	remark("the worst of %zu is PMD%u", count, plan.slots[worst_value() - values].pmd);
 	conclude(worst_value()->count);
 }
 
 void perfmon_count_by_rdpmc(const struct loop_event *event, struct readings *readings)
 {
+	const struct pfg_view *const view = &context.view;
 	uint64_t before, after;
+	unsigned int pmd;
 
-	prepare(event, readings, (struct plan){ .flags = PFM_FL_USER_READ });
-	must(pfm_start(fd, NULL), "cannot start");
-	must(pfg_view_read(&view, pmds[0].reg_num, &before), "cannot read");
+	prepare_to_count(event, readings, PFM_FL_USER_READ);
+	pmd = plan.slots[0].pmd;
+	must(pfg_context_start(&context, &error));
+	must_call(pfg_view_read(view, pmd, &before), "cannot read");
 	run_loop(event->rounds);
-	must(pfg_view_read(&view, pmds[0].reg_num, &after), "cannot read");
-	if (!pfg_view_is_mine(&view) || view.page->pmds[pmds[0].reg_num].index == PFM_VIEW_SYSCALL)
+	must_call(pfg_view_read(view, pmd, &after), "cannot read");
+	if (!pfg_view_is_mine(view) || view->page->pmds[pmd].index == PFM_VIEW_SYSCALL)
 		remark("RDPMC is not allowed, so the kernel was asked");
 	conclude(after - before);
 }
@@ -202,41 +180,37 @@ void perfmon_count_by_rdpmc(const struct loop_event *event, struct readings *rea
 static void catch_overflows(void (*handler)(int))
 {
 	const struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART };
-	struct pfg_error error;
 
-	must(sigaction(SIGIO, &action, NULL), "cannot catch SIGIO");
-	if (pfg_signal_me(fd, SIGIO, &error))
-		give_up(error.text);
+	must_call(sigaction(SIGIO, &action, NULL), "cannot catch SIGIO");
+	must(pfg_signal_me(context.fd, SIGIO, &error));
 }
 
-static void take_message(const struct pfarg_msg *message)
-{
-	if (message->msg_type != PFM_MSG_OVFL || message->msg_ovfl_pmds[0] != 1)
-		give_up("a message does not name the counter that overflowed");
-	overflows++;
-}
-
-/* The counter is masked, and holds the events that came between its wrap and the interrupt. */
+/* The counter is masked.  What it has gained beyond a period came between wrap and interrupt. */
 static void read_and_restart(int signal)
 {
+	static uint64_t total_at_restart;
 	const int saved_errno = errno;
-	struct pfarg_pmd skid = pmds[0];
 	struct pfarg_msg message;
+	struct pfg_value total;
+	uint64_t skid;
 
 	(void)signal;
-	must(read(fd, &message, sizeof(message)), "cannot read the message");
-	take_message(&message);
-	must(pfm_read_pmds(fd, &skid, 1), "cannot read the counter");
-	total_skid += skid.reg_value;
-	if (skid.reg_value > worst_skid)
-		worst_skid = skid.reg_value;
-	must(pfm_restart(fd), "cannot restart");
+	must_call(read(context.fd, &message, sizeof(message)), "cannot read the message");
+	if (message.msg_type != PFM_MSG_OVFL || message.msg_ovfl_pmds[0] != 1)
+		give_up("a message does not name the counter that overflowed");
+	must(pfg_context_read(&context, &total, 1, &error));
+	skid = total.raw - total_at_restart - pfg_plan_period(&plan, 0);
+	if (skid > worst_skid)
+		worst_skid = skid;
+	total_at_restart = total.raw;
+	overflows++;
+	must_call(pfg_context_restart(&context), "cannot restart");
 	errno = saved_errno;
 }
 
 static void measure_with_restarts(const struct loop_event *event, struct readings *readings)
 {
-	prepare(event, readings, (struct plan){ .overflows = true });
+	prepare_to_sample(event, readings, (struct pfg_setup){ 0 });
 	catch_overflows(read_and_restart);
 	measure_loop(event);
 }
@@ -244,55 +218,78 @@ static void measure_with_restarts(const struct loop_event *event, struct reading
 void perfmon_overflows(const struct loop_event *event, struct readings *readings)
 {
 	measure_with_restarts(event, readings);
-	remark("PMD%u skids by up to %llu", pmds[0].reg_num, (unsigned long long)worst_skid);
+	remark("PMD%u skids by up to %llu", plan.slots[0].pmd, (unsigned long long)worst_skid);
 	conclude(overflows);
 }
 
 void perfmon_count_over_restarts(const struct loop_event *event, struct readings *readings)
 {
 	measure_with_restarts(event, readings);
-	conclude(overflows * event->period + total_skid + values[0].raw);
+	conclude(values[0].raw);
 }
 
 static void take_from_view(int signal)
 {
-	struct pfarg_msg message;
+	struct pfg_sample sample;
 
 	(void)signal;
-	while (pfg_view_next(&view, &message))
-		take_message(&message);
+	while (pfg_next_sample(&context, &sample))
+		overflows++;
 }
 
 void perfmon_rearmed_overflows(const struct loop_event *event, struct readings *readings)
 {
-	prepare(event, readings, (struct plan){ .flags = PFM_FL_REARM, .overflows = true });
+	prepare_to_sample(event, readings, (struct pfg_setup){ .flags = PFM_FL_REARM });
 	catch_overflows(take_from_view);
+	measure_loop(event);
+	conclude(overflows);
+}
+
+/* A quarter of a period, which if it were counted would bring a third more calls. */
+static void work_in_handler(const struct pfg_sample *sample, void *unused)
+{
+	(void)unused;
+	run_loop(sample->period / (LOOP_INSTRUCTIONS / LOOP_BRANCHES) / 4);
+	overflows++;
+}
+
+/* As sessions and PAPI_overflow() sample. */
+void perfmon_paused_overflows(const struct loop_event *event, struct readings *readings)
+{
+	struct pfg_setup setup = { 0 };
+
+	pfg_listener_prepare(&setup);
+	prepare_to_sample(event, readings, setup);
+	must(pfg_listener_install(SIGIO, true, &error));
+	must(pfg_listener_open(&context, SIGIO, work_in_handler, NULL, &error));
+	pfg_listener_resume(&context);
 	measure_loop(event);
 	conclude(overflows);
 }
 
 void perfmon_samples(const struct loop_event *event, struct readings *readings)
 {
-	const struct pfm_dfl_smpl_entry *entries;
-	const struct pfm_dfl_smpl_hdr *header;
-	uint64_t in_loop = 0;
+	uint64_t in_loop = 0, elsewhere = 0;
+	struct pfg_sample sample;
 
-	prepare(event, readings, (struct plan){ .format = PFM_DFL_SMPL_NAME, .overflows = true });
-	header = mmap(NULL, BUFFER_BYTES, PROT_READ, MAP_SHARED, fd, 0);
-	must(header == MAP_FAILED ? -1 : 0, "cannot map the buffer");
+	prepare_to_sample(event, readings, (struct pfg_setup){ .buffer_size = BUFFER_BYTES });
 	measure_loop(event);
-	entries = (const void *)(header + 1);
-	for (uint64_t i = 0; i < header->hdr_count; i++)
-		in_loop += is_in_loop(entries[i].ip);
-	remark_on_loss("samples outside the loop", header->hdr_count - in_loop);
+	while (pfg_next_sample(&context, &sample)) {
+		in_loop += is_in_loop(sample.ip);
+		elsewhere += !is_in_loop(sample.ip);
+	}
+	if (elsewhere)
+		remark("samples outside the loop: %llu", (unsigned long long)elsewhere);
 	conclude(in_loop);
 }
 
 static void measure_in_turns(const struct loop_event *event, struct readings *readings)
 {
-	prepare(event, readings, (struct plan){ .spread = ONE_IN_EACH_SET });
+	reading = &readings->perfmon;
+	must(plan_copies(event, NR_SETS, PFG_GIVEN_SETS));
+	open_and_load((struct pfg_setup){ .switch_ns = TURN_NS });
 	measure_loop(event);
-	for (size_t i = 0; i < nr_pmds; i++)
+	for (size_t i = 0; i < NR_SETS; i++)
 		if (values[i].state == PFG_NEVER_RAN)
 			give_up("a set never had its turn");
 }

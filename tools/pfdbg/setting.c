@@ -4,18 +4,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "setting.h"
-
-static int close_after(int fd, ssize_t result)
-{
-	const int error = errno;
-
-	close(fd);
-	errno = error;
-	return result < 0 ? -1 : 0;
-}
 
 void make_printable(char *text)
 {
@@ -24,27 +16,36 @@ void make_printable(char *text)
 			*text = '?';
 }
 
-int setting_read(const char *path, char *text, size_t size)
+int setting_read_entry(const char *path, const char *key, char *text, size_t size)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length;
+	const size_t length = strlen(key);
+	FILE *file = fopen(path, "re");
+	const char *value = NULL;
+	char *line = NULL;
+	size_t capacity;
 
-	if (fd < 0)
+	if (!file)
 		return -1;
-	length = read(fd, text, size - 1);
-	if (close_after(fd, length))
-		return -1;
-	if (length > 0 && text[length - 1] == '\n')
-		length--;
-	text[length] = '\0';
-	return 0;
+	while (!value && getline(&line, &capacity, file) > 0) {
+		const char *colon = strncmp(line, key, length) ? "" : line + length;
+
+		colon += strspn(colon, "\t");
+		if (*colon == ':')
+			value = colon + 1 + strspn(colon + 1, " \t");
+	}
+	if (value)
+		snprintf(text, size, "%.*s", (int)strcspn(value, "\n"), value);
+	free(line);
+	fclose(file);
+	errno = ENODATA;
+	return value ? 0 : -1;
 }
 
 int setting_read_number(const char *path, long *number)
 {
 	char text[64], *end;
 
-	if (setting_read(path, text, sizeof(text)))
+	if (pfg_read_text(path, text, sizeof(text)))
 		return -1;
 	*number = strtol(text, &end, 10);
 	if (end == text) {
@@ -57,8 +58,11 @@ int setting_read_number(const char *path, long *number)
 int setting_write_number(const char *path, long number)
 {
 	const int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int length;
 
 	if (fd < 0)
 		return -1;
-	return close_after(fd, dprintf(fd, "%ld\n", number));
+	length = dprintf(fd, "%ld\n", number);
+	close(fd);
+	return length < 0 ? -1 : 0;
 }

@@ -6,8 +6,8 @@
 #include "setting.h"
 #include "switches.h"
 
-#define DEBUG_FILE PERFMON_SYSFS "/debug"
-#define RESET_FILE PERFMON_SYSFS "/reset_stats"
+#define DEBUG_FILE PFG_SYSFS "debug"
+#define RESET_FILE PFG_SYSFS "reset_stats"
 #define RATE_FILE KERNEL_SYSCTL "/printk_ratelimit"
 
 /* The console shows the levels below its own, and trace lines have this one. */

@@ -81,7 +81,7 @@ static bool is_kernel_thread(pid_t pid)
 	char path[64], command[2];
 
 	snprintf(path, sizeof(path), "/proc/%d/cmdline", pid);
-	return !setting_read(path, command, sizeof(command)) && !command[0];
+	return !pfg_read_text(path, command, sizeof(command)) && !command[0];
 }
 
 /* A monitor such as pfmon holds the contexts of the process that it watches. */
@@ -99,18 +99,26 @@ static void survey_other_processes(struct survey *survey)
 	closedir(processes);
 }
 
-static bool examine(const struct context *earlier)
+static bool has_sampler(const struct survey *survey)
+{
+	for (size_t i = 0; i < survey->count; i++)
+		if (context_samples(&survey->contexts[i]))
+			return true;
+	return false;
+}
+
+static bool examine(const struct context *earlier, bool beside_sampler)
 {
 	char path[64], name[32] = "?", subject[96];
 	struct context now;
 
 	snprintf(path, sizeof(path), "/proc/%d/comm", earlier->holder);
-	setting_read(path, name, sizeof(name));
+	pfg_read_text(path, name, sizeof(name));
 	make_printable(name);
 	snprintf(subject, sizeof(subject), "%s[%d] fd %d", name, earlier->holder, earlier->fd);
 
 	if (context_read(&now, earlier->holder, earlier->fd))
-		return why_context(earlier, &now, subject);
+		return why_context(earlier, &now, subject, beside_sampler);
 	printf("%s: note: it was closed while pfdbg looked.\n", subject);
 	return false;
 }
@@ -129,7 +137,7 @@ static bool report_no_context(pid_t pid)
 enum verdict why(pid_t pid)
 {
 	struct survey survey = { .pid = pid };
-	bool found;
+	bool found, beside_sampler;
 	int error;
 
 	if (why_no_interface())
@@ -147,13 +155,14 @@ enum verdict why(pid_t pid)
 	/* The permissions of a process do not matter if it has got its contexts. */
 	found = (!pid || !survey.count) && why_forbidden(pid ? pid : getpid());
 	if (!survey.count)
-		found |= why_no_device(pid ? pid : getpid());
+		found |= why_no_device(pid ? pid : getpid()) || why_filtered(pid ? pid : getpid());
 	if (survey.count)
 		usleep(SECOND_LOOK_US);
 	else if (!found)
 		found = report_no_context(pid);
+	beside_sampler = pid && has_sampler(&survey);
 	for (size_t i = 0; i < survey.count; i++)
-		found |= examine(&survey.contexts[i]);
+		found |= examine(&survey.contexts[i], beside_sampler);
 
 	if (survey.unreadable && (!pid || !survey.count))
 		printf("note: other users' processes were not examined (%u); root can see them.\n",

@@ -22,7 +22,10 @@ enum verdict why(pid_t pid);
 bool why_no_interface(void);
 bool why_forbidden(pid_t pid);
 bool why_no_device(pid_t pid);
-bool why_context(const struct context *earlier, const struct context *now, const char *subject);
+bool why_filtered(pid_t pid);
+/* With beside_sampler, a context that only counts is taken to be meant so. */
+bool why_context(const struct context *earlier, const struct context *now, const char *subject,
+		 bool beside_sampler);
 
 /* Mention the permissions that the process lacks for some kinds of context. */
 void why_restricted(pid_t pid);

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "setting.h"
+#include "libpfm-glue/verdict.h"
 #include "why.h"
 
 struct inquiry {
@@ -14,6 +14,7 @@ struct inquiry {
 	/* A working sampler is often masked, with a message waiting, but not for long. */
 	bool stuck_masked;
 	bool stuck_unread;
+	bool beside_sampler;
 	bool answered;
 };
 
@@ -45,10 +46,15 @@ static void check_start(struct inquiry *inquiry)
 		answer(inquiry,
 		       "paranoia level: the kernel said \"%s\"; count user level only, grant CAP_PERFMON, or lower kernel.perf_event_paranoid (a security module can refuse too)",
 		       status->refusal);
+	else if (status->refusal_errno == EPERM && strstr(status->refusal, "seccomp") &&
+		 !(status->flags & PFM_STATUS_STARTED))
+		answer(inquiry,
+		       "seccomp filter: the program has taken on one that denies perf_event_open, and with it new events; have it allow that call");
 	else if ((status->flags & PFM_STATUS_COUNTERS_LOST) || was_refused_counters(status))
 		answer(inquiry,
 		       "counters taken: another user of the PMU holds counters that this context needs; end it (a pinned perf event, a system-wide context, the NMI watchdog) or use fewer events, then load the context again");
-	else if (status->flags & PFM_STATUS_TARGET_GONE)
+	else if ((status->flags & PFM_STATUS_TARGET_GONE) &&
+		 !(status->flags & PFM_STATUS_DESCENDANTS))
 		answer(inquiry,
 		       "target gone: %d exited, gained privilege or went offline; load the context on a live target",
 		       status->target);
@@ -72,7 +78,7 @@ static void check_registers(struct inquiry *inquiry)
 		answer(inquiry,
 		       "nothing armed on a counting register: PMD%u of set %u has a period, but its PMC does not make it count; write the PMC with its enable bit and a privilege level",
 		       context->disabled.reg, context->disabled.set);
-	else if (!(context->has_format ? context->armed.count : context->notifying.count))
+	else if (!context_samples(context) && !inquiry->beside_sampler)
 		answer(inquiry,
 		       "nothing armed: no PMD will report an overflow, so the context only counts; write -PERIOD to one with PFM_REGFL_OVFL_NOTIFY (in PAPI, call PAPI_overflow before PAPI_start)");
 
@@ -81,11 +87,6 @@ static void check_registers(struct inquiry *inquiry)
 		       "register left out of the round: PMD%u of set %u was not written again after the last unload, so its overflows are ignored (%llu so far); write every PMD that should sample before each load",
 		       context->left_out.reg, context->left_out.set,
 		       inquiry->status->ignored_wraps);
-
-	if (inquiry->status->flags & PFM_STATUS_VECTOR_IN_DOUBT)
-		answer(inquiry,
-		       "vector form in doubt: the program chose no form and gets positions, which unpatched PAPI 3.7 or later charges to the wrong event; for such a PAPI, write pmd to %s/ovfl_vector and run it again",
-		       PERFMON_SYSFS);
 }
 
 static void check_delivery(struct inquiry *inquiry)
@@ -108,7 +109,10 @@ static void check_delivery(struct inquiry *inquiry)
 		       "messages unread: %u waiting, and %llu lost to a full queue; read one from the descriptor for each overflow, and do not leave the signal blocked",
 		       status->unread_messages, status->lost_messages);
 
-	if (inquiry->stuck_masked && (status->flags & PFM_STATUS_RESTART_OWED))
+	if (inquiry->stuck_masked && (status->ctx_flags & PFM_FL_PAUSE))
+		answer(inquiry,
+		       "masked and never restarted: counting paused for the overflow signal's handler, which has not finished; see whether the handler hangs, or a debugger holds the signal back");
+	else if (inquiry->stuck_masked && (status->flags & PFM_STATUS_RESTART_OWED))
 		answer(inquiry,
 		       "masked and never restarted: an overflow froze the counters; call pfm_restart after each notification");
 	else if (inquiry->stuck_masked)
@@ -116,14 +120,53 @@ static void check_delivery(struct inquiry *inquiry)
 		       "masked and never restarted: a PMD that does not notify overflowed or filled the buffer, which freezes the counters until the next load; give it PFM_REGFL_OVFL_NOTIFY and call pfm_restart");
 }
 
+/* @cause is one of the library's PFG_CAUSE_* bits. */
+static void explain_loss(struct inquiry *inquiry, uint32_t cause)
+{
+	const struct pfm_status *status = inquiry->status;
+
+	switch (cause) {
+	case PFG_CAUSE_NOT_STARTED:
+	case PFG_CAUSE_MASKED:
+		/* check_start() and check_delivery() know when these are faults. */
+		break;
+	case PFG_CAUSE_COUNTERS_TAKEN:
+		if (!(status->flags & PFM_STATUS_COUNTERS_LOST))
+			answer(inquiry,
+			       "counters taken: another user of the PMU held them earlier, for %llu ns; end it, and measure again",
+			       status->time_without_counters);
+		break;
+	case PFG_CAUSE_THROTTLED:
+		answer(inquiry,
+		       "throttled: counting paused (pauses: %llu), as a counter interrupted too often or a set switch had to wait; use a longer period, raise kernel.perf_event_max_sample_rate, or switch sets on a user-level event",
+		       status->throttles);
+		break;
+	case PFG_CAUSE_BROKEN_BLOCK:
+		answer(inquiry,
+		       "block broken: the target ran on unmeasured when it was to wait for a restart (times: %llu), as a signal woke it or it overflowed in a system call; count user level only, and restart sooner or sample into a ring, whose wait outlasts handled signals",
+		       status->broken_blocks);
+		break;
+	case PFG_CAUSE_PRIVILEGED_EXEC:
+		answer(inquiry,
+		       "privileged exec: a measured thread ran a set-user-ID or unreadable program (times: %llu), which may not be measured; run the measurement as that program's owner, or measure whole CPUs",
+		       status->privileged_execs);
+		break;
+	case PFG_CAUSE_CPU_OFFLINE:
+		answer(inquiry,
+		       "CPU offline: the measured CPU went offline (times: %llu), which ends counting; load the context again once it is back",
+		       status->cpu_offlines);
+		break;
+	default:
+		answer(inquiry, "events missed: %s", pfg_cause_text(cause));
+	}
+}
+
 static void check_losses(struct inquiry *inquiry)
 {
 	const struct pfm_status *status = inquiry->status;
 
-	if (status->throttles)
-		answer(inquiry,
-		       "throttled: counting paused (pauses: %llu), as a counter interrupted too often or a set switch had to wait; use a longer period, raise kernel.perf_event_max_sample_rate, or switch sets on a user-level event",
-		       status->throttles);
+	for (uint32_t causes = pfg_causes(status); causes; causes &= causes - 1)
+		explain_loss(inquiry, causes & -causes);
 	if (status->lost_samples)
 		answer(inquiry,
 		       "samples lost: the buffer had no room for %llu; use a larger buffer or a longer period",
@@ -134,7 +177,8 @@ static void check_losses(struct inquiry *inquiry)
 		       status->missed_overflows);
 }
 
-bool why_context(const struct context *earlier, const struct context *now, const char *subject)
+bool why_context(const struct context *earlier, const struct context *now, const char *subject,
+		 bool beside_sampler)
 {
 	const struct pfm_status *before = &earlier->status, *status = &now->status;
 	const bool idle = before->overflows == status->overflows;
@@ -142,6 +186,7 @@ bool why_context(const struct context *earlier, const struct context *now, const
 		.subject = subject,
 		.context = now,
 		.status = status,
+		.beside_sampler = beside_sampler,
 		.stuck_masked = idle && before->state == PFM_STATE_MASKED &&
 				status->state == PFM_STATE_MASKED,
 		.stuck_unread = idle && before->unread_messages && status->unread_messages,
@@ -152,7 +197,9 @@ bool why_context(const struct context *earlier, const struct context *now, const
 	check_delivery(&inquiry);
 	check_losses(&inquiry);
 
-	if (!inquiry.answered)
+	if (!inquiry.answered && !context_samples(now))
+		printf("%s: note: it only counts.\n", subject);
+	else if (!inquiry.answered)
 		printf("%s: no cause found: it is armed and running, with %llu overflows so far%s.\n",
 		       subject, status->overflows,
 		       status->overflows ? "" : "; the event may be rare, so try a shorter period");

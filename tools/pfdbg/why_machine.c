@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <linux/capability.h>
+#include <pfm-glue.h>
 
 #include "setting.h"
 #include "why.h"
@@ -18,12 +19,12 @@ bool why_no_interface(void)
 
 	if (access("/sys/kernel", F_OK)) {
 		printf("no sysfs: programs find perfmon through %s; mount sysfs on /sys.\n",
-		       PERFMON_SYSFS);
+		       PFG_SYSFS);
 		return true;
 	}
-	if (setting_read(PERFMON_SYSFS "/state", state, sizeof(state))) {
-		printf("no perfmon in this kernel: %s/state cannot be read (%s); boot a kernel built with CONFIG_PERFMON=y.\n",
-		       PERFMON_SYSFS, strerror(errno));
+	if (pfg_read_text(PFG_SYSFS "state", state, sizeof(state))) {
+		printf("no perfmon in this kernel: %sstate cannot be read (%s); boot a kernel built with CONFIG_PERFMON=y.\n",
+		       PFG_SYSFS, strerror(errno));
 		return true;
 	}
 	if (strncmp(state, UNAVAILABLE, strlen(UNAVAILABLE)) == 0) {
@@ -40,30 +41,21 @@ static bool in_first_user_namespace(pid_t pid)
 	char path[64], map[128];
 
 	snprintf(path, sizeof(path), "/proc/%d/uid_map", pid);
-	return setting_read(path, map, sizeof(map)) || strstr(map, " 4294967295");
+	return pfg_read_text(path, map, sizeof(map)) || strstr(map, " 4294967295");
 }
 
 /* A hexadecimal field of /proc/PID/status, or 0. */
-static unsigned long long status_field(pid_t pid, const char *label)
+static unsigned long long status_field(pid_t pid, const char *key)
 {
-	unsigned long long value = 0;
-	char path[64], line[256];
-	FILE *status;
+	char path[64], text[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	status = fopen(path, "re");
-	if (!status)
-		return 0;
-	while (fgets(line, sizeof(line), status))
-		if (strncmp(line, label, strlen(label)) == 0)
-			value = strtoull(line + strlen(label), NULL, 16);
-	fclose(status);
-	return value;
+	return setting_read_entry(path, key, text, sizeof(text)) ? 0 : strtoull(text, NULL, 16);
 }
 
 static bool has_capability(pid_t pid, unsigned int capability)
 {
-	return (status_field(pid, "CapEff:") >> capability & 1) && in_first_user_namespace(pid);
+	return (status_field(pid, "CapEff") >> capability & 1) && in_first_user_namespace(pid);
 }
 
 /* The level as it applies to this process: -1 if it is exempt. */
@@ -87,16 +79,49 @@ bool why_forbidden(pid_t pid)
 	return level >= 3;
 }
 
+static bool is_filtered(pid_t pid)
+{
+	return status_field(pid, "Seccomp");
+}
+
 /* The process may be in a container, with a /dev of its own. */
-bool why_no_device(pid_t pid)
+static bool lacks_device(pid_t pid)
 {
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/root" PFM_DEVICE, pid);
-	if (!status_field(pid, "Seccomp:") || !access(path, R_OK))
+	return is_filtered(pid) && access(path, R_OK);
+}
+
+bool why_no_device(pid_t pid)
+{
+	if (!lacks_device(pid))
 		return false;
 	printf("no device: under its seccomp filter, process %d needs %s (%s); install perfmon's udev rule, and pass the device to a container (--device %s).\n",
 	       pid, PFM_DEVICE, strerror(errno), PFM_DEVICE);
+	return true;
+}
+
+/* Creation fails with EPERM for two reasons only, and the other is task_group. */
+static bool own_filter_denies(void)
+{
+	struct pfg_error error;
+	long group;
+
+	if (!is_filtered(getpid()) || lacks_device(getpid()) ||
+	    setting_read_number(PFG_SYSFS "task_group", &group) ||
+	    (group != -1 && !group_member((gid_t)group)))
+		return false;
+	return !pfg_pmu(&error) && error.code == EPERM;
+}
+
+/* Only the kernel can run a filter, and only its caller's.  In a container the two are alike. */
+bool why_filtered(pid_t pid)
+{
+	if (!is_filtered(pid) || !own_filter_denies())
+		return false;
+	printf("seccomp filter: the one on pfdbg denies perf_event_open, and with it every context%s; have it allow that call (Docker: --cap-add PERFMON).\n",
+	       pid == getpid() ? "" : ", and that process has a filter too");
 	return true;
 }
 
@@ -116,6 +141,9 @@ void why_restricted(pid_t pid)
 	if (level == 1 || level == 2)
 		printf("note: kernel.perf_event_paranoid is %ld; without CAP_PERFMON, monitoring a whole CPU needs 0%s.\n",
 		       level, level == 2 ? " and counting the kernel needs 1" : "");
-	mention_group(PERFMON_SYSFS "/task_group", "per-thread");
-	mention_group(PERFMON_SYSFS "/sys_group", "system-wide");
+	if (pid != getpid() && is_filtered(pid))
+		printf("note: process %d has a seccomp filter, and gets no context if that denies perf_event_open; pfdbg --why, run under the same filter, tells whether it does.\n",
+		       pid);
+	mention_group(PFG_SYSFS "task_group", "per-thread");
+	mention_group(PFG_SYSFS "sys_group", "system-wide");
 }

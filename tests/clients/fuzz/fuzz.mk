@@ -22,5 +22,5 @@ $(PFMON_FUZZERS): FUZZ_INCLUDES := -Itools/pfmon -iquote .
 $(PFMON_FUZZERS): FUZZ_LIBS = $(PFMON_LIBS)
 $(PFMON_FUZZERS): $(filter-out %/main.o,$(PFMON_OBJECTS))
 
-$(B)/fuzz-fdinfo: FUZZ_INCLUDES := -Itools/pfdbg
+$(B)/fuzz-fdinfo: FUZZ_INCLUDES := -Itools/pfdbg $(GLUE_PRIVATE_FLAGS)
 $(B)/fuzz-fdinfo: $(filter-out %/main.c,$(PFDBG_SOURCES)) $(wildcard tools/pfdbg/*.h)

@@ -23,6 +23,13 @@ static void write_random_context(void)
 		expected.status.flags, expected.status.target);
 	fprintf(file, "pfm-overflows:\t%llu\npfm-refusal:\terrno=22 element=-1 a: reg=3\n",
 		overflows);
+	expected.status.broken_blocks = lrand48();
+	expected.status.privileged_execs = lrand48();
+	expected.status.cpu_offlines = lrand48();
+	fprintf(file,
+		"pfm-broken-blocks:\t%llu\npfm-privileged-execs:\t%llu\npfm-cpu-offlines:\t%llu\n",
+		expected.status.broken_blocks, expected.status.privileged_execs,
+		expected.status.cpu_offlines);
 	for (int reg = lrand48() % 20; reg < 20; reg++) {
 		const bool in_round = lrand48() & 1, enabled = lrand48() & 1, armed = lrand48() & 1;
 
@@ -55,6 +62,9 @@ static bool reads_what_was_written(void)
 	       got.status.flags == expected.status.flags &&
 	       got.status.target == expected.status.target &&
 	       got.status.overflows == expected.status.overflows &&
+	       got.status.broken_blocks == expected.status.broken_blocks &&
+	       got.status.privileged_execs == expected.status.privileged_execs &&
+	       got.status.cpu_offlines == expected.status.cpu_offlines &&
 	       got.status.refusal_errno == 22 && got.status.refusal_element == -1 &&
 	       strcmp(got.status.refusal, "a: reg=3") == 0 &&
 	       memcmp(&got.notifying, &expected.notifying, sizeof(got.notifying)) == 0 &&

@@ -9,8 +9,8 @@ $(B)/tests/pfdbg/judge: tools/pfdbg/selftest_judge.c tests/unit/check.h
 $(B)/tests/pfdbg/pace: tools/pfdbg/selftest_pace.c tools/pfdbg/selftest_loop.c \
 	tools/pfdbg/setting.c tests/unit/check.h
 
-$(PFDBG_TESTS): $(B)/tests/pfdbg/%: tests/clients/pfdbg/%.c $(wildcard tools/pfdbg/*.h) $(UAPI) \
-		| packages
+$(PFDBG_TESTS): $(B)/tests/pfdbg/%: tests/clients/pfdbg/%.c $(wildcard tools/pfdbg/*.h) \
+		$(GLUE_HEADERS) $(GLUE_A) | packages
 	@mkdir -p $(@D)
-	@$(CC) -D_GNU_SOURCE -I$(B)/include -Itools/pfdbg $(CPPFLAGS) $(CFLAGS) $(WARNINGS) \
-		$(PFDBG_SANITIZE) $(LDFLAGS) -o $@ $(filter %.c,$^)
+	@$(CC) -D_GNU_SOURCE -I$(B)/include -Itools/pfdbg $(GLUE_PRIVATE_FLAGS) $(CPPFLAGS) $(CFLAGS) \
+		$(WARNINGS) $(PFDBG_SANITIZE) $(LDFLAGS) -o $@ $(filter %.c,$^) $(GLUE_A)

@@ -11,7 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,13 +21,13 @@
 #include <linux/perf_event.h>
 #include <linux/perfmon.h>
 
+#include "../glue/filter.h"
+
 #define SETUP_FAILED 99
 #define PERIOD 100000
 #define FAR_AWAY (1ULL << 40)
 #define USER_INSTRUCTIONS 0x4100c0
 #define KERNEL_INSTRUCTIONS 0x4200c0
-#define FIXED_CONTROL 16
-#define FIXED_CYCLES 17
 
 static long first_call;
 static int fd;
@@ -360,14 +362,116 @@ static void left_out(void)
 	run_periods(1);
 }
 
-/* PMD17 has position 0, which is also the number of the other PMD. */
-static void vector_in_doubt(void)
+static void handler_hangs(void)
 {
-	create(0);
-	must(try_pmc(FIXED_CONTROL, 0x20), "write PMC");
-	write_pmd(FIXED_CYCLES, FAR_AWAY, PFM_REGFL_OVFL_NOTIFY);
+	create_armed(PFM_FL_REARM | PFM_FL_PAUSE, FAR_AWAY);
+	handle_with(consume);
+	run_periods(1);
+	must(ioctl(fd, PFM_IOC_PAUSE, 0), "pause");
+}
+
+static void counters_lost_earlier(void)
+{
+	counters_lost();
+	must(close_range(fd + 1, ~0U, 0), "closing the perf events");
+	must(call(PFM_CALL_UNLOAD_CONTEXT, NULL), "unload");
+	run_periods(1);
+}
+
+static void return_at_once(int signal)
+{
+	(void)signal;
+}
+
+static void send_and_wait(int to, int from)
+{
+	char byte = 0;
+
+	must(write(to, &byte, 1), "write");
+	must(read(from, &byte, 1), "read");
+}
+
+/* The target overflows and blocks, and its own timer wakes it. */
+static void block_broken(void)
+{
+	int ends[2];
+	pid_t child;
+
+	must(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "socketpair");
+	create_armed(PFM_FL_NOTIFY_BLOCK, 10 * PERIOD);
+	child = fork();
+	must(child, "fork");
+	if (!child) {
+		close(fd);
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		signal(SIGALRM, return_at_once);
+		must(read(ends[1], &(char){ 0 }, 1), "read");
+		ualarm(50000, 50000);
+		work(15 * PERIOD);
+		ualarm(0, 0);
+		send_and_wait(ends[1], ends[1]);
+		_exit(0);
+	}
+	start_on(child);
+	send_and_wait(ends[0], ends[0]);
+	consume_and_restart(0);
+}
+
+/* The caller puts a set-user-ID program that succeeds in $PRIVILEGED. */
+static void privileged_exec(void)
+{
+	create(PFM_FL_INHERIT);
 	program(0, 0, 0);
 	run_periods(1);
+	if (system("exec $PRIVILEGED"))
+		errx(SETUP_FAILED, "cannot run $PRIVILEGED");
+}
+
+static void cpu_offline(void)
+{
+	create_armed(PFM_FL_SYSTEM_WIDE, FAR_AWAY);
+	start_on(1);
+	if (system("cd /sys/devices/system/cpu/cpu1 && echo 0 >online && echo 1 >online"))
+		errx(SETUP_FAILED, "cannot take CPU 1 offline");
+}
+
+static void deny_perf(void)
+{
+	must(refuse_calls(SYS_perf_event_open, SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM),
+	     "seccomp");
+}
+
+static void filtered_later(void)
+{
+	create_armed(0, PERIOD);
+	deny_perf();
+	must_fail(try_load(getpid()), EPERM, "load");
+}
+
+/* Unlike pfdbg, which is this process's child. */
+static void filtered_alone(void)
+{
+	int ends[2];
+
+	must(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "socketpair");
+	examined = fork();
+	must(examined, "fork");
+	if (!examined) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		deny_perf();
+		send_and_wait(ends[1], ends[1]);
+		_exit(0);
+	}
+	must(read(ends[0], &(char){ 0 }, 1), "read");
+}
+
+/* As when pfmon counts a program that samples itself. */
+static void counted_and_sampled(void)
+{
+	create(PFM_FL_INHERIT);
+	program(0, 0, 0);
+	start_on(getpid());
+	none();
 }
 
 #define MISTAKE(function)           \
@@ -402,7 +506,14 @@ static const struct mistake {
 	MISTAKE(ring_full),
 	MISTAKE(signal_blocked),
 	MISTAKE(left_out),
-	MISTAKE(vector_in_doubt),
+	MISTAKE(handler_hangs),
+	MISTAKE(counters_lost_earlier),
+	MISTAKE(block_broken),
+	MISTAKE(privileged_exec),
+	MISTAKE(cpu_offline),
+	MISTAKE(filtered_later),
+	MISTAKE(filtered_alone),
+	MISTAKE(counted_and_sampled),
 };
 
 static int ask_pfdbg(bool about_all)

@@ -3,6 +3,8 @@
 # Each answer of pfdbg --why, provoked on the running kernel.
 . tests/tap.sh
 provoke=build/tests/pfdbg/provoke
+refuse=build/tests/clients/glue/refuse
+perf_event_open=298
 sysctl=/proc/sys/kernel
 
 as_user()
@@ -37,10 +39,16 @@ answers 'no perfmon' '1 no perfmon in this kernel' CONFIG_PERFMON \
 answers 'no sysfs' '1 no sysfs' 'mount sysfs' \
 	unshare --mount sh -c 'mount -t tmpfs none /sys && pfdbg --why'
 
-filtered='build/tests/clients/glue/refuse kill 1000 1011'
+filtered="$refuse kill 1000 1011"
 answers 'a filter, and no device' '1 no device' 'No such file.*--device /dev/perfmon' \
 	unshare --mount sh -c "mount -t tmpfs none /dev && $filtered pfdbg --why"
 answers 'a filter, and the device' '0 no cause found' ready sh -c "$filtered pfdbg --why"
+for action in errno kill; do
+	answers "a filter that answers perf_event_open with $action" '1 seccomp filter' 'every context;' \
+		$refuse $action $perf_event_open $perf_event_open pfdbg --why
+done
+answers 'the same filter on the process' '1 seccomp filter' 'has a filter too' \
+	$refuse errno $perf_event_open $perf_event_open $provoke no_context
 
 mistake no_context 'no context' 'pfdbg --on'
 mistake never_loaded 'never started' 'note: .*Invalid argument.*PMC9'
@@ -61,9 +69,17 @@ mistake counters_lost 'counters taken' 'load the context again'
 mistake ring_full 'samples lost' 'larger buffer'
 mistake signal_blocked 'overflows missed' 'missed: 4 came'
 mistake left_out 'register left out of the round' 'PMD1 of set 0 .*\(1 so far\)'
-mistake vector_in_doubt 'vector form in doubt' 'write pmd to /sys/kernel/perfmon/ovfl_vector'
-echo pmd >/sys/kernel/perfmon/ovfl_vector
-answers 'that remedy works' '0 no cause found' 'with 0 overflows' $provoke vector_in_doubt
+mistake handler_hangs 'masked and never restarted' 'handler, which has not finished'
+mistake counters_lost_earlier 'counters taken' 'earlier, for [1-9][0-9]* ns'
+mistake block_broken 'block broken' 'times: 1\)'
+mistake cpu_offline 'target gone,CPU offline' 'times: 1\)'
+mistake filtered_later 'seccomp filter' 'has taken on one that denies perf_event_open'
+mistake filtered_alone 'no context' 'note: process [0-9]+ has a seccomp filter'
+answers 'a counter beside a sampler' '0 no cause found' 'note: it only counts' \
+	$provoke counted_and_sampled
+install -m 4755 /bin/true /tmp/privileged
+answers privileged_exec '1 nothing armed,privileged exec' 'times: 1\)' \
+	as_user env PRIVILEGED=/tmp/privileged $provoke privileged_exec
 
 answers 'without a PID it finds the process' '1 never started' '^provoke\[' \
 	$provoke never_started all
