@@ -274,31 +274,43 @@ static __attribute__((noinline)) int fail_in_child(struct pfg_error *error)
 	return pfg_fail(error, EPERM, "the session belongs to the parent process; open a new one");
 }
 
+static bool target_has_gone(const struct pfg_context *context)
+{
+	const int code = errno;
+	struct pfm_status status;
+	const bool gone = code == EINVAL && !pfg_status(context->fd, &status, NULL) &&
+			  status.flags & PFM_STATUS_TARGET_GONE;
+
+	errno = code;
+	return gone;
+}
+
+static __attribute__((noinline)) int explain_start(const struct pfg_context *context,
+						   struct pfg_error *error)
+{
+	if (context->flags & PFM_FL_SYSTEM_WIDE && target_has_gone(context))
+		return pfg_fail(error, EINVAL, "cannot start: the CPU has been offline");
+	return explain(context, "cannot start", error);
+}
+
 int pfg_context_start(struct pfg_context *context, struct pfg_error *error)
 {
-	static const char action[] = "cannot start";
-
 	if (pfg_context_is_parents(context))
 		return fail_in_child(error);
 	if (!pfg_context_has_fd(context))
-		return fail_without_fd(action, error);
+		return fail_without_fd("cannot start", error);
 	if (pfg_context_is_stranded(context)) {
 		context->causes |= PFG_CAUSE_HANDLER_SKIPPED;
 		pfg_context_restart(context);
 	}
-	return pfm_start(context->fd, NULL) ? explain(context, action, error) : 0;
+	return pfm_start(context->fd, NULL) ? explain_start(context, error) : 0;
 }
 
 static __attribute__((noinline)) int explain_stop(const struct pfg_context *context,
 						  struct pfg_error *error)
 {
-	struct pfm_status status;
-
 	/* The target's end has stopped the counters already. */
-	if (errno == EINVAL && !pfg_status(context->fd, &status, NULL) &&
-	    status.flags & PFM_STATUS_TARGET_GONE)
-		return 0;
-	return explain(context, "cannot stop", error);
+	return target_has_gone(context) ? 0 : explain(context, "cannot stop", error);
 }
 
 int pfg_context_stop(struct pfg_context *context, struct pfg_error *error)
@@ -325,6 +337,16 @@ int pfg_context_restart(struct pfg_context *context)
 	if (context->cursor.buffer && context->cursor.buffer->hdr_cur_offs >= offset)
 		context->cursor.offset = offset;
 	return -1;
+}
+
+int pfg_context_status(const struct pfg_context *context, struct pfm_status *status,
+		       struct pfg_error *error)
+{
+	const int result = pfg_status(context->fd, status, error);
+
+	if (result == -EACCES || result == -EPERM || (!result && status->id == context->id))
+		return result;
+	return fail_without_fd("cannot get the status", error);
 }
 
 int pfg_context_read(const struct pfg_context *context, struct pfg_value *values, size_t count,

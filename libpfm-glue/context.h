@@ -94,6 +94,9 @@ int pfg_context_restart(struct pfg_context *context);
 int pfg_context_read(const struct pfg_context *context, struct pfg_value *values, size_t count,
 		     struct pfg_error *error);
 
+int pfg_context_status(const struct pfg_context *context, struct pfm_status *status,
+		       struct pfg_error *error);
+
 /* False once the program has closed the descriptor and another context has got its number. */
 bool pfg_context_has_fd(const struct pfg_context *context);
 

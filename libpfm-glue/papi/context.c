@@ -188,9 +188,14 @@ static inline int begin_counting(struct eventset *set, struct pfg_error *error)
 		result = sampling_resume(set, error);
 	if (!result)
 		result = counts_zero(set, error);
-	if (!result)
-		result = pfg_context_start(&set->context, error);
-	set->is_counting = !result;
+	if (result)
+		return result;
+
+	/* Beforehand, since a handler can run at once, and stop the set. */
+	set->is_counting = true;
+	result = pfg_context_start(&set->context, error);
+	if (result)
+		set->is_counting = false;
 	return result;
 }
 
@@ -227,6 +232,30 @@ static void recover(struct eventset *set, int failure)
 		unload(set);
 }
 
+static struct eventset *find_orphan(void)
+{
+	struct pfm_status status;
+	struct eventset *set;
+
+	process_lock();
+	LIST_FOREACH(set, &open_sets, link)
+	if (set->context.opener == pfg_thread_id() && !set->is_counting &&
+	    pfg_context_status(&set->context, &status, NULL) == -EBADF)
+		break;
+	process_unlock();
+	return set;
+}
+
+/* A context whose descriptor the program has closed cannot be unloaded, and lives while mapped. */
+static bool close_orphans(void)
+{
+	bool found = false;
+
+	for (struct eventset *set; (set = find_orphan()); found = true)
+		context_close(set);
+	return found;
+}
+
 static __attribute__((noinline)) int start_again(struct eventset *set, int result, bool was_open,
 						 struct pfg_error *error)
 {
@@ -241,6 +270,8 @@ static __attribute__((noinline)) int start_again(struct eventset *set, int resul
 		context_close(set);
 		result = try_start(set, error);
 	}
+	if (result == -EEXIST && close_orphans())
+		result = try_start(set, error);
 	if (result == -EBUSY && set->multiplexed && set->plan.layout != PFG_APART) {
 		set->has_rival = true;
 		context_close(set);
@@ -347,6 +378,9 @@ int context_stop(hwd_context_t *thread, hwd_control_state_t *state)
 		sampling_suspend(set);
 	else if (uses_software_overflow(set->info))
 		polling_carry_deadlines(set->info);
+	/* A handler that came meanwhile has stopped and started the set. */
+	if (set->is_counting)
+		result = end_counting(set);
 	if (result)
 		context_close(set);
 	return PAPI_OK;
@@ -377,6 +411,8 @@ void context_abandon(struct eventset *set)
 	set->is_spoiled = end_counting(set) || !set->options.inherit;
 	if (set->is_spoiled)
 		unload(set);
+	if (set->purpose == PROFILING)
+		pfg_listener_drain(&set->context);
 	if (set->context.listener)
 		pfg_listener_suspend(&set->context);
 }
