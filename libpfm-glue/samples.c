@@ -80,10 +80,26 @@ bool pfg_samples_wait(const struct pfg_context *context)
 	       (context->view.page && context->view.next_message != context->view.page->msg_head);
 }
 
+uint64_t pfg_samples_in_view(const struct pfg_context *context)
+{
+	const volatile struct pfm_view *const page = context->view.page;
+	uint64_t count, head, unread;
+
+	if (!page || pfg_context_is_parents(context) || context->being_served)
+		return 0;
+	count = __builtin_popcountll(context->cursor.message.msg_ovfl_pmds[0]);
+	head = page->msg_head;
+	unread = head - context->view.next_message;
+	for (uint64_t age = 1; age <= unread && age <= PFM_VIEW_MSGS; age++)
+		count += __builtin_popcountll(page->msgs[(head - age) % PFM_VIEW_MSGS]
+						      .msg_ovfl_pmds[0]);
+	return count;
+}
+
 int pfg_samples_missed(const struct pfg_context *context, uint64_t *missed, struct pfg_error *error)
 {
 	struct pfm_status status;
-	const int result = pfg_status(context->fd, &status, error);
+	const int result = pfg_context_status(context, &status, error);
 
 	if (!result)
 		*missed = status.missed_overflows + status.lost_samples +

@@ -30,6 +30,9 @@ static inline uint64_t pfg_samples_overwritten(const struct pfg_context *context
 	return view->overwritten + (unread > PFM_VIEW_MSGS ? unread - PFM_VIEW_MSGS : 0);
 }
 
+/* How many the view still holds, unless a handler is taking them now. */
+uint64_t pfg_samples_in_view(const struct pfg_context *context);
+
 /* Periods that have ended, and will never bring a sample. */
 int pfg_samples_missed(const struct pfg_context *context, uint64_t *missed,
 		       struct pfg_error *error);

@@ -276,7 +276,12 @@ int pfg_session_fd(const struct pfg_session *session)
 
 int pfg_missed_samples(const struct pfg_session *session, uint64_t *missed, struct pfg_error *error)
 {
-	return pfg_samples_missed(&session->context, missed, error);
+	const int result = pfg_samples_missed(&session->context, missed, error);
+
+	/* If the signal is ignored, or has another handler, these will wait for ever. */
+	if (!result)
+		*missed += pfg_samples_in_view(&session->context);
+	return result;
 }
 
 int pfg_session_counter(const struct pfg_session *session, size_t index,

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "verdict.h"
+
 int pfg_view_open(struct pfg_view *view, int fd, struct pfg_error *error)
 {
 	const volatile uint64_t *const process = pfg_process_word(error);
@@ -43,6 +45,18 @@ void pfg_view_close(struct pfg_view *view)
 		munmap(page, sizeof(*view->page));
 }
 
+/* These happen only to a CPU or to other threads, for which nothing is mapped. */
+static int check_target(int fd)
+{
+	struct pfm_status status;
+	const int result = pfg_status(fd, &status, NULL);
+
+	if (result)
+		return result;
+	return pfg_causes(&status) & (PFG_CAUSE_CPU_OFFLINE | PFG_CAUSE_PRIVILEGED_EXEC) ? -ENXIO :
+											   0;
+}
+
 int pfg_view_read_syscall(const struct pfg_view *view, unsigned int pmd, uint64_t *value)
 {
 	struct pfarg_pmd reading = { .reg_num = pmd };
@@ -52,7 +66,7 @@ int pfg_view_read_syscall(const struct pfg_view *view, unsigned int pmd, uint64_
 	if (pfm_read_pmds(view->fd, &reading, 1))
 		return -errno;
 	*value = reading.reg_value;
-	return 0;
+	return view->page ? 0 : check_target(view->fd);
 }
 
 bool pfg_view_next(struct pfg_view *view, struct pfarg_msg *message)

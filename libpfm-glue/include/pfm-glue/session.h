@@ -68,7 +68,10 @@ const struct pfg_event *pfg_session_event(const struct pfg_session *session, siz
 /* The context, for pfg_status() and poll().  The session owns it. */
 int pfg_session_fd(const struct pfg_session *session);
 
-/* Periods that ended without a call of on_sample.  Signal-safe. */
+/*
+ * Periods that ended without a call of on_sample.  The last PFM_VIEW_MSGS of them still get their
+ * calls if the signal is unblocked, and then no longer count here.  Signal-safe.
+ */
 int pfg_missed_samples(const struct pfg_session *session, uint64_t *missed,
 		       struct pfg_error *error);
 
@@ -84,7 +87,10 @@ struct pfg_counter {
 int pfg_session_counter(const struct pfg_session *session, size_t index,
 			struct pfg_counter *counter, struct pfg_error *error);
 
-/* The count so far, from any thread; under PFG_FAST_READ, by RDPMC where possible.  Signal-safe. */
+/*
+ * The count so far, from any thread; under PFG_FAST_READ, by RDPMC where possible.  ENXIO: it is
+ * short, and pfg_read() says why.  Only pfg_read() tells of a throttle.  Signal-safe.
+ */
 static inline int pfg_peek(const struct pfg_counter *counter, uint64_t *count)
 {
 	uint64_t value = 0;
