@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: MIT
 
-COMPONENT_TESTS := $(addprefix $(B)/tests/component/,counting targets overflow profil hpcrun names tour)
+COMPONENT_TESTS := $(addprefix $(B)/tests/component/,counting targets overflow profil hpcrun \
+	names tour inherit periods signals fork descriptors derived limits rivals watchdog losses)
 COMPONENT_EXAMPLE := $(B)/tests/component/papi_example
 TEST_TARGETS += $(COMPONENT_TESTS) $(COMPONENT_EXAMPLE)
 
 # Bound at load, or the first of two measurements would count the dynamic linker.
 $(COMPONENT_TESTS): $(B)/tests/component/%: tests/clients/component/%.c \
-		$(wildcard tests/clients/component/harness.[ch]) | $(COMPONENT_PAPI)
+		$(wildcard $(addprefix tests/clients/component/,harness.[ch] sampling.[ch])) \
+		tests/clients/glue/filter.h | $(COMPONENT_PAPI)
 	@mkdir -p $(@D)
 	@$(CC) -D_GNU_SOURCE -isystem $(B)/include $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(LDFLAGS) \
 		-o $@ $(filter %.c,$^) -L$(B)/lib -lpapi -pthread -Wl,-z,now

@@ -11,15 +11,6 @@
 
 static long long values[128];
 
-__attribute__((noipa)) static void measure(int set, long rounds, long long *counts)
-{
-	const int started = PAPI_start(set);
-
-	spin(rounds);
-	OK(PAPI_stop(set, counts));
-	OK(started);
-}
-
 /* PAPI's own instructions are the same in both runs, so the difference is exact. */
 static void expect_per_round(int set, int first, int second)
 {
@@ -139,7 +130,7 @@ static void the_domain_applies_unless_the_name_has_a_level(void)
 	EQUAL(set_domain(set, PAPI_DOM_SUPERVISOR), PAPI_EINVAL_DOM);
 }
 
-static int make_multiplexed_set(int slice_ns)
+static int make_set_with_turns(int slice_ns)
 {
 	const int set = SET("instructions");
 
@@ -154,7 +145,7 @@ static int make_multiplexed_set(int slice_ns)
 static void multiplexed_counts_are_scaled_by_time(void)
 {
 	const long long rounds = 20000000, percent = rounds / 100;
-	const int set = make_multiplexed_set(0);
+	const int set = make_set_with_turns(0);
 
 	for (int run = 0; run < 2; run++) {
 		OK(PAPI_start(set));
@@ -171,7 +162,7 @@ static void multiplexed_counts_are_scaled_by_time(void)
 
 static void an_event_without_a_turn_is_reported(void)
 {
-	measure(make_multiplexed_set(2000000000), ROUNDS, values);
+	measure(make_set_with_turns(2000000000), ROUNDS, values);
 	EQUAL(values[13], 0);
 	EQUAL(stderr_has("before it had a turn"), true);
 }
@@ -179,7 +170,7 @@ static void an_event_without_a_turn_is_reported(void)
 /* The reset in PAPI_accum() leaves no trace of the short stretch for PAPI_stop() to find. */
 static void so_is_one_that_is_read_while_running(void)
 {
-	const int set = make_multiplexed_set(2000000000);
+	const int set = make_set_with_turns(2000000000);
 
 	OK(PAPI_start(set));
 	spin(ROUNDS);

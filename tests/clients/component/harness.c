@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +15,9 @@
 #include <unistd.h>
 
 #include "harness.h"
+
+/* In the guest's time.  A test that hangs fails alone, and the rest still run. */
+#define TEST_SECONDS 10
 
 __asm__(".pushsection .text\n"
 	".globl spin, spin_begin, spin_end\n"
@@ -47,6 +52,36 @@ int make_set(const char *first, ...)
 		OK(PAPI_add_named_event(set, name));
 	va_end(names);
 	return set;
+}
+
+int make_multiplexed_set(void)
+{
+	const int set = SET(NULL);
+
+	OK(PAPI_multiplex_init());
+	OK(PAPI_set_multiplex(set));
+	return set;
+}
+
+void inherit(int set)
+{
+	OK(PAPI_set_opt(PAPI_INHERIT, &(PAPI_option_t){ .inherit = { set, PAPI_INHERIT_ALL } }));
+}
+
+int attach_cpu(int set, unsigned int cpu)
+{
+	return PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){ .cpu = { set, cpu } });
+}
+
+__attribute__((noipa)) void measure(int set, long rounds, long long *counts)
+{
+	const int started = PAPI_start(set);
+	int stopped;
+
+	spin(rounds);
+	stopped = PAPI_stop(set, counts);
+	OK(started);
+	OK(stopped);
 }
 
 /* No cycle of the emulator has two branches. */
@@ -87,10 +122,32 @@ bool stderr_has(const char *text)
 	return strstr(read_log(STDERR_FILENO), text);
 }
 
-void forbid_system_calls(void)
+void clear_stderr(void)
+{
+	OK(ftruncate(STDERR_FILENO, 0));
+	EQUAL(lseek(STDERR_FILENO, 0, SEEK_SET), 0);
+}
+
+void be_quiet(void)
+{
+	OK(unsetenv("PAPI_VERBOSE"));
+}
+
+bool warned_of(const char *text)
+{
+	const char *line = read_log(STDERR_FILENO);
+
+	for (; (line = strstr(line, "PAPI Warning")); line++)
+		if (memmem(line, strcspn(line, "\n"), text, strlen(text)))
+			return true;
+	return false;
+}
+
+void forbid_system_calls_but(int number)
 {
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, number, 3, 0),
 		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_rt_sigreturn, 2, 0),
 		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_exit_group, 1, 0),
 		BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
@@ -99,6 +156,22 @@ void forbid_system_calls(void)
 
 	OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ COUNT(rules), rules }));
+}
+
+void write_setting(const char *path, const char *value)
+{
+	const int fd = open(path, O_WRONLY);
+
+	EQUAL(write(fd, value, strlen(value)), strlen(value));
+	OK(close(fd));
+}
+
+pthread_t spawn(void *(*function)(void *), void *argument)
+{
+	pthread_t thread;
+
+	OK(pthread_create(&thread, NULL, function, argument));
+	return thread;
 }
 
 void pin_to(int cpu)
@@ -118,20 +191,43 @@ void expect_clean_exit(pid_t child)
 	EQUAL(status, 0);
 }
 
+static pid_t running_test;
+
+static void kill_running_test(int signal)
+{
+	(void)signal;
+	kill(running_test, SIGKILL);
+}
+
+static int wait_for_test(pid_t child)
+{
+	int status = -1;
+
+	running_test = child;
+	signal(SIGALRM, kill_running_test);
+	alarm(getenv("SLOW_KERNEL") ? 0 : TEST_SECONDS);
+	waitpid(child, &status, 0);
+	alarm(0);
+	signal(SIGALRM, SIG_DFL);
+	return status;
+}
+
 static bool run_test(const struct test *test, int number)
 {
 	const int log = memfd_create("stderr", 0);
 	const pid_t child = fork();
-	int status = -1;
+	int status;
 
 	if (!child) {
 		dup2(log, STDERR_FILENO);
 		setenv("PAPI_VERBOSE", "1", 1);
+		if (test->prepare)
+			test->prepare();
 		EQUAL(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
 		test->run();
 		_exit(EXIT_SUCCESS);
 	}
-	waitpid(child, &status, 0);
+	status = wait_for_test(child);
 	if (status) {
 		dprintf(STDOUT_FILENO, "# wait status %#x\n", status);
 		fputs(read_log(log), stderr);
@@ -143,6 +239,8 @@ static bool run_test(const struct test *test, int number)
 
 static bool applies(const struct test *test)
 {
+	if (!strstr(test->name, getenv("ONLY") ?: ""))
+		return false;
 	return !test->needs_fast_kernel || !getenv("SLOW_KERNEL");
 }
 

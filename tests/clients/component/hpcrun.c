@@ -86,9 +86,8 @@ static void stop_and_check(long rounds)
 		;
 	OK(pthread_sigmask(SIG_UNBLOCK, &signals, NULL));
 
-	/* The handler's own instructions count too. */
-	BETWEEN(counts[0], 2 * rounds, 2 * rounds + rounds / 20);
-	BETWEEN(counts[1], rounds, rounds + rounds / 50);
+	COUNTED(counts[0], 2 * rounds, 3 * SLACK);
+	COUNTED(counts[1], rounds, SLACK);
 	for (int i = 0; i < EVENTS; i++) {
 		BETWEEN(samples[i], counts[i] / periods[i] - 1, counts[i] / periods[i] + 1);
 		samples[i] = 0;
@@ -156,22 +155,10 @@ static void every_thread_gets_its_own_samples_across_a_fork(void)
 	EQUAL(stderr_has("Warning"), false);
 }
 
-/* This runs as an ordinary user, who may not count the kernel. */
-static void all_domains_means_those_allowed(void)
-{
-	OK(PAPI_set_domain(PAPI_DOM_ALL));
-	EQUAL(PAPI_get_opt(PAPI_DEFDOM, NULL) & PAPI_DOM_KERNEL, 0);
-	EQUAL(PAPI_set_domain(PAPI_DOM_KERNEL), PAPI_ENOSUPP);
-	EQUAL(PAPI_start(SET("cycles:k")), PAPI_EPERM);
-	EQUAL(stderr_has("perf_event_paranoid"), true);
-	OK(PAPI_start(SET("cycles")));
-}
-
 int main(void)
 {
 	static const struct test tests[] = {
 		TEST(every_thread_gets_its_own_samples_across_a_fork),
-		TEST(all_domains_means_those_allowed),
 	};
 
 	return run_tests(tests, COUNT(tests));

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* PAPI_overflow(), by hardware and by timer. */
+#include <linux/perfmon.h>
 #include <signal.h>
 #include <string.h>
 
-#include "harness.h"
+#include "sampling.h"
 
 #define PERIOD 100000LL
+#define FIRST_CALL 1000
 
 static long long values[128];
 static volatile long long samples[128], strays;
@@ -19,15 +21,6 @@ static void count_sample(int set, void *address, long long vector, void *context
 	EQUAL(count, 1);
 	samples[indices[0]]++;
 	strays += (char *)address < spin_begin || (char *)address >= spin_end;
-}
-
-static int arm_with(int set, const char *name, int period, int flags,
-		    PAPI_overflow_handler_t handler)
-{
-	int code;
-
-	OK(PAPI_event_name_to_code(name, &code));
-	return PAPI_overflow(set, code, period, flags, handler);
 }
 
 static int arm(int set, const char *name, int period)
@@ -54,10 +47,11 @@ static void each_event_gets_its_samples_and_a_true_total(void)
 		run(set, 20);
 		EQUAL(samples[0], 0);
 		EQUAL(samples[1], 20);
-		EQUAL(samples[2], 40);
+		/* Each run leaves half a period. */
+		EQUAL(samples[2], 40 + again);
 		EQUAL(strays, 0);
-		BETWEEN(values[1] - 20 * PERIOD, PERIOD / 4, PERIOD / 4 + 60 * 100);
-		BETWEEN(values[2] - 40 * PERIOD, PERIOD / 2, PERIOD / 2 + 60 * 500);
+		COUNTED(values[1], 20 * PERIOD + PERIOD / 4, SLACK / 2);
+		COUNTED(values[2], 40 * PERIOD + PERIOD / 2, SLACK);
 	}
 	EQUAL(stderr_has("Warning"), false);
 }
@@ -73,14 +67,16 @@ static void events_that_wrap_together_get_a_call_each(void)
 	EQUAL(samples[1], 20);
 }
 
-static void the_handler_makes_no_system_call(void)
+/* The first also makes itself known to the kernel. */
+static void the_handlers_one_system_call_ends_the_pause(void)
 {
 	const int set = SET("branches");
 
 	OK(arm(set, "branches", PERIOD));
 	OK(PAPI_start(set));
-	forbid_system_calls();
-	spin(10 * PERIOD + PERIOD / 2);
+	spin(PERIOD + PERIOD / 2);
+	forbid_system_calls_but(FIRST_CALL + PFM_CALL_RESTART);
+	spin(9 * PERIOD);
 	EQUAL(samples[0], 10);
 }
 
@@ -141,7 +137,8 @@ static void the_handler_may_end_its_event_set(void)
 	BETWEEN(values[0], PERIOD, PERIOD + SLACK);
 }
 
-static void a_blocked_signal_is_reported_and_leaves_nothing_stale(void)
+/* The program discards the signal after its stop, as hpcrun does. */
+static void calls_that_a_stop_leaves_are_told_and_come_after_the_next_start(void)
 {
 	const int set = SET("branches");
 	sigset_t signals;
@@ -152,29 +149,12 @@ static void a_blocked_signal_is_reported_and_leaves_nothing_stale(void)
 	OK(sigprocmask(SIG_BLOCK, &signals, NULL));
 	run(set, 5);
 	BETWEEN(values[0] - 5 * PERIOD, PERIOD / 4, PERIOD / 4 + SLACK);
-	EQUAL(stderr_has("overflows were missed"), true);
+	EQUAL(warned_of("before its handler had been called"), true);
+	EQUAL(samples[0], 0);
 	EQUAL(sigtimedwait(&signals, NULL, &(struct timespec){ 0 }), SIGRTMIN + 2);
 	OK(sigprocmask(SIG_UNBLOCK, &signals, NULL));
 	run(set, 5);
-	EQUAL(samples[0], 5);
-}
-
-/* Real-time signals queue up, and all of a user's programs share one limit. */
-static void regions_do_not_pile_up_blocked_signals(void)
-{
-	const int set = SET("branches");
-	sigset_t signals;
-	int pending = 0;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGRTMIN + 2);
-	OK(arm(set, "branches", PERIOD));
-	OK(sigprocmask(SIG_BLOCK, &signals, NULL));
-	for (int region = 0; region < 50; region++)
-		run(set, 1);
-	while (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
-		pending++;
-	EQUAL(pending, 1);
+	EQUAL(samples[0], 10);
 }
 
 static void position_63_overflows_and_64_is_refused(void)
@@ -203,12 +183,12 @@ static void an_inherited_set_cannot_overflow(void)
 {
 	const int set = SET("branches");
 
-	OK(PAPI_set_opt(PAPI_INHERIT, &(PAPI_option_t){ .inherit = { set, PAPI_INHERIT_ALL } }));
+	inherit(set);
 	OK(arm(set, "branches", PERIOD));
 	EQUAL(PAPI_start(set), PAPI_ECNFLCT);
 }
 
-/* The timer notices a period late, and the next one begins there: 2.75 periods give 2 samples. */
+/* The timer notices a period a little late, and the next begins there.  A run has 2.75. */
 static void software_overflow_works_in_every_run(void)
 {
 	const int set = SET("instructions", "branches");
@@ -217,7 +197,7 @@ static void software_overflow_works_in_every_run(void)
 	for (int again = 0; again < 2; again++) {
 		run(set, 1100);
 		EQUAL(samples[0], 0);
-		EQUAL(samples[1], 2);
+		EQUAL(samples[1], 2 + again);
 		EQUAL(strays, 0);
 	}
 }
@@ -227,12 +207,11 @@ int main(void)
 	static const struct test tests[] = {
 		TEST(each_event_gets_its_samples_and_a_true_total),
 		TEST(events_that_wrap_together_get_a_call_each),
-		TEST(the_handler_makes_no_system_call),
+		TEST(the_handlers_one_system_call_ends_the_pause),
 		TEST(thresholds_change_between_runs),
 		TEST(reset_leaves_the_period_alone),
 		TEST(the_handler_may_end_its_event_set),
-		TEST(a_blocked_signal_is_reported_and_leaves_nothing_stale),
-		TEST(regions_do_not_pile_up_blocked_signals),
+		TEST(calls_that_a_stop_leaves_are_told_and_come_after_the_next_start),
 		TEST(position_63_overflows_and_64_is_refused),
 		TEST(an_inherited_set_cannot_overflow),
 		TEST(software_overflow_works_in_every_run),

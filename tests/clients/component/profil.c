@@ -2,38 +2,14 @@
 /* PAPI_profil(), through the kernel's buffer and by timer. */
 #include <signal.h>
 
-#include "harness.h"
+#include "sampling.h"
 
 #define PERIOD 10000LL
-#define ONE_BUCKET_PER_ADDRESS 131072
 
-/* More samples than fill the kernel's buffer twice. */
+/* More samples than the kernel's buffer holds. */
 #define MANY 2000
 
-struct histogram {
-	unsigned int buckets[16];
-};
-
 static long long values[2];
-
-static int profile(int set, const char *name, struct histogram *histogram, int period, int flags)
-{
-	int code;
-
-	OK(PAPI_event_name_to_code(name, &code));
-	return PAPI_profil(histogram->buckets, sizeof(histogram->buckets), (vptr_t)spin_begin,
-			   ONE_BUCKET_PER_ADDRESS, set, code, period,
-			   PAPI_PROFIL_BUCKET_32 | flags);
-}
-
-static long long samples_in_spin(const struct histogram *histogram)
-{
-	long long sum = 0;
-
-	for (int i = 0; i < spin_end - spin_begin; i++)
-		sum += histogram->buckets[i];
-	return sum;
-}
 
 static void run(int set, long long periods)
 {
@@ -74,7 +50,8 @@ static void two_events_have_their_own_histograms(void)
 	const int set = SET("instructions", "branches");
 	struct histogram instructions = { 0 }, branches = { 0 };
 
-	OK(profile(set, "branches", &branches, PERIOD, 0));
+	/* If they were in step, one would overflow in the first instructions of the other's signal. */
+	OK(profile(set, "branches", &branches, PERIOD + 1, 0));
 	OK(profile(set, "instructions", &instructions, PERIOD, 0));
 	run(set, 400);
 	EQUAL(samples_in_spin(&branches), 400);
@@ -90,7 +67,7 @@ static void two_events_have_their_own_histograms(void)
 	EQUAL(count_contexts(), 1);
 }
 
-static void a_blocked_signal_is_reported(void)
+static void a_blocked_signal_costs_what_the_buffer_cannot_hold_but_no_count(void)
 {
 	const int set = SET("branches");
 	struct histogram histogram = { 0 };
@@ -102,9 +79,10 @@ static void a_blocked_signal_is_reported(void)
 	OK(profile(set, "branches", &histogram, PERIOD, 0));
 	OK(sigprocmask(SIG_BLOCK, &signals, NULL));
 	run(set, MANY);
-	EQUAL(stderr_has("counting paused"), true);
+	EQUAL(warned_of("missed"), true);
+	COUNTED(values[0], MANY * PERIOD + PERIOD / 4, SLACK);
 	kept = samples_in_spin(&histogram);
-	EQUAL(kept, values[0] / PERIOD);
+	BETWEEN(kept, 1600, MANY - 1);
 	OK(sigprocmask(SIG_UNBLOCK, &signals, NULL));
 	run(set, 10);
 	EQUAL(samples_in_spin(&histogram), kept + 10);
@@ -185,7 +163,7 @@ int main(void)
 		TEST(stop_drains_a_partial_buffer_once),
 		FAST_KERNEL_TEST(full_buffers_lose_nothing),
 		TEST(two_events_have_their_own_histograms),
-		TEST(a_blocked_signal_is_reported),
+		TEST(a_blocked_signal_costs_what_the_buffer_cannot_hold_but_no_count),
 		TEST(a_handler_beside_a_profile_is_refused),
 		TEST(forced_software_profiles_by_timer),
 		TEST(a_profiled_set_can_be_cleaned_up),

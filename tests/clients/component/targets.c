@@ -8,8 +8,6 @@
 #include "harness.h"
 
 #define ROUNDS 1000000LL
-/* Covers the C library's work to start and end a thread or a process. */
-#define LIBC_SLACK 20000
 
 static long long value;
 static int orders[2], replies[2];
@@ -133,11 +131,6 @@ static void shutdown_frees_an_attached_target(void)
 	}
 }
 
-static int attach_cpu(int set, unsigned int cpu)
-{
-	return PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){ .cpu = { set, cpu } });
-}
-
 static void another_cpu_is_read_from_this_one(void)
 {
 	const int set = SET("branches");
@@ -172,7 +165,7 @@ static void inherit_adds_threads_and_children(void)
 
 	OK(PAPI_start(set));
 	OK(PAPI_stop(set, &value));
-	OK(PAPI_set_opt(PAPI_INHERIT, &(PAPI_option_t){ .inherit = { set, PAPI_INHERIT_ALL } }));
+	inherit(set);
 	for (int run = 0; run < 2; run++) {
 		OK(PAPI_start(set));
 		OK(pthread_create(&thread, NULL, spin_in_thread, NULL));

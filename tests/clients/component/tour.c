@@ -76,7 +76,7 @@ static void multiplex(void)
 	run(set);
 }
 
-static void inherit(void)
+static void count_a_thread(void)
 {
 	const int set = SET("PAPI_TOT_CYC");
 
@@ -94,7 +94,7 @@ int main(void)
 	OK(pthread_join(thread, NULL));
 	profile();
 	multiplex();
-	inherit();
+	count_a_thread();
 	OK(PAPI_start(SET("PAPI_TOT_CYC")));
 	PAPI_shutdown();
 	puts("done");
