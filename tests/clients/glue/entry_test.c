@@ -12,7 +12,6 @@
 #define FIRST_CALL 1000
 #define LAST_CALL 1011
 #define ROUNDS 100000
-#define NOBODY 65534
 
 #define CHECK_FAILS(call, code)        \
 	do {                           \

@@ -9,16 +9,20 @@
 #include "../../unit/check.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pfm-glue.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 
 #define SPIN_INSTRUCTIONS 2 /* in a round, of which one is a branch */
 #define SPIN_BYTES 64
 
 /* More than the library and a test's own code add to a count */
 #define OVERHEAD 2000
+
+#define NOBODY 65534
 
 #define OPTIONS(...) (&(struct pfg_options){ .size = sizeof(struct pfg_options), __VA_ARGS__ })
 
@@ -71,6 +75,29 @@ static inline uint64_t exact_count(const struct pfg_session *session, size_t eve
 	return values[event].count;
 }
 
+/* The first count events each stand for so much steady work, and took turns. */
+static inline void check_estimates(const struct pfg_session *session, size_t count, int64_t work)
+{
+	struct pfg_value values[PFG_SET_PMCS];
+
+	OK(pfg_read(session, values, count, &error));
+	for (size_t i = 0; i < count; i++) {
+		CHECK_EQ(values[i].state, PFG_SCALED);
+		CHECK_RANGE(values[i].count, work - work / 20, work + work / 20);
+	}
+}
+
+/* "branches" so many times.  The next call overwrites the list. */
+static inline char *branch_events(int count)
+{
+	static char list[512];
+
+	strcpy(list, "branches");
+	while (--count)
+		strcat(list, ",branches");
+	return list;
+}
+
 /* The same instructions every time, but for the rounds. */
 static __attribute__((noinline, unused)) void count_spin(struct pfg_session *session,
 							 uint64_t rounds)
@@ -95,6 +122,20 @@ static inline pthread_t spawn(void *(*function)(void *), void *arg)
 
 	CHECK(!pthread_create(&thread, NULL, function, arg));
 	return thread;
+}
+
+/* To a file of /proc or /sys */
+static inline void write_setting(const char *path, const char *value)
+{
+	const int fd = open(path, O_WRONLY);
+
+	CHECK_EQ(write(fd, value, strlen(value)), strlen(value));
+	close(fd);
+}
+
+static inline void give_up_root(void)
+{
+	CHECK(!setgid(NOBODY) && !setuid(NOBODY) && !prctl(PR_SET_DUMPABLE, 1));
 }
 
 static inline void send_byte(const int pipe_ends[2])

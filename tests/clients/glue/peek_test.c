@@ -2,7 +2,6 @@
 /* Reads by RDPMC, and each case in which they must fall back on the kernel. */
 #include "guest.h"
 
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -248,10 +247,7 @@ static void another_tasks_counts_are_not_left_to_read(void)
 
 static void set_rdpmc(const char *value)
 {
-	const int fd = open(RDPMC_SETTING, O_WRONLY);
-
-	CHECK_EQ(write(fd, value, 1), 1);
-	close(fd);
+	write_setting(RDPMC_SETTING, value);
 }
 
 static void perfs_rdpmc_setting_is_obeyed(void)

@@ -1,52 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Sampling sessions, which rest on notification that re-arms itself. */
-#include "guest.h"
+#include "tally.h"
 
 #include <semaphore.h>
-#include <stdatomic.h>
-#include <ucontext.h>
 
 #define ROUNDS 1000000
 #define PERIOD 20000
-
-struct tally {
-	struct pfg_session *session;
-	uint32_t tid;
-	uint64_t delay; /* rounds to spend in the handler */
-	atomic_ulong samples[2];
-	uint64_t in_spin, period, last_count;
-};
-
-static void take_sample(const struct pfg_sample *sample, void *arg)
-{
-	const ucontext_t *const context = sample->ucontext;
-	struct tally *const tally = arg;
-
-	CHECK_EQ(sample->tid, tally->tid);
-	CHECK_EQ(gettid(), tally->tid);
-	CHECK(sample->event < COUNT_OF(tally->samples));
-	tally->samples[sample->event]++;
-	tally->period = sample->period;
-	tally->in_spin += sample->ip - (uintptr_t)spin < SPIN_BYTES &&
-			  sample->ip == (uint64_t)context->uc_mcontext.gregs[REG_RIP];
-	if (tally->delay)
-		spin(tally->delay);
-	errno = EDOM;
-}
-
-static void open_tally(struct tally *tally, const char *events)
-{
-	tally->tid = gettid();
-	tally->session = open_session(events, OPTIONS(.on_sample = take_sample, .arg = tally));
-}
-
-static uint64_t missed(const struct tally *tally)
-{
-	uint64_t count;
-
-	OK(pfg_missed_samples(tally->session, &count, &error));
-	return count;
-}
 
 static void every_period_gives_one_sample(void)
 {
@@ -56,7 +15,7 @@ static void every_period_gives_one_sample(void)
 	errno = 0;
 	count_spin(tally.session, ROUNDS);
 	CHECK_EQ(errno, 0);
-	CHECK_RANGE(exact_count(tally.session, 1), 2 * ROUNDS, 2.02 * ROUNDS);
+	CHECK_RANGE(exact_count(tally.session, 1), 2 * ROUNDS, 2 * ROUNDS + 2 * OVERHEAD);
 	CHECK_EQ(tally.samples[1], exact_count(tally.session, 1) / PERIOD);
 	CHECK_EQ(tally.in_spin, tally.samples[1]);
 	CHECK_EQ(tally.period, PERIOD);
@@ -94,8 +53,9 @@ static void a_slow_handler_does_not_starve_the_program(void)
 
 	open_tally(&tally, "branches@20000");
 	count_spin(tally.session, ROUNDS / 4);
-	CHECK(missed(&tally) > 0);
-	CHECK_EQ(tally.samples[0] + missed(&tally), exact_count(tally.session, 0) / PERIOD);
+	CHECK_EQ(missed(&tally), 0);
+	CHECK_EQ(tally.samples[0], ROUNDS / 4 / PERIOD);
+	CHECK_RANGE(exact_count(tally.session, 0), ROUNDS / 4, ROUNDS / 4 + OVERHEAD);
 }
 
 /* The signal's own entry and return are longer than this period. */
@@ -109,12 +69,14 @@ static void the_shortest_period_does_not_either(void)
 	CHECK_EQ(tally.samples[0] + missed(&tally), exact_count(tally.session, 0));
 }
 
+/* The pause for a callback ends a throttle, so the signal is blocked. */
 static void a_throttled_count_says_so(void)
 {
 	struct tally tally = { 0 };
 	struct pfg_value value;
 
 	open_tally(&tally, "branches@20");
+	mask_signals(SIG_BLOCK);
 	count_spin(tally.session, ROUNDS / 10);
 	OK(pfg_read(tally.session, &value, 1, &error));
 	CHECK_EQ(value.state, PFG_THROTTLED);
@@ -123,15 +85,14 @@ static void a_throttled_count_says_so(void)
 static void samples_missed_while_blocked_are_counted(void)
 {
 	struct tally tally = { 0 };
-	sigset_t all, before;
 
 	open_tally(&tally, "branches@20000");
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
+	mask_signals(SIG_BLOCK);
 	count_spin(tally.session, ROUNDS);
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	CHECK_EQ(tally.samples[0], 1);
-	CHECK_EQ(missed(&tally), ROUNDS / PERIOD - 1);
+	CHECK_EQ(missed(&tally), ROUNDS / PERIOD);
+	mask_signals(SIG_UNBLOCK);
+	CHECK_EQ(tally.samples[0], PFM_VIEW_MSGS);
+	CHECK_EQ(missed(&tally), ROUNDS / PERIOD - PFM_VIEW_MSGS);
 }
 
 static void read_and_stop(const struct pfg_sample *sample, void *arg)
@@ -152,7 +113,7 @@ static void a_handler_may_read_and_stop(void)
 	count_spin(tally.session, ROUNDS);
 	CHECK_EQ(tally.samples[0], 3);
 	CHECK_RANGE(tally.last_count, 3 * PERIOD, 3 * PERIOD + 100);
-	CHECK_RANGE(exact_count(tally.session, 0), tally.last_count, tally.last_count + 200);
+	CHECK_EQ(exact_count(tally.session, 0), tally.last_count);
 }
 
 static void a_child_samples_on_its_own(void)

@@ -1,10 +1,11 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
-# The manual's examples under seccomp filters that refuse perfmon's system calls.
+# The manual's examples under seccomp filters that refuse perfmon's system calls, or perf's.
 set -u
 . tests/tap.sh
 
 examples=build/tests/clients/glue
+perf_event_open=298
 
 for action in errno kill; do
 	filtered="$examples/refuse $action 1000 1011"
@@ -21,5 +22,13 @@ for action in errno kill; do
 	tap_is "$action: peek" "$($filtered $examples/peek 2>&1)" "$($examples/peek)"
 	tap_like "$action: PAPI" "$($filtered build/tests/component/papi_example 2>&1 | xargs)" \
 		'^PAPI_TOT_CYC: 6[0-9]{7} events, 60 samples PAPI_BR_INS: 10[0-9]{6} events, 10 samples$'
+
+	denied="$examples/refuse $action $perf_event_open $perf_event_open"
+	for program in $examples/count build/tests/component/papi_example; do
+		# shellcheck disable=SC2086
+		tap_run $denied "$program"
+		tap_like "$action: without perf, ${program##*/} is told why" "$status $stdout$stderr" \
+			'^1 [a-z_]+: .*seccomp.*perf_event_open'
+	done
 done
 tap_done
