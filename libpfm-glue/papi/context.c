@@ -7,6 +7,12 @@
 #include "extras.h"
 #include "cpus.h"
 
+/*
+ * An inheriting context is loaded long before it starts, when other event sets may hold the counters.
+ * Only a load that waits for an exec does not try them; load() cancels that wait.
+ */
+#define INHERIT_FLAGS (PFM_FL_INHERIT | PFM_FL_START_ON_EXEC)
+
 /* PAPI_shutdown() frees only the calling thread's event sets.  Under process_lock(). */
 static LIST_HEAD(, eventset) open_sets;
 
@@ -80,7 +86,7 @@ static int open_context(struct eventset *set, const struct options *options, enu
 {
 	struct pfg_setup setup = {
 		.flags = (options->whole_cpu ? PFM_FL_SYSTEM_WIDE : 0) |
-			 (options->inherit ? PFM_FL_INHERIT : 0) |
+			 (options->inherit ? INHERIT_FLAGS : 0) |
 			 (set->shares_thread ? PFM_FL_ROTATE : 0) |
 			 (is_private(options) ? PFM_FL_USER_READ : 0),
 		.switch_ns = set->info->multiplex.ns,
@@ -150,7 +156,7 @@ static int load(struct eventset *set, int target, struct pfg_error *error)
 		state->resident = set;
 		set->home = state;
 	}
-	return 0;
+	return set->options.inherit ? pfg_context_stop(&set->context, error) : 0;
 }
 
 /*

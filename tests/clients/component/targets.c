@@ -180,6 +180,27 @@ static void inherit_adds_threads_and_children(void)
 	}
 }
 
+static void inherit_begins_while_another_set_has_the_counters(void)
+{
+	const int busy = SET(NULL), set = SET(NULL);
+	pid_t worker;
+
+	add_idle_events(busy, 4);
+	OK(PAPI_start(busy));
+	OK(PAPI_set_opt(PAPI_INHERIT, &(PAPI_option_t){ .inherit = { set, PAPI_INHERIT_ALL } }));
+	OK(PAPI_add_named_event(set, "branches"));
+	worker = start_worker();
+	have_worker_spin();
+	OK(PAPI_stop(busy, NULL));
+
+	OK(PAPI_start(set));
+	have_worker_spin();
+	OK(PAPI_stop(set, &value));
+	BETWEEN(value, ROUNDS, ROUNDS + SLACK);
+	close(orders[1]);
+	expect_clean_exit(worker);
+}
+
 static void *read_in_thread(void *set)
 {
 	spin(ROUNDS);
@@ -242,6 +263,7 @@ int main(void)
 		TEST(another_cpu_is_read_from_this_one),
 		TEST(absent_targets_are_refused),
 		TEST(inherit_adds_threads_and_children),
+		TEST(inherit_begins_while_another_set_has_the_counters),
 		TEST(another_thread_reads_the_owners_count),
 		TEST(a_child_restarts_a_set_without_disturbing_the_parent),
 		TEST(a_childs_descriptor_does_not_hold_the_thread),
