@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
+#include <ucontext.h>
 
 #include <papi.h>
 
@@ -18,10 +19,11 @@
 
 static struct slot {
 	int handle;
-	bool refused;
+	bool refused, running;
 	pthread_t starter;
 	int nr_events, events[MAX_EVENTS];
 	const struct step *handler;
+	long long taken[MAX_EVENTS]; /* what the handler has read and reset, by position */
 	struct samples samples;
 } slots[MAX_SLOTS];
 
@@ -43,8 +45,11 @@ int calls_init(void)
 
 void calls_enter_child(void)
 {
-	for (int i = 0; i < MAX_SLOTS; i++)
-		slots[i].samples = (struct samples){ 0 };
+	for (struct slot *slot = slots; slot < slots + MAX_SLOTS; slot++) {
+		slot->samples = (struct samples){ 0 };
+		if (slot->running)
+			memset(slot->taken, 0, sizeof(slot->taken));
+	}
 }
 
 static bool is_in(void (*loop)(long), const void *address)
@@ -52,10 +57,36 @@ static bool is_in(void (*loop)(long), const void *address)
 	return (uintptr_t)address - (uintptr_t)loop < LOOP_SIZE;
 }
 
+static void add_values(const struct slot *slot, long long *sums, const long long *values)
+{
+	for (int i = 0; i < slot->nr_events; i++)
+		sums[i] += values[i];
+}
+
+/* It changes the set only if it has interrupted the loop, as PAPI is not reentrant. */
+static int act_in_handler(struct slot *slot, const ucontext_t *interrupted)
+{
+	const bool may_change = is_in(work, (void *)interrupted->uc_mcontext.gregs[REG_RIP]);
+	const enum handler_kind kind = slot->handler->kind;
+	long long values[MAX_EVENTS] = { 0 };
+	int error = PAPI_OK;
+
+	if (kind == HANDLER_READS)
+		error = PAPI_read(slot->handle, values);
+	else if (kind == HANDLER_ACCUMULATES && may_change)
+		error = PAPI_accum(slot->handle, slot->taken);
+	else if (kind == HANDLER_RESTARTS && may_change)
+		error = PAPI_stop(slot->handle, values);
+	handler_work(slot->handler->rounds);
+	if (error || kind != HANDLER_RESTARTS || !may_change)
+		return error;
+	add_values(slot, slot->taken, values);
+	return PAPI_start(slot->handle);
+}
+
 static void handle_overflow(int handle, void *address, long long vector, void *context)
 {
 	int positions[MAX_EVENTS], count = MAX_EVENTS;
-	long long values[MAX_EVENTS];
 	struct slot *slot = slots;
 
 	while (slot->handle != handle || !slot->handler)
@@ -71,9 +102,8 @@ static void handle_overflow(int handle, void *address, long long vector, void *c
 		slot->samples.calls[slot->events[positions[i]]]++;
 		slot->samples.in_loop[slot->events[positions[i]]] += is_in(work, address);
 	}
-	if (slot->handler->kind == HANDLER_READS && PAPI_read(handle, values))
-		abandon("PAPI_read failed in the handler");
-	handler_work(slot->handler->rounds);
+	if (act_in_handler(slot, context))
+		abandon("a call was refused in the handler");
 }
 
 static int remove_event(struct slot *slot, int event)
@@ -115,14 +145,13 @@ static int accumulate(const struct slot *slot, long long *values)
 static int run_regions(const struct slot *slot, const struct step *step, long long *sums)
 {
 	int error = slot->refused ? PAPI_EMISC : PAPI_OK;
-	long long values[MAX_EVENTS];
+	long long values[MAX_EVENTS] = { 0 };
 
 	for (int region = 0; region < step->times; region++) {
 		error = error ?: PAPI_start(slot->handle);
 		work(step->rounds);
 		error = error ?: PAPI_stop(slot->handle, values);
-		for (int i = 0; !error && i < slot->nr_events; i++)
-			sums[i] += values[i];
+		add_values(slot, sums, values);
 	}
 	return error;
 }
@@ -170,7 +199,6 @@ static int call(struct slot *slot, const struct step *step, long long *values,
 {
 	switch (step->op) {
 	case OP_START:
-		slot->starter = pthread_self();
 		return PAPI_start(slot->handle);
 	case OP_RESET:
 		return PAPI_reset(slot->handle);
@@ -182,7 +210,6 @@ static int call(struct slot *slot, const struct step *step, long long *values,
 	case OP_ACCUM:
 		return accumulate(slot, values);
 	case OP_REGIONS:
-		slot->starter = pthread_self();
 		return run_regions(slot, step, values);
 	default:
 		return change(slot, step, thread_ids);
@@ -200,8 +227,19 @@ void calls_take_step(const struct step *step, struct outcome *outcome, const pid
 		outcome->state = SKIPPED;
 		return;
 	}
+	if (step->op == OP_START || step->op == OP_REGIONS)
+		slot->starter = pthread_self();
+	if (step->op == OP_START || step->op == OP_REGIONS || step->op == OP_RESET)
+		memset(slot->taken, 0, sizeof(slot->taken));
+	if (step->op == OP_START || step->op == OP_STOP)
+		slot->running = step->op == OP_START;
 	outcome->error = call(slot, step, outcome->values, thread_ids);
 	slot->refused = outcome->error != PAPI_OK;
-	if (gives_values(step))
-		outcome->samples = slot->samples;
+	if (!gives_values(step))
+		return;
+	outcome->samples = slot->samples;
+	if (slot->handler)
+		add_values(slot, outcome->values, slot->taken);
+	if (step->op == OP_ACCUM)
+		memset(slot->taken, 0, sizeof(slot->taken));
 }

@@ -8,6 +8,7 @@
 static const struct machine skylake = {
 	.model = "skylake",
 	.counters = 4,
+	.single_natives = NATIVE(2),
 	.nr_events = 12,
 	.events = {
 		{ "PAPI_TOT_INS", INSTRUCTIONS, NATIVE(0), false },

@@ -17,6 +17,7 @@ struct event {
 struct machine {
 	const char *model;
 	int counters; /* so many native events of any kind fit beside the watchdog */
+	unsigned int single_natives; /* that only one counter can count */
 	int nr_events;
 	struct event events[MAX_EVENTS];
 };

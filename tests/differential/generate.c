@@ -142,7 +142,7 @@ static void sample(int task, int slot)
 	if ((!uses[OVERFLOW] && !uses[PROFIL]) || (set->inherits && !one_in(8)))
 		return;
 	step.op = !uses[PROFIL] || sometimes(OVERFLOW, 2) ? OP_OVERFLOW : OP_PROFIL;
-	step.kind = between(0, 1);
+	step.kind = between(0, step.op == OP_PROFIL ? PROFILE_LOOP : NR_HANDLER_KINDS - 1);
 	if (!set->samplers[step.event].period || one_in(2))
 		step.period = rounds * (per_round ?: 1) + between(0, 99);
 	if (step.op == OP_OVERFLOW)
@@ -264,6 +264,8 @@ static void use_set(int task, int slot)
 		if (one_in(2))
 			look_at(task, slot);
 	}
+	if (!set->tally.rounds.low && !one_in(8))
+		do_work(set->target);
 	if (!one_in(3) && propose(OP_STOP, task, .slot = slot) && one_in(6))
 		look_at(task, slot);
 }

@@ -237,7 +237,8 @@ void add_figures(struct figures *figures, const struct trial *trial)
 							 !judge_event(expected, peer, j);
 			figures->counts_within_1_percent += value.high - value.low <=
 							    value.low / 100;
-			figures->estimates_unbounded += value.high == LLONG_MAX;
+			figures->estimates += expected->estimates;
+			figures->estimates_bounded += expected->estimates && value.high < LLONG_MAX;
 			figures->call_totals += calls.high > 0;
 			figures->call_totals_exact += calls.high > 0 && calls.high == calls.low;
 		}

@@ -30,7 +30,8 @@ struct trial {
 
 /* How sharp the checks of our library were. */
 struct figures {
-	long steps, counts, counts_within_1_percent, estimates_unbounded, counts_right_by_peer;
+	long steps, counts, counts_within_1_percent, estimates, estimates_bounded,
+		counts_right_by_peer;
 	long call_totals, call_totals_exact, refusals;
 };
 

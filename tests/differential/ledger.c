@@ -126,6 +126,7 @@ static void charge_set(struct model *model, struct set *set, int task, long roun
 	tally->rounds.high += rounds;
 	tally->overhead += cost.user;
 	tally->kernel += cost.kernel;
+	tally->crowded |= set->multiplexed && !rotates(set) && is_rotating(model, TASK(task));
 	if (set->counted & TASK(task)) {
 		tally->rounds.low += rounds;
 		if (rounds > tally->longest)
@@ -180,9 +181,11 @@ void ledger_work(struct model *model, int task, long rounds)
 
 void ledger_children(struct model *model, const struct step *step)
 {
-	const struct cost cost = step->kind == CHILD_SPAWN ? new_program : new_task;
+	struct cost cost = step->kind == CHILD_SPAWN ? new_program : new_task;
 	struct set *set;
 
+	/* To one child, the time that its sibling runs on the other CPU is like the kernel's. */
+	cost.kernel += step->rounds * INSTRUCTIONS;
 	for (int i = 0; i < step->times; i++)
 		for_each_set(set, model)
 			if (watches(set, TASK(step->task)))
@@ -207,7 +210,8 @@ void ledger_region(struct model *model, struct set *set, long rounds)
 	charge(model, set->owner, rounds, edge_of(model, set));
 }
 
-void ledger_unblock(struct model *model, int task)
+/* The calls that have waited while the signal was blocked, or since then for a start. */
+void ledger_deliver(struct model *model, int task)
 {
 	struct set *set;
 
@@ -246,13 +250,13 @@ static struct range expected_value(const struct set *set, const struct event *ev
 	const long long overhead = overhead_in(event, tally.overhead);
 	struct range value;
 
-	if (settled_only) {
+	if (settled_only)
 		tally.rounds.low = tally.settled;
+	if (settled_only || tally.crowded || (calls_handler(set) && set->handler_resets))
 		tally.longest = 0;
-	}
 	value.low = tally.rounds.low * event->per_round;
 	value.high = tally.rounds.high * event->per_round + overhead;
-	if (rotates(set))
+	if (rotates(set) || tally.crowded)
 		value = as_estimate(value, &tally);
 	/* Its two terms are not read at the same instant. */
 	if (event->is_difference)
@@ -277,5 +281,6 @@ void ledger_expect(const struct set *set, bool settled_only, struct expectation 
 		if (set->profiles && set->running)
 			expected->events[i].calls.low = 0;
 	}
-	expected->may_warn = rotates(set);
+	expected->estimates = rotates(set) || set->tally.crowded;
+	expected->may_warn = expected->estimates;
 }

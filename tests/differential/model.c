@@ -19,8 +19,9 @@ static bool may_overlap(const struct model *model, const struct step *step)
 {
 	const struct set *set = set_in(model, step->task, step->slot);
 
+	/* The emulated CPUs share one clock, so work on one would upset an estimate on the other. */
 	if (step->op == OP_WORK || step->op == OP_CHILDREN || step->op == OP_MOVE)
-		return true;
+		return !is_rotating(model, TASK(step->task));
 	if (step->op == OP_READ || step->op == OP_ACCUM || step->op == OP_RESET)
 		return !set->inherits && !set->attached;
 	return false;
@@ -123,7 +124,7 @@ static void apply_to_task(struct model *model, const struct step *step,
 		break;
 	case OP_UNBLOCK:
 		task->blocked = false;
-		ledger_unblock(model, step->task);
+		ledger_deliver(model, step->task);
 		break;
 	case OP_SHUTDOWN:
 		expected->closes_all = !process->leaked;
@@ -151,6 +152,7 @@ static void set_period(struct set *set, const struct step *step)
 		return;
 	set->profiles = step->op == OP_PROFIL;
 	set->handler_rounds = step->rounds;
+	set->handler_resets = !set->profiles && step->kind >= HANDLER_ACCUMULATES;
 	sampler->loop_only = set->profiles && step->kind == PROFILE_LOOP;
 }
 
@@ -204,8 +206,10 @@ static void change(struct set *set, const struct step *step)
 	/* Debian's opens the events anew, so it forgets older children and partial periods. */
 	set->perhaps_counted |= set->counted;
 	set->counted = TASK(set->target);
-	for (int i = 0; i < MAX_EVENTS; i++)
+	for (int i = 0; i < MAX_EVENTS; i++) {
 		set->samplers[i].phase.low = 0;
+		set->samplers[i].owed = 0;
+	}
 	set->has_values = false;
 
 	set->doubtful |= !set->multiplexed && count_natives(set) > this_machine()->counters;
@@ -213,23 +217,22 @@ static void change(struct set *set, const struct step *step)
 	set->doubtful |= set->domain != PAPI_DOM_ALL && (set->domain & PAPI_DOM_KERNEL);
 }
 
-static void start(const struct model *model, struct set *set, struct expectation *expected)
+static void start(struct model *model, struct set *set, struct expectation *expected)
 {
 	set->running = true;
 	set->has_values = true;
 	set->counted |= TASK(set->target);
 	ledger_begin(model, set);
+	if (!model->tasks[set->owner].blocked)
+		ledger_deliver(model, set->owner);
 	/* An ordinary user cannot count the kernel. */
 	expected->must_warn = set->domain == PAPI_DOM_ALL;
 }
 
-/* Calls that a blocked signal still holds back may never come. */
 static void stop(struct set *set)
 {
 	set->running = false;
 	set->parents = false;
-	for (int i = 0; i < MAX_EVENTS; i++)
-		set->samplers[i].owed = 0;
 }
 
 static void apply_to_set(struct model *model, struct set *set, const struct step *step,

@@ -28,6 +28,7 @@ struct tally {
 	long long
 		kernel; /* about how many the kernel ran, which dilute a multiplexed event's time */
 	long longest; /* stretch of rounds */
+	bool crowded; /* its events fit, but may have taken turns with those of another set */
 };
 
 struct sampler {
@@ -47,6 +48,7 @@ struct set {
 	bool multiplexed, inherits, attached, profiles;
 	int domain;
 	long handler_rounds;
+	bool handler_resets;
 	int nr_events, events[MAX_EVENTS];
 	struct sampler samplers[MAX_EVENTS]; /* by event, not by position */
 
@@ -85,7 +87,7 @@ struct expectation {
 	int identity;
 	bool may_refuse, may_warn, must_warn;
 	bool closes_all; /* descriptors */
-	bool samples;
+	bool samples, estimates;
 	int nr_events;
 	struct expected_event {
 		int event;
@@ -119,6 +121,7 @@ int count_natives(const struct set *set);
 int count_samplers(const struct set *set);
 int position_in(const struct set *set, int event);
 bool rotates(const struct set *set);
+bool is_rotating(const struct model *model, unsigned int tasks);
 bool is_legal(const struct model *model, const struct step *step);
 
 /* model.c.  Applying a step fills in its "after". */
@@ -131,7 +134,7 @@ void ledger_work(struct model *model, int task, long rounds);
 void ledger_children(struct model *model, const struct step *step);
 void ledger_begin(const struct model *model, struct set *set);
 void ledger_region(struct model *model, struct set *set, long rounds);
-void ledger_unblock(struct model *model, int task);
+void ledger_deliver(struct model *model, int task);
 void ledger_expect(const struct set *set, bool settled_only, struct expectation *expected);
 
 #endif

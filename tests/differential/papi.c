@@ -56,8 +56,9 @@ static void print_faults(const char *name, const int faults[NR_FAULTS])
 static void print_figures(const struct figures *figures)
 {
 	printf("# %ld steps, of which %ld were refused\n", figures->steps, figures->refusals);
-	printf("# %ld counts: %ld known to 1%%, and %ld estimates too short to bound\n",
-	       figures->counts, figures->counts_within_1_percent, figures->estimates_unbounded);
+	printf("# %ld counts: %ld known to 1%%, and %ld estimates, %ld with bounds\n",
+	       figures->counts, figures->counts_within_1_percent, figures->estimates,
+	       figures->estimates_bounded);
 	printf("# %ld totals of overflows: %ld known exactly\n", figures->call_totals,
 	       figures->call_totals_exact);
 }

@@ -43,6 +43,13 @@ static const char *const child_names[NR_CHILD_KINDS] = {
 	[CHILD_SPAWN] = "posix_spawn",
 };
 
+static const char *const handler_deeds[NR_HANDLER_KINDS] = {
+	[HANDLER_PLAIN] = "",
+	[HANDLER_READS] = "reads, and ",
+	[HANDLER_ACCUMULATES] = "calls PAPI_accum, and ",
+	[HANDLER_RESTARTS] = "stops, starts, and between them ",
+};
+
 static const char *domain_name(int domain)
 {
 	if (domain == PAPI_DOM_ALL)
@@ -62,7 +69,7 @@ static void print_sampling(FILE *out, const struct step *step)
 			step->kind == PROFILE_LOOP ? "over the loop" : "over all addresses");
 	else
 		fprintf(out, " every %d; the handler %sworks %ld rounds", step->period,
-			step->kind == HANDLER_READS ? "reads, and " : "", step->rounds);
+			handler_deeds[step->kind], step->rounds);
 }
 
 void print_step(FILE *out, const struct step *step)

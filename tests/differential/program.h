@@ -65,7 +65,10 @@ enum ending_kind {
 
 enum handler_kind {
 	HANDLER_PLAIN,
-	HANDLER_READS
+	HANDLER_READS,
+	HANDLER_ACCUMULATES,
+	HANDLER_RESTARTS, /* it stops the set for the time of its work */
+	NR_HANDLER_KINDS
 };
 
 enum profile_kind {

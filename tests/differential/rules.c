@@ -41,6 +41,17 @@ bool rotates(const struct set *set)
 	return set->multiplexed && count_natives(set) > this_machine()->counters;
 }
 
+/* Whether events take turns on any of these tasks. */
+bool is_rotating(const struct model *model, unsigned int tasks)
+{
+	const struct set *set;
+
+	for_each_set(set, model)
+		if (watches(set, tasks) && rotates(set))
+			return true;
+	return false;
+}
+
 static bool is_only_thread(const struct model *model, int task)
 {
 	for (int i = 0; i < MAX_TASKS; i++)
@@ -82,21 +93,29 @@ static bool may_init(const struct model *model, int task)
 	return is_only_thread(model, task) && (!process->initialised || process->forked);
 }
 
-/* The counters of each task that it would count must suffice, in turns if it is multiplexed. */
+/* Taking turns needs room for the two terms of a difference. */
+static int counters_needed(const struct set *set)
+{
+	return rotates(set) ? 2 : count_natives(set);
+}
+
+/* The counters of each task that it would count must suffice. */
 static bool has_room(const struct model *model, const struct set *set)
 {
-	const int needed = rotates(set) ? 2 : count_natives(set);
-
 	for (int task = 0; task < MAX_TASKS; task++) {
 		const struct set *rival;
 		int taken = 0;
 
 		if (!((set->counted | set->perhaps_counted) & TASK(task)))
 			continue;
-		for_each_set(rival, model)
-			if (watches(rival, TASK(task)))
-				taken += count_natives(rival);
-		if (taken && taken + needed > this_machine()->counters)
+		for_each_set(rival, model) {
+			if (!watches(rival, TASK(task)))
+				continue;
+			if (natives_of(rival) & natives_of(set) & this_machine()->single_natives)
+				return false;
+			taken += rival->inherits ? counters_needed(rival) : count_natives(rival);
+		}
+		if (taken && taken + counters_needed(set) > this_machine()->counters)
 			return false;
 	}
 	return true;
