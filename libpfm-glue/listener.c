@@ -35,10 +35,10 @@ static struct sigaction replaced[NSIG];
 /* initial-exec: the other models may allocate at the first access. */
 static __thread struct pfg_listener *thread_listener __attribute__((tls_model("initial-exec")));
 
-static void request_pause(const struct pfg_context *context)
+static void request_pause(const struct pfg_context *context, unsigned long flags)
 {
 	if (pfg_context_has_fd(context))
-		ioctl(context->fd, PFM_IOC_PAUSE, 0);
+		ioctl(context->fd, PFM_IOC_PAUSE, flags);
 }
 
 /* The handler may have closed the context, or be a forked child by now. */
@@ -95,7 +95,7 @@ static void handle_signal(int signo, siginfo_t *info, void *ucontext)
 	}
 	saved_errno = errno;
 	if (!context->view.page->paused && context->flags & PFM_FL_PAUSE)
-		request_pause(context);
+		request_pause(context, 0);
 	_pthread_cleanup_push(&cleanup, end_service, listener);
 	make_calls(listener, context, ucontext);
 	_pthread_cleanup_pop(&cleanup, false);
@@ -111,7 +111,7 @@ void pfg_listener_drain(struct pfg_context *context)
 		return;
 	empties = pfg_buffer_is_due(context) && pfg_view_is_mine(&context->view);
 	if (empties)
-		request_pause(context);
+		request_pause(context, PFM_PAUSE_NO_HANDLER);
 	make_calls(context->listener, context, NULL);
 	if (empties && context->view.page->paused)
 		pfg_context_restart(context);

@@ -76,7 +76,7 @@ union pfm_format_arg {
  * @writable: Whether user space writes to the buffer too.
  * @setup: Give the context its buffer.
  * @release: Optional.  Undo @setup, even a failed one, but for the buffer.
- * @record: Live, and may run in NMI.  Store a sample; true if the context must now be masked.
+ * @record: Live, and may run in NMI.  Store a sample; true if the reader must make room.
  * @restart: Optional, and live.  The context is being restarted.
  * @poll: Optional.  Readiness beyond that of the message queue.
  */

@@ -4,7 +4,6 @@
 #include <linux/sched/clock.h>
 
 #include "buffer.h"
-#include "pause.h"
 
 static size_t entry_size(unsigned long pmds)
 {
@@ -85,11 +84,7 @@ static bool default_record(struct pfm_context *ctx, struct pfm_sample *sample)
 
 	if (buffer->offset > buffer->capacity)
 		WRITE_ONCE(header->hdr_overflows, ++buffer->fills);
-	if (!(ctx->flags & PFM_FL_PAUSE))
-		return true;
-
-	pfm_pause_signal_without(ctx, sample->in_user_mode);
-	return false;
+	return true;
 }
 
 const struct pfm_format pfm_default_format = {

@@ -63,7 +63,7 @@ long pfm_context_ioctl(struct file *file, unsigned int request, unsigned long ar
 	else if (request == PFM_IOC_STATUS)
 		err = pfm_allow_read(ctx) ?: copy_status(ctx, (void __user *)arg);
 	else if (request == PFM_IOC_PAUSE)
-		err = pfm_allow_write(ctx) ?: pfm_pause(ctx);
+		err = pfm_allow_write(ctx) ?: pfm_pause(ctx, arg);
 	else
 		err = pfm_refuse(ctx, -EINVAL, "there is no ioctl %#x", request);
 

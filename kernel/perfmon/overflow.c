@@ -103,10 +103,9 @@ static __always_inline void notify(struct pfm_context *ctx, const struct pfm_sam
 	pfm_signal_owe(ctx, sample->in_user_mode);
 }
 
-static void notify_and_pause(struct pfm_context *ctx, const struct pfm_sample *sample,
-			     unsigned long pmds)
+/* With PFM_FL_PAUSE, once the PMDs have been reset. */
+static void call_for_handler(struct pfm_context *ctx, const struct pfm_sample *sample)
 {
-	post_message(ctx, sample, pmds, true);
 	if (!sample->in_user_mode || !pfm_pause_handler_is_next(ctx)) {
 		pfm_pause_signal_without(ctx, sample->in_user_mode);
 		return;
@@ -212,11 +211,14 @@ static __always_inline const char *carry_on(struct pfm_context *ctx, struct pfm_
 		pfm_pmds_reset_companions(ctx, ctx->active, ovfl->resets & ~ovfl->pmds);
 	}
 
+	if (unlikely(ovfl->buffer_full))
+		call_for_handler(ctx, sample);
 	if (!(ctx->flags & PFM_FL_REARM) || !ovfl->notifying)
 		return outcome;
 
 	if (ctx->flags & PFM_FL_PAUSE) {
-		notify_and_pause(ctx, sample, ovfl->pmds);
+		post_message(ctx, sample, ovfl->pmds, true);
+		call_for_handler(ctx, sample);
 		return "notified";
 	}
 	drop_repeats(ctx, ovfl);
@@ -247,7 +249,7 @@ static const char *mask(struct pfm_context *ctx, const struct pfm_overflow *ovfl
 	if (!ovfl->notifying)
 		return "saturated";
 
-	/* A block begins only on the way to user mode, so the rest of this system call is missed. */
+	/* A block begins on the way to user mode, so the rest of this system call is missed. */
 	if ((ctx->flags & PFM_FL_NOTIFY_BLOCK) && ctx->started && !sample->in_user_mode &&
 	    ctx->active->group->counts_kernel)
 		ctx->tally.broken_blocks++;
@@ -303,7 +305,8 @@ static __always_inline bool handle_wraps(struct pfm_context *ctx, struct pt_regs
 	if (unlikely(!sample.in_user_mode))
 		locate(ctx, ovfl.pmds, ip, &sample);
 
-	if (ctx->resets_alone ? !ovfl.buffer_full : ovfl.switch_due && !ovfl.notifying)
+	if (ctx->resets_alone ? !ovfl.buffer_full || (ctx->flags & PFM_FL_PAUSE) :
+				ovfl.switch_due && !ovfl.notifying)
 		outcome = carry_on(ctx, &ovfl, &sample);
 	else
 		outcome = mask(ctx, &ovfl, &sample);
@@ -468,6 +471,18 @@ static __always_inline void plain_mask(struct pfm_context *ctx, struct pfm_count
 	pfm_view_publish(ctx);
 }
 
+static noinline void plain_full(struct pfm_context *ctx, struct pfm_counter *counter,
+				const struct pfm_sample *sample)
+{
+	if (!(ctx->flags & PFM_FL_PAUSE)) {
+		plain_mask(ctx, counter, sample);
+		return;
+	}
+	plain_reset(ctx, counter->pmd);
+	call_for_handler(ctx, sample);
+	pfm_view_publish(ctx);
+}
+
 static __always_inline void plain_pause(struct pfm_context *ctx, struct pfm_counter *counter,
 					const struct pfm_sample *sample)
 {
@@ -495,7 +510,7 @@ void pfm_on_overflow(struct perf_event *event, struct perf_sample_data *data, st
 		plain_begin(ctx, counter, regs, &sample);
 		pfm_stat_inc(fmt_handler_calls);
 		if (unlikely(ctx->format->record(ctx, &sample)))
-			plain_mask(ctx, counter, &sample);
+			plain_full(ctx, counter, &sample);
 		else
 			plain_reset(ctx, counter->pmd);
 	} else if (!ctx->resets_alone) {

@@ -60,15 +60,17 @@ static __sighandler_t current_handler(const struct pfm_context *ctx)
 	return handler == SIG_IGN ? NULL : handler;
 }
 
-static int begin_on_request(struct pfm_context *ctx, void *unused)
+static int begin_on_request(struct pfm_context *ctx, void *data)
 {
+	const unsigned long *flags = data;
 	struct pfm_pause *pause = &ctx->pause;
 
 	/* The way back from a handler is no longer than the way into it. */
 	if (pause->sent_at)
 		pause->grace = clamp_t(s64, 2 * (local_clock() - pause->sent_at), 1, MAX_GRACE);
 	pause->sent_at = 0;
-	pause->handler = current_handler(ctx);
+	if (!(*flags & PFM_PAUSE_NO_HANDLER))
+		pause->handler = current_handler(ctx);
 
 	pfm_pause_begin(ctx);
 	if (ctx->open) {
@@ -78,13 +80,15 @@ static int begin_on_request(struct pfm_context *ctx, void *unused)
 	return 0;
 }
 
-int pfm_pause(struct pfm_context *ctx)
+int pfm_pause(struct pfm_context *ctx, unsigned long flags)
 {
 	int err;
 
 	if (!(ctx->flags & PFM_FL_PAUSE))
 		return pfm_refuse(ctx, -EINVAL, "the context was created without PFM_FL_PAUSE");
-	if (!pfm_call_local(ctx, begin_on_request, NULL, &err))
+	if (flags & ~PFM_PAUSE_NO_HANDLER)
+		return pfm_refuse(ctx, -EINVAL, "a pause has unknown flags in %#lx", flags);
+	if (!pfm_call_local(ctx, begin_on_request, &flags, &err))
 		return pfm_refuse(ctx, -EINVAL, "only the monitored thread can pause a context");
 	return err;
 }

@@ -5,7 +5,7 @@
 
 #include "notify.h"
 
-int pfm_pause(struct pfm_context *ctx);
+int pfm_pause(struct pfm_context *ctx, unsigned long flags);
 void pfm_pause_signal_without(struct pfm_context *ctx, bool from_user_mode);
 void pfm_pause_grant_grace(struct pfm_context *ctx);
 

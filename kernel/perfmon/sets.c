@@ -120,13 +120,10 @@ static int create_one(struct pfm_context *ctx, const struct pfarg_setdesc *arg)
 		return pfm_refuse(ctx, -EINVAL, "set %u switches by time, but its timeout is 0",
 				  arg->set_id);
 	if (pfm_is_summed(ctx) && (arg->set_flags & SWITCH_FLAGS))
-		return pfm_refuse(
-			ctx, -EINVAL,
-			"a context with PFM_FL_INHERIT or PFM_FL_ROTATE cannot switch sets");
+		return pfm_refuse(ctx, -EINVAL, "a context with %s cannot switch sets",
+				  pfm_summed_flag_name(ctx));
 	if (pfm_is_summed(ctx) && arg->set_id && !(ctx->flags & PFM_FL_ROTATE))
-		return pfm_refuse(
-			ctx, -EINVAL,
-			"a context with PFM_FL_INHERIT needs PFM_FL_ROTATE for more sets");
+		return pfm_refuse(ctx, -EINVAL, "PFM_FL_INHERIT needs PFM_FL_ROTATE for more sets");
 
 	set = xa_load(&ctx->sets, arg->set_id) ?: add_set(ctx, arg->set_id);
 	if (IS_ERR(set))

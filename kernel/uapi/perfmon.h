@@ -355,7 +355,8 @@ struct pfm_status {
  * The default format then never masks.  It signals when the buffer is half
  * full, and counts the samples for which it has no room as lost.
  */
-#define PFM_IOC_PAUSE _IOC(_IOC_WRITE, PFM_IOC_MAGIC, 0x11, 0)
+#define PFM_IOC_PAUSE _IOC(_IOC_WRITE, PFM_IOC_MAGIC, 0x11, 0) /* takes 0, or this: */
+#define PFM_PAUSE_NO_HANDLER 0x1 /* the caller does not vouch for the signal's handler */
 
 /*
  * The twelve calls as ioctls, for programs that valgrind or a seccomp filter
