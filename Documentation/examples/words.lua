@@ -1,10 +1,12 @@
 -- SPDX-License-Identifier: MIT
--- lua words.lua FILE: prints the commonest word.  A program to profile.
+-- lua words.lua FILE...: prints the commonest word.  A program to profile.
 local counts, words = {}, {}
 
-for line in io.lines(...) do
-	for word in line:lower():gmatch("%a+") do
-		counts[word] = (counts[word] or 0) + 1
+for _, file in ipairs({...}) do
+	for line in io.lines(file) do
+		for word in line:lower():gmatch("%a+") do
+			counts[word] = (counts[word] or 0) + 1
+		end
 	end
 end
 for word in pairs(counts) do

@@ -3,18 +3,18 @@
 USER_PACKAGES += libdw-dev libelf-dev libjansson-dev zlib1g-dev
 
 PFMON_SOURCES := $(wildcard tools/pfmon/*.c tools/pfmon/*/*.c)
-PFMON_HEADERS := $(wildcard tools/pfmon/*.h tools/pfmon/*/*.h libpfm-glue/*.h)
+PFMON_HEADERS := $(wildcard tools/pfmon/*.h tools/pfmon/*/*.h) $(GLUE_PRIVATE_HEADERS)
 PFMON_OBJECTS := $(PFMON_SOURCES:%.c=$(B)/%.o)
 # libsupc++ has the C++ demangler, without the cost of loading the whole C++ library.
 PFMON_LIBS := -ldw -lelf -lz -ljansson -lsupc++ -pthread
 
 USER_TARGETS += $(B)/bin/pfmon
 TIDY_SOURCES += $(PFMON_SOURCES)
-TIDY_FLAGS += -D_GNU_SOURCE -iquote tools/pfmon -iquote .
+TIDY_FLAGS += -D_GNU_SOURCE -iquote tools/pfmon
 
 $(PFMON_OBJECTS): $(B)/%.o: %.c $(PFMON_HEADERS) $(GLUE_HEADERS) $(COMPILER) | packages
 	@mkdir -p $(@D)
-	@$(CC) -D_GNU_SOURCE -I$(B)/include -iquote tools/pfmon -iquote . $(CPPFLAGS) $(CFLAGS) \
+	@$(CC) -D_GNU_SOURCE -I$(B)/include -iquote tools/pfmon $(GLUE_PRIVATE_FLAGS) $(CPPFLAGS) $(CFLAGS) \
 		$(WARNINGS) -c -o $@ $<
 
 $(B)/bin/pfmon: $(PFMON_OBJECTS) $(GLUE_A)

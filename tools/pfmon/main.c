@@ -29,11 +29,11 @@ static int measure(const struct options *options)
 static void check_events(const struct options *options)
 {
 	struct results results = {};
-	struct plan plan;
+	struct pfg_plan plan;
 
-	plan_make(&plan, options, &results);
+	plan_make(&plan, options, false, &results);
 	puts("the events can be measured together");
-	plan_free(&plan);
+	pfg_plan_free(&plan);
 	results_free(&results);
 }
 

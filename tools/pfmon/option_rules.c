@@ -72,8 +72,6 @@ static const char *measuring_conflict(const struct options *o)
 		return "--overflow-block cannot stop a CPU; leave it out with --system-wide";
 	if (o->cpu_list && !o->system_wide)
 		return "--cpu-list needs --system-wide";
-	if (o->nr_sets > 1 && !o->switch_ns)
-		return "each -e makes an event set, and several sets need --switch-timeout=MS";
 	if (!o->sampling && (o->max_frames || o->block || o->module != MODULE_HISTOGRAM ||
 			     o->sample_outfile || o->per_function || o->source_lines))
 		return "a profile needs a period, such as --long-smpl-periods=1M";
@@ -119,9 +117,24 @@ bool options_settle(struct options *options, struct error *error)
 
 bool options_stream(const struct options *options)
 {
-	if (options->action != MEASURE || options->format != FORMAT_TEXT)
+	if (options->action != MEASURE)
 		return false;
+	if (options->format != FORMAT_TEXT)
+		return options->format == FORMAT_CSV && options->interval_ns;
 	return options->sampling ? options->module != MODULE_HISTOGRAM : options->interval_ns != 0;
+}
+
+static bool is_stdout(const char *name)
+{
+	return !name || !strcmp(name, "/dev/stdout") || !strcmp(name, "/dev/fd/1") ||
+	       !strcmp(name, "/proc/self/fd/1");
+}
+
+bool options_data_on_stdout(const struct options *options)
+{
+	if (options->format == FORMAT_CSV && options->print_counts && is_stdout(options->outfile))
+		return true;
+	return options->format != FORMAT_TEXT && is_stdout(options_stream_name(options));
 }
 
 const char *options_stream_name(const struct options *options)

@@ -103,9 +103,11 @@ struct options {
 };
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
-/* Whether text is written while measuring: each sample, or counts at intervals.  And where. */
+/* Whether results are written while measuring: each sample, or each interval.  And where. */
 bool options_stream(const struct options *options);
 const char *options_stream_name(const struct options *options);
+/* Whether a format other than text goes there, which nothing else may then be mixed into. */
+bool options_data_on_stdout(const struct options *options);
 void options_print_help(void);
 
 #endif

@@ -5,49 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-uint64_t add_counts(uint64_t a, uint64_t b)
-{
-	return a >= COUNT_MAX || b >= COUNT_MAX - a ? COUNT_MAX : a + b;
-}
-
-void count_add(struct count *sum, const struct count *count)
-{
-	sum->raw = add_counts(sum->raw, count->raw);
-	sum->running_ns = add_counts(sum->running_ns, count->running_ns);
-	sum->enabled_ns = add_counts(sum->enabled_ns, count->enabled_ns);
-}
-
-static uint64_t growth(uint64_t now, uint64_t earlier)
-{
-	return now > earlier ? now - earlier : 0;
-}
-
-struct count count_since(const struct count *now, const struct count *earlier)
-{
-	return (struct count){ growth(now->raw, earlier->raw),
-			       growth(now->running_ns, earlier->running_ns),
-			       growth(now->enabled_ns, earlier->enabled_ns) };
-}
-
-bool count_never_ran(const struct count *count)
-{
-	return count->enabled_ns && !count->running_ns && !count->raw;
-}
-
-bool count_scaled(const struct count *count)
-{
-	return count->running_ns && count->running_ns < count->enabled_ns;
-}
-
-uint64_t count_value(const struct count *count)
-{
-	unsigned __int128 value = count->raw;
-
-	if (count_scaled(count))
-		value = (value * count->enabled_ns + count->running_ns / 2) / count->running_ns;
-	return value < COUNT_MAX ? (uint64_t)value : COUNT_MAX;
-}
-
 struct unit *unit_new(const struct results *results, enum unit_kind kind)
 {
 	struct unit *const unit =
@@ -58,15 +15,14 @@ struct unit *unit_new(const struct results *results, enum unit_kind kind)
 	return unit;
 }
 
-void unit_add(const struct results *results, struct unit *sum, const struct unit *unit)
+void unit_name_as(struct unit *unit, const struct unit *other)
 {
-	for (size_t i = 0; i < results->nr_events; i++)
-		count_add(&sum->counts[i], &unit->counts[i]);
-	table_for_each(slot, &unit->profile) {
-		struct slot *const to = table_get(&sum->profile, slot->key, slot->subkey);
-
-		to->number = add_counts(to->number, slot->number);
-	}
+	unit->run = other->run;
+	unit->pid = other->pid;
+	unit->tid = other->tid;
+	unit->parent = other->parent;
+	unit->cpu = other->cpu;
+	unit->command = other->command;
 }
 
 uint64_t unit_samples(const struct unit *unit, uint32_t event)
@@ -90,14 +46,57 @@ struct unit *results_add_unit(struct results *results, enum unit_kind kind)
 	return *APPEND(results->units, results->nr_units) = unit_new(results, kind);
 }
 
-struct unit *results_total(const struct results *results, uint32_t run)
+struct count *results_counts_by_run(const struct results *results, uint32_t event)
+{
+	struct count *const sums = allocate(results->nr_runs, sizeof(*sums));
+	uint64_t *const unseen_ns = allocate(results->nr_runs, sizeof(*unseen_ns));
+
+	for (size_t i = 0; i < results->nr_units; i++) {
+		const struct count *const count = &results->units[i]->counts[event];
+		const uint32_t run = results->units[i]->run;
+
+		count_add(&sums[run], count);
+		if (count_never_ran(count))
+			unseen_ns[run] = add_counts(unseen_ns[run], count->enabled_ns);
+	}
+	/* Threads that ended before the event's turn are taken to be like the others. */
+	for (size_t run = 0; run < results->nr_runs; run++)
+		sums[run].value = scale_count(sums[run].value,
+					      sums[run].enabled_ns - unseen_ns[run],
+					      sums[run].enabled_ns);
+	free(unseen_ns);
+	return sums;
+}
+
+static struct count total_count(const struct results *results, uint32_t event)
+{
+	struct count *const by_run = results_counts_by_run(results, event);
+	struct count total = {};
+	size_t never_ran = 0;
+
+	for (size_t run = 0; run < results->nr_runs; run++) {
+		count_add(&total, &by_run[run]);
+		never_ran += count_never_ran(&by_run[run]);
+	}
+	if (never_ran && never_ran < results->nr_runs)
+		count_add(&total, &(struct count){ .causes = CAUSE_UNMEASURED });
+	free(by_run);
+	return total;
+}
+
+struct unit *results_total(const struct results *results)
 {
 	struct unit *const total = unit_new(results, UNIT_TOTAL);
 
-	total->run = run;
-	for (size_t i = 0; i < results->nr_units; i++)
-		if (run == NONE || results->units[i]->run == run)
-			unit_add(results, total, results->units[i]);
+	for (size_t event = 0; event < results->nr_events; event++)
+		total->counts[event] = total_count(results, event);
+	for (size_t i = 0; i < results->nr_units; i++) {
+		table_for_each(slot, &results->units[i]->profile) {
+			struct slot *const to = table_get(&total->profile, slot->key, slot->subkey);
+
+			to->number = add_counts(to->number, slot->number);
+		}
+	}
 	return total;
 }
 
@@ -116,6 +115,11 @@ bool results_sampled(const struct results *results)
 		if (results->events[i].period)
 			return true;
 	return false;
+}
+
+bool results_have_sets(const struct results *results)
+{
+	return results->events[results->nr_events - 1].set;
 }
 
 static uint32_t find_stack(struct results *results, uint64_t key, struct stack stack)
@@ -161,7 +165,10 @@ void results_free(struct results *results)
 {
 	for (size_t i = 0; i < results->nr_units; i++)
 		unit_free(results->units[i]);
+	for (size_t i = 0; i < results->nr_intervals; i++)
+		unit_free(results->intervals[i]);
 	free(results->units);
+	free(results->intervals);
 	free(results->events);
 	free(results->runs);
 	free(results->locations);

@@ -5,12 +5,13 @@
  *
  * A run is one use of pfmon.  It has units: threads, CPUs, or one total.  A unit has a count for
  * each event and a profile.  A profile counts samples by stack and event.  Stacks form one tree
- * of locations, whose roots name programs.
+ * of locations, whose roots name programs.  An interval is what a unit gained in a span of time.
  */
 #ifndef PFMON_RESULTS_H
 #define PFMON_RESULTS_H
 
 #include "base/table.h"
+#include "counts.h"
 
 #define NONE UINT32_MAX
 #define KERNEL_MODULE "kernel"
@@ -20,12 +21,6 @@ struct event {
 	const char *levels; /* "u", "k" or "uk" */
 	uint32_t set;
 	uint64_t period; /* 0 if it is only counted */
-};
-
-struct count {
-	uint64_t raw;
-	uint64_t running_ns; /* of its set; both times are 0 if the only set ran */
-	uint64_t enabled_ns; /* of all sets */
 };
 
 enum loss {
@@ -45,6 +40,7 @@ struct run {
 	const char *pmu;
 	const char *started;
 	int32_t rank; /* -1 outside a parallel job */
+	uint32_t job_size; /* ranks; 0 if unknown */
 	uint64_t real_ns;
 	uint64_t user_ns;
 	uint64_t system_ns;
@@ -65,6 +61,8 @@ struct unit {
 	uint32_t parent;
 	uint32_t cpu;
 	const char *command;
+	uint64_t start_ns; /* of an interval, from the start of measuring */
+	uint64_t end_ns; /* 0 unless it is one */
 	struct table profile; /* (stack, event) to the number of samples */
 	struct count counts[];
 };
@@ -90,12 +88,16 @@ struct stack {
 struct results {
 	struct event *events;
 	size_t nr_events;
+	uint64_t switch_ns; /* if it was given and applied; not saved */
 	bool call_chains;
 	bool resolved;
+	bool restored; /* from files, which should hold the whole job */
 	struct run *runs;
 	size_t nr_runs;
 	struct unit **units;
 	size_t nr_units;
+	struct unit **intervals;
+	size_t nr_intervals;
 	struct location *locations;
 	size_t nr_locations;
 	struct table location_index; /* for merging saved results */
@@ -107,30 +109,23 @@ struct results {
 };
 
 struct unit *unit_new(const struct results *results, enum unit_kind kind);
-void unit_add(const struct results *results, struct unit *sum, const struct unit *unit);
+/* Gives @unit the run and the thread or CPU of @other. */
+void unit_name_as(struct unit *unit, const struct unit *other);
 uint64_t unit_samples(const struct unit *unit, uint32_t event);
 void unit_free(struct unit *unit);
 
 struct unit *results_add_unit(struct results *results, enum unit_kind kind);
-/* The sum of the units of @run, or of all for NONE.  The caller frees it. */
-struct unit *results_total(const struct results *results, uint32_t run);
+/* For each run, the sum of its units' counts of @event.  The caller frees what these return. */
+struct count *results_counts_by_run(const struct results *results, uint32_t event);
+struct unit *results_total(const struct results *results);
 uint64_t results_loss(const struct results *results, enum loss loss);
 bool results_sampled(const struct results *results);
+bool results_have_sets(const struct results *results);
 uint32_t results_root(struct results *results, const char *program, bool cut);
 uint32_t results_stack(struct results *results, uint32_t caller, uint32_t location);
 /* Keeps one copy of each remark. */
 PRINTF_LIKE(2) void results_remark(struct results *results, const char *format, ...);
 void results_free(struct results *results);
-
-/* Counts and sums stop here, which is also the most that the JSON library can hold. */
-#define COUNT_MAX ((uint64_t)INT64_MAX)
-uint64_t add_counts(uint64_t a, uint64_t b);
-void count_add(struct count *sum, const struct count *count);
-struct count count_since(const struct count *now, const struct count *earlier);
-bool count_never_ran(const struct count *count);
-bool count_scaled(const struct count *count);
-/* The raw count, scaled to the whole time if its set ran for a part. */
-uint64_t count_value(const struct count *count);
 
 /* The function, or else the module in brackets. */
 const char *location_name(const struct location *location);

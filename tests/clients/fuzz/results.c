@@ -26,8 +26,8 @@ static void write_reports(const struct results *results)
 		text_profile(file, results, results->units[i], &options);
 	}
 	text_spread(file, results, &options);
-	csv_counts(file, results);
-	csv_profile(file, results, &options);
+	csv_write(file, results, CSV_COUNTS, &options);
+	csv_write(file, results, CSV_PROFILE, &options);
 	folded_write(file, results);
 	flame_graph_write(file, results);
 	fclose(file);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pfmon's two kinds of ring.  The first byte is the length of the records, in words of 8 bytes. */
 #include "fuzz.h"
+#include "libpfm-glue/rings.h"
 #include "measure/timeline.h"
 #include "report/report.h"
 
@@ -16,8 +17,23 @@ static void print_sample(void *context, const struct pfm_ring_entry *sample, uin
 		    stack);
 }
 
-static void take(struct timeline *timeline, const uint8_t *data, size_t size,
-		 bool (*taker)(struct timeline *, struct window *, uint64_t))
+static void take_samples(struct timeline *timeline, const uint8_t *data, size_t size)
+{
+	const size_t offset = sizeof(struct pfm_ring_hdr) + sizeof(struct pfm_ring_control);
+	struct pfm_ring_hdr *const header = allocate(1, offset + RING_SIZE);
+
+	*header = (struct pfm_ring_hdr){ .nr_rings = 1,
+					 .ring_size = RING_SIZE,
+					 .data_offset = offset };
+	header->rings[0].head = size;
+	memcpy((char *)header + offset, data, size < RING_SIZE ? size : RING_SIZE);
+	pfg_rings_drain(&(struct pfg_rings){ .header = header }, UINT64_MAX, timeline_take_sample,
+			timeline);
+	assert(header->rings[0].tail == size);
+	free(header);
+}
+
+static void take_records(struct timeline *timeline, const uint8_t *data, size_t size)
 {
 	char ring[RING_SIZE] = "";
 	/* Near the end, so that it wraps. */
@@ -25,7 +41,7 @@ static void take(struct timeline *timeline, const uint8_t *data, size_t size,
 
 	for (size_t i = 0; i < size; i++)
 		ring[(window.tail + i) % RING_SIZE] = (char)data[i];
-	if (taker(timeline, &window, UINT64_MAX))
+	if (timeline_take_records(timeline, &window, UINT64_MAX))
 		assert(window.tail == window.head);
 	assert(window.tail <= window.head);
 }
@@ -40,8 +56,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size <= records)
 		return 0;
 	timeline_init(&timeline, &results, &options, print_sample, &results);
-	take(&timeline, data + 1, records, timeline_take_records);
-	take(&timeline, data + 1 + records, size - 1 - records, timeline_take_samples);
+	take_records(&timeline, data + 1, records);
+	take_samples(&timeline, data + 1 + records, size - 1 - records);
 	timeline_play(&timeline);
 	timeline_free(&timeline);
 	results_free(&results);

@@ -15,6 +15,12 @@ count_of()
 	awk -v event="$1" '!/^#/ && $2 == event { print $1 } /^CPU/ && $3 == event { print $2 }' <<<"$2"
 }
 
+# sizes TEXT: the counts of instructions, in hundreds of thousands.
+sizes()
+{
+	count_of instructions "$1" | awk '{ print int($1 / 100000) }' | xargs
+}
+
 # samples_in FUNCTION TEXT: the samples in the function's rows of a histogram.
 samples_in()
 {
@@ -53,7 +59,34 @@ is_measuring()
 	grep -qs '^pfm-status:.*[13579bdf]$' /proc/"$1"/fdinfo/*
 }
 
+# is_idle PID: that pfmon is done with starting contexts.
+is_idle()
+{
+	! grep -qs '^State:.[RD]' /proc/"$1"/task/*/status
+}
+
 state_of()
 {
 	awk '/^State:/ { print $2 }' "/proc/$1/status"
+}
+
+# attached WORKLOAD OPTION...: measures one that waits for SIGUSR1, from before its work.  It has
+# the library $deleted loaded, if that is set.
+attached()
+{
+	local target monitor
+
+	rm -f "$work/ready"
+	cp "$programs/libalpha.so" "$work"
+	LD_PRELOAD=${deleted-} "$workload" "$1" 0 "$work" >"$work/ready" &
+	target=$!
+	await test -s "$work/ready"
+	rm -f "${deleted-}"
+	pfmon -e instructions --attach-task="$target" "${@:2}" >"$work/out" &
+	monitor=$!
+	await is_measuring "$monitor"
+	await is_idle "$monitor"
+	kill -USR1 "$target"
+	wait "$monitor"
+	status=$? stdout=$(<"$work/out")
 }

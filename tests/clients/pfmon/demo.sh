@@ -12,6 +12,6 @@ show()
 
 echo "== pfmon profiles three threads and a reloaded library, whose shares are 60, 30 and 10"
 PATH=$PWD/build/tests/pfmon:$PATH
-show pfmon -e instructions,branches --follow-all --aggregate-results workload shares
-show pfmon -e instructions --long-smpl-periods=100k --follow-all --aggregate-results \
-	--smpl-per-function --smpl-show-top=3 workload shares
+show pfmon -e instructions,branches workload shares
+show pfmon -e instructions --long-smpl-periods=1M --smpl-per-function --smpl-show-top=3 \
+	workload shares

@@ -13,11 +13,21 @@ tap_is "sets that sample in turn" \
 		[$n[1] > 0, $n == [($raw[0] / 1e5 | floor), ($raw[1] / 5e4 | floor)]]' <<<"$stdout")" \
 	"[true,true]"
 
-install -m 4755 -o 65534 /bin/sleep "$work/privileged"
-tap_run pfmon env "$work/privileged" 0.2
-tap_like "an exec that changes user" "$status $(xargs <<<"$stdout")" '^1 .*ended at an exec'
-tap_run pfmon --follow-all env "$work/privileged" 0
-tap_like "also in a followed task" "$status $(xargs <<<"$stdout")" '^1 .*ended at an exec'
+install -m 4755 -o 65534 /usr/bin/id "$work/privileged"
+for scope in '' --first-thread --follow-all; do
+	tap_run pfmon -e instructions $scope env "$work/privileged" -u
+	tap_like "an exec that changes user ($scope)" "$status $(xargs <<<"$stdout")" \
+		'^1 65534 .* instructions is short: .*set-user-ID'
+done
+tap_run pfmon -e instructions --format=json sh -c "$work/privileged -u; $exact; :"
+tap_is "and in a descendant" \
+	"$status $(jq -c '.summary.events[0] | [.state, .causes, (.value / 1e6 | floor)]' <<<"$stdout")" \
+	'1 ["short",["privileged"],2]'
+
+tap_run pfmon -e instructions --long-smpl-periods=20011 --overflow-block --smpl-entries=1 \
+	--smpl-print-counts --smpl-per-function --first-thread "$workload" ticking 20011000
+between "a timer does not end --overflow-block" "$(samples_in sixty "$stdout")" 997 1003
+tap_is "and the count is whole" "$status $(count_of instructions "$stdout" | cut -c1-2) $(grep -c short <<<"$stdout")" "0 20 0"
 
 echo 16 >/proc/sys/kernel/perf_event_max_stack
 refused 'exceed kernel.perf_event_max_stack' --long-smpl-periods=1M --call-chains true
@@ -36,8 +46,8 @@ tap_like "a thread's id means that thread" "$(xargs <"$work/out")" '^200[0-9]{4}
 # This pfmon stands for a debugger: it traces the target and measures nothing.
 pfmon --follow-exec=nothing "$workload" gated >"$work/traced" &
 await test -s "$work/traced"
-target=$(grep -lE "^PPid:.$!$" /proc/[0-9]*/status 2>/dev/null | cut -d/ -f3)
-pfmon -e instructions --aggr --attach-task="$target" >"$work/out" &
+target=$(grep -l workload /proc/[0-9]*/comm 2>/dev/null | cut -d/ -f3)
+pfmon -e instructions --follow-pthread --aggr --attach-task="$target" >"$work/out" &
 await is_measuring $!
 kill -USR1 "$target"
 wait
@@ -57,4 +67,6 @@ tap_is "a thread id that comes again keeps both results" \
 echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
 tap_run pfmon -e instructions --long-smpl-periods=1000 "$exact"
 tap_like "throttling" "$stdout" '^# [0-9]+ times the kernel throttled sampling'
+tap_run pfmon -e instructions --long-smpl-periods=1000 --format=csv --smpl-print-counts "$exact"
+tap_like "reaches the count" "$stdout" ',short,throttled$'
 tap_done

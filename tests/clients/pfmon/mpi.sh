@@ -11,4 +11,5 @@ tap_run pfmon --smpl-per-function --report "$work"/job.*.json
 tap_note "$(head -n 14 <<<"$stdout")"
 tap_is "the samples add up" "$(samples_in compute "$stdout")" 800
 tap_like "the outlying rank is named" "$stdout" '^#( +[0-9]+){3} instructions, rank 2 on '
+tap_like "the last rank is missed" "$(pfmon --report "$work"/job.*.[0-2].json)" '^# rank 3 is missing'
 tap_done

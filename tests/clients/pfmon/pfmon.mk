@@ -11,7 +11,7 @@ PFMON_WORKLOAD_CC = $(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-point
 
 PFMON_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 PFMON_SANITIZED := $(PFMON_SOURCES:tools/pfmon/%.c=$(PFMON_TESTS)/sanitized/%.o)
-PFMON_TEST_FLAGS := -D_GNU_SOURCE -I$(B)/include -Itools/pfmon -iquote . -g
+PFMON_TEST_FLAGS := -D_GNU_SOURCE -I$(B)/include -Itools/pfmon $(GLUE_PRIVATE_FLAGS) -g
 
 TEST_TARGETS += pfmon-tests
 DEMO_STEPS += $(PFMON_TEST_SOURCE)/demo.sh

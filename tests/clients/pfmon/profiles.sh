@@ -10,7 +10,7 @@ profile()
 	tap_run pfmon -e instructions --smpl-per-function --long-smpl-periods="$1" "${@:2}"
 }
 
-profile 1e5 --follow-all --aggr --format=json --outfile="$work/saved" "$workload" shares
+profile 1e5 --format=json --outfile="$work/saved" "$workload" shares
 tap_run pfmon --smpl-per-function --report "$work/saved"
 for share in sixty:60 thirty:30 alpha:10; do
 	between "${share%:*} has its share, across threads and a reloaded library" \
@@ -20,9 +20,9 @@ done
 profile 10k "$workload" swap 25
 tap_is "libraries that take turns at one address" \
 	"$status $(samples_in alpha "$stdout") $(samples_in gamma "$stdout")" "0 75 25"
-profile 100k --follow-all --aggr "$workload" family
+profile 100k "$workload" family
 tap_is "after fork and exec" "$(samples_in thirty "$stdout") $(samples_in sixty "$stdout")" "20 41"
-profile 100k --follow-all --aggr "$workload" thread-exec
+profile 100k "$workload" thread-exec
 tap_is "before and after a thread's exec" \
 	"$(samples_in thirty "$stdout") $(samples_in sixty "$stdout")" "10 20"
 
@@ -58,12 +58,12 @@ tap_is "a debug file by build id" "$(samples_in sixty "$stdout")" 20
 
 odd=$work/$'a\xff\n<"b'
 cp "$workload" "$odd"
-profile 100k --follow-all --aggr --format=json sh -c '"$0" plain 2000000; rm "$0"' "$odd"
+profile 100k --format=json sh -c '"$0" plain 2000000; rm "$0"' "$odd"
 tap_is "an odd name, deleted after its run" \
 	"$(jq -r '[.locations[] | select(.symbol == "sixty").module][0]' <<<"$stdout")" \
 	"$work"'/a\xff\x0a<"b'
 cp "$workload" "$work/app"
-profile 100k --follow-all --aggr sh -c "$work/app plain 2000000; cat $exact >$work/app"
+profile 100k sh -c "$work/app plain 2000000; cat $exact >$work/app"
 tap_like "an overwritten program gets no wrong names" "$stdout" "^# $work/app was deleted, replaced"
 cp "$programs"/no-id/lib*.so "$work"
 profile 10k "$workload" swap 10 "$work"
@@ -89,9 +89,9 @@ tap_is "samples and losses account for the count" \
 		.summary.samples + $lost == (.summary.events[0].value / 10000 | floor)' <<<"$stdout")" true
 profile 1000 --smpl-entries=1 --overflow-block "$exact"
 tap_is "--overflow-block loses none" "$(samples_in _start "$stdout")" 2000
-profile 50M --follow-all --aggr "$workload" parade 3
+profile 50M "$workload" parade 3
 tap_like "no samples is said" "$stdout" '^# no samples; use a shorter period'
-profile 70k --follow-all --aggr "$workload" parade 10
+profile 70k "$workload" parade 10
 tap_like "so is work that fell between samples" "$stdout" '^# samples times period is [0-9.]+% short'
 
 tap_run pfmon -e instructions,branches --long-smpl-periods=1M,100k --smpl-per-function "$exact"

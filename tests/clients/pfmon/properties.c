@@ -154,16 +154,82 @@ static bool cpu_lists_read_back(void)
 	return !parse_cpu_list("0,", cpus, &error) && !parse_cpu_list("8192", cpus, &error);
 }
 
-static bool scaling_rounds_to_nearest(void)
+static struct count any_count(void)
 {
-	for (int i = 0; i < ROUNDS; i++) {
-		const uint64_t running = any_size() / 4 + 1;
-		const struct count count = { any_size() / 2, running, running + any_size() / 4 };
-		const __int128 error = (__int128)count_value(&count) * running -
-				       (__int128)count.raw * count.enabled_ns;
+	struct count count = { .raw = below(1ULL << 32), .running_ns = 1 + below(1 << 20) };
 
-		REQUIRE(2 * error <= running);
-		REQUIRE(-2 * error <= running || count_value(&count) == COUNT_MAX);
+	count.enabled_ns = count.running_ns + below(1 << 20);
+	count.value = (count.raw * count.enabled_ns + count.running_ns / 2) / count.running_ns;
+	return count;
+}
+
+static bool totals_are_the_sum_of_the_values_shown(void)
+{
+	for (int i = 0; i < ROUNDS / 10; i++) {
+		struct results results = { .nr_events = 1, .nr_runs = 1 + below(4) };
+		struct unit *total;
+		uint64_t sum = 0;
+
+		for (uint64_t units = below(9); units--;) {
+			struct unit *const unit = results_add_unit(&results, UNIT_TASK);
+
+			unit->run = below(results.nr_runs);
+			unit->counts[0] = any_count();
+			sum += unit->counts[0].value;
+		}
+		total = results_total(&results);
+		REQUIRE(total->counts[0].value == sum && !total->counts[0].causes);
+		unit_free(total);
+		results_free(&results);
+	}
+	return true;
+}
+
+static bool intervals_pool_to_the_last_read(void)
+{
+	struct pfg_value read = {}, earlier = {};
+	struct count seen = {};
+
+	for (int i = 0; i < ROUNDS; i++) {
+		const struct count gain = any_count();
+		struct count interval;
+
+		read.raw += gain.raw;
+		read.active_ns += gain.running_ns;
+		read.total_ns += gain.enabled_ns;
+		interval = count_since(&read, &earlier);
+		earlier = read;
+		REQUIRE(interval.raw == gain.raw && interval.value - gain.value + 1 <= 2);
+		count_pool(&seen, &interval);
+		REQUIRE(seen.value == scale_count(read.raw, read.active_ns, read.total_ns));
+	}
+	return true;
+}
+
+static bool missing_ranks_are_the_rest_of_the_job(void)
+{
+	for (int i = 0; i < ROUNDS / 10; i++) {
+		const uint32_t size = 1 + below(36), first = below(size);
+		struct results results = { .restored = true };
+		static bool missing[MAX_CPUS];
+		bool present[36] = {};
+		struct error error;
+		char *text, *end;
+
+		for (uint32_t rank = first, runs = 1 + below(size); runs--; rank = below(size)) {
+			*APPEND(results.runs, results.nr_runs) = (struct run){ .rank = rank,
+									       .job_size = size };
+			present[rank] = true;
+		}
+		memset(missing, 0, sizeof(missing));
+		text = missing_ranks(&results);
+		while (text && (end = strchr(text, ' ')))
+			memmove(end, end + 1, strlen(end));
+		REQUIRE(!text || parse_cpu_list(text, missing, &error));
+		for (uint32_t rank = 0; rank < ARRAY_SIZE(present); rank++)
+			REQUIRE(missing[rank] == (rank < size && !present[rank]));
+		free(text);
+		results_free(&results);
 	}
 	return true;
 }
@@ -254,6 +320,20 @@ static void put_mmap(struct fake_ring *ring, uint64_t time, char letter)
 	put(ring, &record, sizeof(record));
 }
 
+static void take_samples(struct timeline *timeline, struct fake_ring *ring, uint64_t until)
+{
+	struct pfm_ring_entry sample;
+
+	for (; ring->window.tail < ring->window.head; ring->window.tail += sizeof(sample)) {
+		for (size_t i = 0; i < sizeof(sample); i++)
+			((char *)&sample)[i] =
+				ring->data[(ring->window.tail + i) % sizeof(ring->data)];
+		if (sample.time > until)
+			break;
+		timeline_take_sample(&sample, timeline);
+	}
+}
+
 static size_t nr_right;
 
 static void check_sample(void *context, const struct pfm_ring_entry *sample, uint32_t stack)
@@ -293,7 +373,7 @@ static bool samples_meet_the_mapping_of_their_time(void)
 		if (time % 3 && time != ROUNDS - 1)
 			continue;
 		for (int cpu = 0; cpu < 2; cpu++) {
-			REQUIRE(timeline_take_samples(&timeline, &rings[cpu].window, until));
+			take_samples(&timeline, &rings[cpu], until);
 			REQUIRE(timeline_take_records(&timeline, &rings[2 + cpu].window, until));
 		}
 		timeline_play(&timeline);
@@ -339,7 +419,9 @@ int main(void)
 		PROPERTY(times_and_shares_read_back),
 		PROPERTY(grouped_digits_are_never_a_list),
 		PROPERTY(cpu_lists_read_back),
-		PROPERTY(scaling_rounds_to_nearest),
+		PROPERTY(totals_are_the_sum_of_the_values_shown),
+		PROPERTY(intervals_pool_to_the_last_read),
+		PROPERTY(missing_ranks_are_the_rest_of_the_job),
 		PROPERTY(table_matches_an_array),
 		PROPERTY(mappings_match_an_array),
 		PROPERTY(any_bytes_become_text),

@@ -45,8 +45,8 @@ tap_is "CSV keeps text as text" "$(sed -n '1p; 4p' <<<"$stdout")" \
 	"host,rank,cpu,pid,tid,command,event,period,samples,percent,address,symbol,offset,module,file,line
 node7,0,,,,\"./app \"\"a,b\"\" <in\",cycles,1000,15,15.00,0x401200,\"'=f<a, \"\"b\"\">;&]]>\",0,/home/zoë/app,,"
 tap_run pfmon --format=csv --smpl-print-counts --report "$saved"
-tap_is "CSV counts" "$(grep -oE '(branches|loads),.*' <<<"$stdout")" "branches,u,1204332,903249,75.00,scaled
-loads,uk,,,0.00,never ran"
+tap_is "CSV counts" "$(grep -oE '(branches|loads),.*' <<<"$stdout")" "branches,u,1204332,903249,75.00,scaled,
+loads,uk,,,0.00,never ran,"
 for _ in 1 2; do
 	tap_run pfmon --format=csv --append --outfile=log.csv --report "$saved"
 done
@@ -63,7 +63,7 @@ tap_is "it fetches nothing" "$(grep -oE 'https?:[^"]*|href|url\(' graph.svg)" \
 	http://www.w3.org/2000/svg
 
 tap_run pfmon --format=json --outfile=again.json --report "$saved"
-tap_is "JSON keeps everything" "$(jq -S 'del(.summary)' again.json)" \
+tap_is "JSON keeps everything" "$(jq -S 'del(.summary, .units[].counts[]["state", "causes"])' again.json)" \
 	"$(jq -S 'del(.summary)' "$saved")"
 tap_is "its summary" "$(jq -c '.summary | [.without_symbol, .cut_chains, .events[].value]' again.json)" \
 	"[10,10,428000,1204332,null]"
@@ -81,6 +81,32 @@ tap_like "merged losses" "$merged" '^# 28 samples were lost'
 tap_run pfmon --format=json --outfile=half.json --report rank[01].json
 tap_is "a merged file merges again" \
 	"$(pfmon --smpl-per-function --report half.json rank[23].json)" "$merged"
+tap_is "a whole job lacks no rank" "$(grep -c missing <<<"$merged")" 0
+tap_like "a missing rank is named" "$(pfmon --report rank[013].json)" '^# rank 2 is missing'
+jq '.runs[0].job_size = 8' rank1.json >of8.json
+tap_run pfmon --format=json --report of8.json rank3.json
+tap_like "so are the first and the last, in every format" \
+	"$(jq -r '.summary.notes[]' <<<"$stdout") $stderr" '^ranks 0, 2, 4-7 are missing'
+tap_like "also of a lone file" "$(pfmon --report of8.json)" '^# ranks 0, 2-7 are missing'
+
+# with_branches RANK RAW RUNNING ENABLED
+with_branches()
+{
+	jq --argjson raw "$2" --argjson running "$3" --argjson enabled "$4" '.units[0].counts[1] = {
+		raw: $raw, running_ns: $running, enabled_ns: $enabled,
+		value: (if $running > 0 then $raw * $enabled / $running else null end) }' "rank$1.json"
+}
+with_branches 0 1000 10 100 >busy.json
+with_branches 1 90 900 1000 >idle.json
+with_branches 2 0 0 500 >never.json
+tap_like "each rank is scaled, and then they are summed" "$(pfmon --report busy.json idle.json)" \
+	'^ *10100 branches$'
+tap_is "a sum that lacks a rank's count says so" \
+	"$(pfmon --format=json --report busy.json idle.json never.json 2>/dev/null |
+		jq -c '.summary.events[1] | [.value, .state, .causes]')" '[10100,"short",["unmeasured"]]'
+jq -s '.[0].units += [.[1:][].units[] | .samples = []] | .[0]' busy.json idle.json never.json >threads.json
+tap_like "threads too are scaled each, and one that had no turn is estimated" \
+	"$(pfmon --aggr --smpl-print-counts --report threads.json)" '^ *14691 branches$'
 refused 'would count twice' --report half.json rank1.json
 jq '.locations[4].address = "0x7f1111111000"' rank1.json >moved.json
 tap_like "unnamed code merges wherever it was loaded" "$(pfmon --report rank0.json moved.json)" \
@@ -97,6 +123,10 @@ tap_is "two functions of one name stay apart" \
 tap_like "a chain that ends in unnamed code of the C library is in doubt" \
 	"$(edited '.locations[0] += {symbol: null, module: "/lib/libc.so.6"}')" \
 	'^# 90.00% of the call chains end in the C library'
+tap_like "a count without causes has those of its run" \
+	"$(edited '.runs[0].lost.throttles = 1' --format=csv --smpl-print-counts)" ',75.00,short,throttled$'
+tap_like "an unknown cause is still one" \
+	"$(edited '.units[0].counts[0].causes = ["new"]' --smpl-print-counts)" '^# cycles is short: '
 tap_like "lines that were not recorded" "$(edited '.locations[].file = null' --source-lines)" \
 	'^pfmon: there are no source lines'
 tap_like "callers that were not" "$(edited '.call_chains = false' --format=folded)" \
@@ -129,6 +159,8 @@ damaged '.units[0].counts[0].value = 1' 'does not follow'
 damaged 'del(.units[0].samples[1])' 'not the sum'
 damaged '.events[0].period = 5' 'cannot merge cycles'
 damaged '.events[1].set = 0' 'cannot merge branches in set 0'
+damaged '.intervals = [.units[0] + {start_ns: 5, end_ns: 5}]' '"start_ns" of intervals.0. is out of range'
+damaged '.units[0].counts[0].causes = [1]' 'other than a string'
 damaged '.events[0].name = ""' 'is empty'
 { echo "the command's output" && cat "$saved"; } >mixed.json
 refused 'other output is mixed in' --report mixed.json

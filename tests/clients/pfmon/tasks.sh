@@ -3,27 +3,25 @@
 # Descendants, running processes and CPUs.  In the guest.
 . tests/clients/pfmon/common.sh
 
-# The counts of a report, in hundreds of thousands.
-sizes()
-{
-	count_of instructions "$1" | awk '{ print int($1 / 100000) }' | xargs
-}
-
 family()
 {
 	tap_run pfmon -e instructions "$@" "$workload" family
 }
 
-family
+family --first-thread
+tap_is "--first-thread" "$(sizes "$stdout")" 1
 tap_like "tasks that were not followed are noted" "$stdout" '^# 3 threads or processes were started'
 family --follow-fork
-tap_is "--follow-fork" "$(sizes "$stdout")" "1 20"
+tap_is "--follow-fork follows vfork too" "$(sizes "$stdout")" "1 20 41"
+tap_like "and tells of the thread" "$stdout" '^# 1 threads or processes were started'
 family --follow-vfork
 tap_is "--follow-vfork" "$(sizes "$stdout")" "1 41"
 tap_like "a task's line" "$stdout" '^ {19}[0-9]{7} instructions spawned plain 4000000 \(([0-9]+),\1,[0-9]+\)$'
+tap_like "it tells of the other two" "$stdout" '^# 2 threads or processes were started'
 family --follow-pthread
 tap_is "--follow-pthread" "$(sizes "$stdout")" "1 1"
-family --follow-all '--follow-exec=^spawned$'
+tap_like "and of the processes" "$stdout" '^# 2 threads or processes were started'
+family '--follow-exec=^spawned$'
 tap_is "--follow-exec picks programs" "$(sizes "$stdout")" 41
 family --follow-all --outfile="$work/task"
 tap_is "each task gets a file" "$(sizes "$(cat "$work"/task.[0-9]*.[0-9]*)" | xargs -n1 | sort -n | xargs)" \
@@ -32,6 +30,9 @@ family --follow-all --aggregate-results
 tap_is "--aggregate-results" "$(sizes "$stdout")" 63
 tap_run pfmon -e instructions --follow-all "$workload" thread-exec
 tap_is "a thread that execs stays measured" "$(sizes "$stdout")" "1 31"
+tap_run pfmon -e instructions --first-thread "$workload" thread-exec
+tap_is "a first thread that it ends is not called short" \
+	"$status $(sizes "$stdout") $(grep -c short <<<"$stdout")" "0 1 0"
 
 orphan=(-e instructions --follow-all --aggr sh -c "(sleep 0.1; $workload plain 20000000) & exit 3")
 tap_run pfmon "${orphan[@]}"
@@ -39,30 +40,13 @@ tap_like "descendants that outlive the command count" "$status $(sizes "$stdout"
 tap_run bash -c 'exec pfmon "$@" 2> >(cat)' - "${orphan[@]}"
 tap_like "also when pfmon starts with a child" "$status $(sizes "$stdout")" '^3 2[01][0-9]$'
 
-# attached OPTION...: measures the gated workload from before its work.  It has the library
-# $deleted loaded, if that is set.
-attached()
-{
-	local target monitor
-
-	rm -f "$work/ready"
-	cp "$programs/libalpha.so" "$work"
-	LD_PRELOAD=${deleted-} "$workload" gated 0 "$work" >"$work/ready" &
-	target=$!
-	await test -s "$work/ready"
-	rm -f "${deleted-}"
-	pfmon -e instructions --attach-task="$target" "$@" >"$work/out" &
-	monitor=$!
-	await is_measuring "$monitor"
-	kill -USR1 "$target"
-	wait "$monitor"
-	status=$? stdout=$(<"$work/out")
-}
-attached
+attached gated --follow-pthread
 tap_is "attaching covers old and new threads" "$status $(sizes "$stdout")" "0 10 20 20 20"
-attached --long-smpl-periods=100k --aggr --smpl-per-function
-tap_is "and old and new mappings" "$(samples_in sixty "$stdout") $(samples_in alpha "$stdout")" "60 10"
-deleted=$work/libalpha.so attached --long-smpl-periods=10k --aggr --smpl-per-function
+attached gated --first-thread
+tap_is "or only the first" "$status $(sizes "$stdout")" "0 10"
+attached gated --long-smpl-periods=100k --smpl-per-function
+tap_is "a profile covers old and new mappings" "$(samples_in sixty "$stdout") $(samples_in alpha "$stdout")" "60 10"
+deleted=$work/libalpha.so attached gated --long-smpl-periods=10k --smpl-per-function
 tap_is "and a library that an upgrade has deleted" "$(samples_in alpha "$stdout")" 100
 refused 'there is no process or thread 999999' --attach-task=999999
 
@@ -93,8 +77,10 @@ tap_run pfmon --system-wide --aggr -e instructions --long-smpl-periods=100k --sm
 between "system-wide samples" "$(samples_in sixty "$stdout")" 49 51
 refused 'CPU 9 is not online' --system-wide --cpu-list=9 -t1
 
-tap_run pfmon -e instructions --trigger-start-delay=2 sh -c "$exact; sleep 2.2; exec $exact"
+tap_run pfmon -e instructions --trigger-start-delay=2s --first-thread sh -c "$exact; sleep 2.2; exec $exact"
 between "--trigger-start-delay" "$(count_of instructions "$stdout")" 2000004 2020000
+tap_run pfmon -e instructions --trigger-start-delay=500ms sh -c "$exact; (sleep 0.7; exec $exact); :"
+between "also for a child that was there before" "$(count_of instructions "$stdout")" 2000004 2020000
 tap_run pfmon --trigger-start-delay=60 "$exact"
 tap_like "a run that ends before the delay says so" "$stdout" '^# nothing was counted'
 tap_is "and gives no number" "$(grep -v '^#' <<<"$stdout")" "never ran UNHALTED_CORE_CYCLES"

@@ -10,6 +10,15 @@ tap_run "${quiet[@]}" sh -c 'cat; echo err >&2; exit 7' <<<in
 tap_is "streams and status" "$status $stdout $stderr" "7 in err"
 tap_run pfmon --no-cmd-output sh -c 'echo out; echo err >&2'
 tap_like "--no-cmd-output" "$stderr$(xargs <<<"$stdout")" '^[0-9]+ UNHALTED_CORE_CYCLES$'
+for format in json csv folded svg; do
+	tap_run pfmon --format=$format --long-smpl-periods=1M sh -c "echo st''ep 500; $exact"
+	tap_is "$format has standard output to itself" \
+		"$(grep -c '^step' <<<"$stdout") $(grep -c '^step 500$' <<<"$stderr")" "0 1"
+done
+tap_run pfmon --format=json --outfile=/dev/stdout echo step
+tap_is "also by name" "$(jq -r .format <<<"$stdout") $stderr" "pfmon step"
+tap_run "${quiet[@]}" --format=json echo step
+tap_is "but not if it goes elsewhere" "$stdout:$stderr" step:
 tap_run pfmon /nowhere
 tap_is "a missing command" "$status $stdout$stderr" \
 	"127 pfmon: cannot run /nowhere: No such file or directory"
@@ -36,6 +45,8 @@ endless()
 	await test -s "$work/pid"
 	target=$(<"$work/pid")
 	await grep -q workload "/proc/$target/comm"
+	# The name changes before the tracer has let the exec go on.
+	await grep -q libc "/proc/$target/maps"
 }
 
 for signal in INT:130 TERM:143; do

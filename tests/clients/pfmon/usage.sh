@@ -14,7 +14,6 @@ refused 'is ambiguous: it could be --follow-all or --follow-exec' --follow true
 refused '--append takes no value' --append=1 true
 refused '-e needs a value' -e
 refused 'has an empty name' -e a,,b true
-refused 'several sets need --switch-timeout' -ea -eb true
 refused 'more values than its set has events' -ea --long-smpl-periods=1,2 true
 refused "'2X' is not a number" --long-smpl-periods=2X true
 refused 'leave out separators' --long-smpl-periods=100.000 true

@@ -5,7 +5,7 @@
 
 ulimit -l 64
 ulimit -Sn 256
-tap_run pfmon -e instructions --long-smpl-periods=25k --follow-all --aggr --smpl-per-function \
+tap_run pfmon -e instructions --long-smpl-periods=25k --smpl-per-function \
 	"$workload" crowd 1000
 tap_is "1,000 threads alive at once" "$status $(samples_in sixty "$stdout")" "0 4000"
 tap_like "lose nothing" "$stdout" '^# lost samples: 0$'

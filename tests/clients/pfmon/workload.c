@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -177,26 +178,112 @@ static void *await(void *unused)
 	return unused;
 }
 
-/* Two threads exist before SIGUSR1, and one starts after it. */
-static void gated(void)
+static void wait_for_sigusr1(void)
 {
-	pthread_t threads[3];
 	sigset_t signals;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGUSR1);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	pthread_barrier_init(&barrier, NULL, 3);
-	threads[0] = start(await);
-	threads[1] = start(await);
 	puts("ready");
 	fflush(stdout);
 	while (sigwaitinfo(&signals, NULL) < 0)
 		;
+}
+
+static void block(int signal)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, signal);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+/* Two threads exist before SIGUSR1, and one starts after it. */
+static void gated(void)
+{
+	pthread_t threads[3];
+
+	block(SIGUSR1);
+	pthread_barrier_init(&barrier, NULL, 3);
+	threads[0] = start(await);
+	threads[1] = start(await);
+	wait_for_sigusr1();
 	threads[2] = start(await);
 	for (int i = 0; i < 3; i++)
 		pthread_join(threads[i], NULL);
 	run_plugin("alpha", MILLION);
+}
+
+static void gated_family(void)
+{
+	block(SIGUSR1);
+	wait_for_sigusr1();
+	family();
+}
+
+static void *relay(void *unused)
+{
+	sigset_t pending;
+
+	pthread_detach(pthread_self());
+	usleep(3000);
+	sigpending(&pending);
+	if (!sigismember(&pending, SIGUSR1)) {
+		start(relay);
+		return unused;
+	}
+	sixty(20 * MILLION);
+	_exit(0);
+}
+
+/* Each thread starts the next and ends, until SIGUSR1. */
+static void churn(void)
+{
+	block(SIGUSR1);
+	start(relay);
+	puts("ready");
+	fflush(stdout);
+	for (;;)
+		pause();
+}
+
+static volatile sig_atomic_t arrivals;
+
+static void note_arrival(int signal)
+{
+	(void)signal;
+	arrivals++;
+}
+
+/* Prints how often the signal came before its input ended. */
+static void listener(void)
+{
+	signal((int)number, note_arrival);
+	sixty(MILLION);
+	printf("ready %d\n", getpid());
+	fflush(stdout);
+	while (getchar() != EOF)
+		;
+	printf("arrivals %d\n", arrivals);
+}
+
+/* Works under a 1 kHz timer, while the parent cannot drain for 0.1 s. */
+static void ticking(void)
+{
+	const struct itimerval period = { { .tv_usec = 1000 }, { .tv_usec = 1000 } };
+	const pid_t parent = getppid();
+
+	if (!fork()) {
+		kill(parent, SIGSTOP);
+		usleep(100000);
+		kill(parent, SIGCONT);
+		_exit(0);
+	}
+	signal(SIGALRM, note_arrival);
+	setitimer(ITIMER_REAL, &period, NULL);
+	usleep(10000);
+	sixty(number);
 }
 
 static void forever(void)
@@ -270,6 +357,10 @@ int main(int argc, char **argv)
 		{ "family", family },
 		{ "thread-exec", thread_exec },
 		{ "gated", gated },
+		{ "gated-family", gated_family },
+		{ "churn", churn },
+		{ "listener", listener },
+		{ "ticking", ticking },
 		{ "forever", forever },
 		{ "unread", unread },
 		{ "calls", calls },

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define COMMAND_MAX 200
 #define TASK_FLAG_EXITING 0x4
@@ -104,6 +105,18 @@ bool procfs_alive(pid_t tid)
 	return alive;
 }
 
+size_t procfs_count_children(pid_t pid)
+{
+	pid_t *const all = procfs_list(0);
+	size_t count = 0;
+
+	for (const pid_t *next = all; *next; next++)
+		count += *next != getpid() && procfs_status(*next, "PPid") == pid &&
+			 procfs_alive(*next);
+	free(all);
+	return count;
+}
+
 const char *procfs_command(pid_t tid, bool with_arguments)
 {
 	size_t size = 0;
@@ -120,9 +133,16 @@ const char *procfs_command(pid_t tid, bool with_arguments)
 	return command;
 }
 
-void online_cpus(bool cpus[MAX_CPUS])
+size_t procfs_own_command_size(void)
 {
-	static const char path[] = "/sys/devices/system/cpu/online";
+	size_t size = 0;
+
+	free(read_file("/proc/self/cmdline", &size));
+	return size;
+}
+
+static void read_cpus(const char *path, bool cpus[MAX_CPUS])
+{
 	char *const list = read_file(path, NULL);
 	struct error error;
 	bool valid;
@@ -133,4 +153,14 @@ void online_cpus(bool cpus[MAX_CPUS])
 	free(list);
 	if (!valid)
 		die("%s: %s", path, error.text);
+}
+
+void online_cpus(bool cpus[MAX_CPUS])
+{
+	read_cpus("/sys/devices/system/cpu/online", cpus);
+}
+
+void present_cpus(bool cpus[MAX_CPUS])
+{
+	read_cpus("/sys/devices/system/cpu/present", cpus);
 }

@@ -12,19 +12,33 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
+/*
+ * All that would end pfmon before its results, but for those of a crash.  Batch systems warn a job
+ * with any of them, and with SIGURG.
+ */
+static void choose_signals(sigset_t *signals)
+{
+	static const int handled[] = { SIGCHLD, SIGINT,	 SIGTERM, SIGQUIT,   SIGUSR1,
+				       SIGUSR2, SIGXCPU, SIGALRM, SIGVTALRM, SIGPROF,
+				       SIGABRT, SIGIO,	 SIGPWR,  SIGSTKFLT, SIGURG };
+	struct sigaction hangup;
+
+	sigemptyset(signals);
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++)
+		sigaddset(signals, handled[i]);
+	for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
+		sigaddset(signals, signal);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(signals, SIGHUP);
+}
+
 void command_init(struct command *command)
 {
-	static const int handled[] = { SIGCHLD, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2 };
-	struct sigaction hangup;
 	struct rlimit files;
 	sigset_t blocked;
 
 	*command = (struct command){ .gate = -1 };
-	sigemptyset(&command->signals);
-	for (size_t i = 0; i < ARRAY_SIZE(handled); i++)
-		sigaddset(&command->signals, handled[i]);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&command->signals, SIGHUP);
+	choose_signals(&command->signals);
 	/* With these two blocked, a write fails and is reported. */
 	blocked = command->signals;
 	sigaddset(&blocked, SIGPIPE);
@@ -39,10 +53,13 @@ void command_init(struct command *command)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
-static bool silence(void)
+static bool direct_output(const struct options *options)
 {
-	const int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	int null;
 
+	if (!options->silence_command)
+		return !options_data_on_stdout(options) || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
+	null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	return null >= 0 && dup2(null, STDOUT_FILENO) >= 0 && dup2(null, STDERR_FILENO) >= 0;
 }
 
@@ -54,7 +71,7 @@ static _Noreturn void run_child(const struct command *command, const struct opti
 
 	if (read(gate, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
-	if (!options->silence_command || silence()) {
+	if (direct_output(options)) {
 		setrlimit(RLIMIT_NOFILE, &command->original_files);
 		sigaction(SIGCHLD, &command->original_sigchld, NULL);
 		sigprocmask(SIG_SETMASK, &command->original_mask, NULL);
@@ -80,6 +97,8 @@ void command_fork(struct command *command, const struct options *options)
 	}
 	close(ends[1]);
 	command->gate = ends[0];
+	/* Not earlier, or it could see a signal that came before there was a command. */
+	witness_start(&command->witness);
 }
 
 void command_release(const struct command *command)
@@ -99,13 +118,25 @@ void command_check_exec(struct command *command, const struct options *options)
 	command->gate = -1;
 }
 
-void command_forward(const struct command *command, int signal, int code, pid_t sender)
+bool command_forward(struct command *command, int signal, int code, pid_t sender)
 {
-	/* A terminal signals the whole job, but a hangup may reach only its leader. */
-	const bool from_terminal = code == SI_KERNEL && signal != SIGHUP;
+	struct shared_signal *const last = &command->last_shared;
+	/* timeout(1), for one, signals its child and then its group. */
+	const bool repeated = last->signal == signal && last->sender == sender &&
+			      monotonic_ns() - last->time < WITNESS_PATIENCE_NS;
+	bool shared;
 
-	if (command->pid && !command->ended && !from_terminal && sender != command->pid)
+	/* The kernel's SIGXCPU is about pfmon's own time. */
+	if (!command->pid || command->ended || (signal == SIGXCPU && code == SI_KERNEL))
+		return true;
+	shared = witness_saw(&command->witness, signal, sender);
+	if (repeated && !shared)
+		return false;
+	if (shared)
+		*last = (struct shared_signal){ signal, sender, monotonic_ns() };
+	if (sender != command->pid && !(shared && getpgid(command->pid) == getpgrp()))
 		kill(command->pid, signal);
+	return true;
 }
 
 void command_wait(struct command *command)
@@ -118,6 +149,7 @@ void command_wait(struct command *command)
 		else if (sigwaitinfo(&command->signals, &info) > 0 && info.si_signo != SIGCHLD)
 			command_forward(command, info.si_signo, info.si_code, info.si_pid);
 	}
+	witness_end(&command->witness);
 }
 
 int command_pass_status(const struct command *command)

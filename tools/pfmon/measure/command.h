@@ -6,7 +6,15 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "measure/witness.h"
 #include "options.h"
+
+/* One that was sent to the whole job. */
+struct shared_signal {
+	int signal;
+	pid_t sender;
+	uint64_t time;
+};
 
 struct command {
 	pid_t pid; /* 0 if there is none */
@@ -16,6 +24,8 @@ struct command {
 	struct rusage usage;
 
 	sigset_t signals; /* blocked, for pfmon to wait for */
+	struct witness witness;
+	struct shared_signal last_shared;
 	sigset_t original_mask;
 	struct sigaction original_sigchld;
 	struct rlimit original_files;
@@ -29,8 +39,11 @@ void command_release(const struct command *command);
 /* Waits for the exec.  If that failed, says why and exits as a shell would. */
 void command_check_exec(struct command *command, const struct options *options);
 
-/* Sends on a signal that pfmon received, unless the command has had it too. */
-void command_forward(const struct command *command, int signal, int code, pid_t sender);
+/*
+ * Sends on a signal that pfmon received, unless the command has had it too.  False if this was
+ * only a second copy of the one before.
+ */
+bool command_forward(struct command *command, int signal, int code, pid_t sender);
 void command_wait(struct command *command);
 /* Returns the command's exit code, or dies of the signal that it died of. */
 int command_pass_status(const struct command *command);

@@ -3,11 +3,11 @@
 #ifndef PFMON_SAMPLER_H
 #define PFMON_SAMPLER_H
 
+#include "libpfm-glue/rings.h"
 #include "measure/records.h"
 
 struct sampler {
-	int fd; /* a context that only owns the rings */
-	struct pfm_ring_hdr *rings;
+	struct pfg_rings rings;
 	struct records records;
 	struct timeline timeline;
 };
@@ -19,7 +19,6 @@ void sampler_open(struct sampler *sampler, struct results *results, const struct
 void sampler_learn(struct sampler *sampler, pid_t pid);
 /* Hands over every sample that was taken before the call. */
 void sampler_drain(struct sampler *sampler);
-uint64_t sampler_lost(const struct sampler *sampler);
 void sampler_close(struct sampler *sampler);
 
 #endif

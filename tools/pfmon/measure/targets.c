@@ -1,45 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* A context on each measured thread or CPU, from its creation until its results are merged. */
+/* A context on each measured thread or CPU, from its creation until its results are taken. */
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "base/procfs.h"
 #include "measure/session.h"
-#include "report/report.h"
 
 /* Causes name threads, so they may all differ. */
 #define MAX_CAUSES 5
 /* Kept free for /proc, sampled programs and the results. */
 #define SPARE_DESCRIPTORS 16
-
-static void open_stream(struct session *session, struct stream *stream, const struct unit *unit)
-{
-	const struct options *const options = session->options;
-	FILE *const file = output_open(&stream->output, options_stream_name(options), unit,
-				       options->append);
-
-	if (options->with_header)
-		text_header(file, session->results, options);
-}
-
-static bool streams_split(const struct session *session)
-{
-	return !session->total && output_splits(options_stream_name(session->options));
-}
-
-void targets_init(struct session *session)
-{
-	const struct options *const options = session->options;
-	const bool several = options->system_wide || options->follow || options->filter_exec ||
-			     (options->attach &&
-			      procfs_status(options->attach, "Tgid") == options->attach);
-
-	session->next_tag = FIRST_TAG;
-	if (options->aggregate || !several)
-		session->total = results_add_unit(session->results, UNIT_TOTAL);
-}
+/* Throttling has a count of its own, and a CPU does no work while it is offline. */
+#define NO_FAILURE \
+	(PFG_CAUSE_NOT_STARTED | PFG_CAUSE_MASKED | PFG_CAUSE_THROTTLED | PFG_CAUSE_CPU_OFFLINE)
 
 struct target *targets_find(const struct session *session, pid_t id)
 {
@@ -48,53 +23,73 @@ struct target *targets_find(const struct session *session, pid_t id)
 	return slot ? slot->pointer : NULL;
 }
 
+static struct target *find_tag(const struct session *session, uint64_t tag)
+{
+	const struct slot *const slot = table_find(&session->by_tag, tag, 0);
+
+	return slot ? slot->pointer : NULL;
+}
+
+static int compare_tags(const void *a, const void *b)
+{
+	return ORDER((*(struct target *const *)a)->tag, (*(struct target *const *)b)->tag);
+}
+
+struct target **targets_in_order(const struct session *session)
+{
+	struct target **const targets = allocate(session->by_tag.count + 1,
+						 sizeof(struct target *));
+	size_t count = 0;
+
+	table_for_each(slot, &session->by_tag)
+		targets[count++] = slot->pointer;
+	sort(targets, count, sizeof(struct target *), compare_tags);
+	return targets;
+}
+
 void targets_note_failure(struct session *session, const char *cause)
 {
 	if (session->results->runs[0].losses[INCOMPLETE_UNITS]++ < MAX_CAUSES)
 		results_remark(session->results, "%s", cause);
+	for (size_t i = 0; session->total && i < session->plan.count; i++)
+		account_add_count(session->total, i, &(struct count){ .causes = CAUSE_UNMEASURED });
 }
 
-static struct unit *unit_for(struct session *session, pid_t id)
-{
-	struct unit *unit;
-
-	if (session->total)
-		return session->total;
-	unit = results_add_unit(session->results,
-				session->options->system_wide ? UNIT_CPU : UNIT_TASK);
-	if (unit->kind == UNIT_CPU) {
-		unit->cpu = id;
-	} else {
-		unit->tid = id;
-		unit->pid = procfs_status(id, "Tgid");
-		unit->parent = procfs_status(id, "PPid");
-		unit->command = procfs_command(id, true);
-	}
-	return unit;
-}
-
-static bool load(struct session *session, int fd, pid_t id, struct pfg_error *error)
+static bool open_context(struct session *session, struct target *target, struct pfg_error *error)
 {
 	const struct options *const options = session->options;
-	/* Threads too short for a second set would otherwise all count the first. */
-	const struct pfarg_load place = {
-		.load_pid = id, .load_set = (session->next_tag - FIRST_TAG) % options->nr_sets
+	/* Only a launch begins an inheriting context while counting is on. */
+	const bool at_exec = session->inheriting && session->started;
+	const struct pfg_setup setup = {
+		.flags = (options->system_wide ? PFM_FL_SYSTEM_WIDE : 0) |
+			 (options->block ? PFM_FL_NOTIFY_BLOCK : 0) |
+			 (session->inheriting ? PFM_FL_INHERIT : 0) |
+			 (at_exec ? PFM_FL_START_ON_EXEC : 0),
+		.switch_ns = options->switch_ns,
+		.rings = options->sampling ? &session->sampler.rings : NULL,
+		.max_frames = options->max_frames,
+		.first_eventid = FIRST_EVENTID(target->tag),
 	};
-	char action[48];
+	const int result = pfg_context_open(&target->context, &session->plan, &setup, error);
 
-	snprintf(action, sizeof(action), "cannot measure %s %d",
-		 options->system_wide ? "CPU" : "thread", id);
-	if (!pfm_load_context(fd, &place) && (!session->started || !pfm_start(fd, NULL)))
-		return true;
-	pfg_explain(fd, action, error);
-	return false;
+	if (result == -EOVERFLOW)
+		snprintf(
+			error->text, sizeof(error->text),
+			"call chains of %u frames exceed kernel.perf_event_max_stack; raise it, or give --call-chains=DEPTH",
+			options->max_frames);
+	return !result;
 }
 
-static void give_stream(struct session *session, struct target *target)
+static bool load(struct session *session, struct target *target, struct pfg_error *error)
 {
-	target->stream = streams_split(session) ? &target->own_stream : &session->stream;
-	if (options_stream(session->options) && !target->stream->output.file)
-		open_stream(session, target->stream, streams_split(session) ? target->unit : NULL);
+	struct pfg_context *const context = &target->context;
+	/* Threads too short for a second set would otherwise all count the first. */
+	const unsigned int first_set = (target->tag - FIRST_TAG) % session->plan.nr_sets;
+
+	if (pfg_context_load(context, target->id, first_set, error))
+		return false;
+	return !session->started || context->flags & PFM_FL_START_ON_EXEC ||
+	       !pfg_context_start(context, error);
 }
 
 static bool leaves_spare_descriptors(int fd, struct pfg_error *error)
@@ -108,35 +103,51 @@ static bool leaves_spare_descriptors(int fd, struct pfg_error *error)
 	return false;
 }
 
-bool target_begin(struct session *session, pid_t id, struct pfg_error *error)
+bool target_resume(struct session *session, struct target *target, struct pfg_error *error)
 {
-	const uint32_t flags = (session->options->system_wide ? PFM_FL_SYSTEM_WIDE : 0) |
-			       (session->inheriting ? PFM_FL_INHERIT : 0);
-	const int fd = plan_context(&session->plan, flags, session->sampler.fd, session->next_tag,
-				    error);
-	struct target *target;
+	const struct options *const options = session->options;
+	struct pfg_context *const context = &target->context;
 
-	if (fd < 0)
+	if (!open_context(session, target, error))
 		return false;
-	if (!leaves_spare_descriptors(fd, error) || !load(session, fd, id, error)) {
-		close(fd);
+	if (!leaves_spare_descriptors(context->fd, error) || !load(session, target, error)) {
+		pfg_context_close(context);
 		return false;
 	}
-	target = allocate(1, sizeof(*target));
-	target->counts = allocate(session->plan.count, sizeof(struct count));
-	target->printed = allocate(session->plan.count, sizeof(struct count));
-	target->tag = session->next_tag++;
+	memset(target->values, 0, session->plan.count * sizeof(*target->values));
+	/* An inheriting context outlives its first thread, so its messages mean nothing here. */
+	if (!session->inheriting) {
+		fcntl(context->fd, F_SETFL, O_NONBLOCK);
+		session_poll(session, context->fd, EPOLLIN, target->tag);
+	}
+	if (options->verbose)
+		say("measuring %s %d", options->system_wide ? "CPU" : "thread", target->id);
+	return true;
+}
+
+static void free_target(struct target *target)
+{
+	free(target->values);
+	free(target);
+}
+
+struct target *target_begin(struct session *session, pid_t id, struct pfg_error *error)
+{
+	const enum unit_kind kind = session->options->system_wide ? UNIT_CPU : UNIT_TASK;
+	struct target *const target = allocate(1, sizeof(*target));
+
+	target->values = allocate(session->plan.count, sizeof(*target->values));
+	target->tag = session->next_tag;
 	target->id = id;
-	target->fd = fd;
-	target->unit = unit_for(session, id);
-	give_stream(session, target);
+	if (!target_resume(session, target, error)) {
+		free_target(target);
+		return NULL;
+	}
+	session->next_tag++;
+	target->account = session->total ? session->total : account_open(session, kind, id);
 	table_get(&session->by_tag, target->tag, 0)->pointer = target;
 	table_get(&session->by_id, id, 0)->pointer = target;
-	fcntl(fd, F_SETFL, O_NONBLOCK);
-	session_poll(session, fd, EPOLLIN, target->tag);
-	if (session->options->verbose)
-		say("measuring %s %d", session->options->system_wide ? "CPU" : "thread", id);
-	return true;
+	return target;
 }
 
 void target_rename(struct session *session, struct target *target, pid_t id)
@@ -146,44 +157,53 @@ void target_rename(struct session *session, struct target *target, pid_t id)
 	table_get(&session->by_id, id, 0)->pointer = target;
 }
 
+uint32_t target_flags(const struct target *target)
+{
+	struct pfm_status status;
+
+	return pfg_status(target->context.fd, &status, NULL) ? 0 : status.flags;
+}
+
 void targets_start(struct session *session)
 {
 	struct pfg_error error;
 
 	session->started = true;
 	table_for_each(slot, &session->by_tag) {
-		const struct target *const target = slot->pointer;
+		struct pfg_context *const context = &((struct target *)slot->pointer)->context;
 
 		/* EINVAL: its thread has ended already. */
-		if (pfm_start(target->fd, NULL) && errno != EINVAL) {
-			pfg_explain(target->fd, "cannot start counting", &error);
+		if (pfg_context_is_open(context) && pfg_context_start(context, &error) &&
+		    error.code != EINVAL)
 			targets_note_failure(session, error.text);
-		}
 	}
 }
 
-static bool read_target(struct session *session, struct target *target, struct pfg_error *error)
+static void read_target(struct session *session, struct target *target)
 {
-	struct count now[MAX_EVENTS];
+	struct pfg_value now[MAX_EVENTS];
+	struct pfg_error error;
 
-	if (!plan_read(&session->plan, target->fd, now, error))
-		return false;
-	for (size_t i = 0; i < session->plan.count; i++) {
-		const struct count more = count_since(&now[i], &target->counts[i]);
-
-		count_add(&target->unit->counts[i], &more);
-		count_add(&target->counts[i], &more);
+	if (!pfg_context_is_open(&target->context))
+		return;
+	/* With EBUSY the values themselves say that the counters were taken. */
+	if (pfg_context_read(&target->context, now, session->plan.count, &error) &&
+	    error.code != EBUSY) {
+		targets_note_failure(session, error.text);
+		return;
 	}
-	return true;
+	for (size_t i = 0; i < session->plan.count; i++) {
+		const struct count more = count_since(&now[i], &target->values[i]);
+
+		account_add_count(target->account, i, &more);
+		target->values[i] = now[i];
+	}
 }
 
 void targets_read(struct session *session)
 {
-	struct pfg_error error;
-
-	/* Reads go on failing, so the last one reports the cause. */
 	table_for_each(slot, &session->by_tag)
-		read_target(session, slot->pointer, &error);
+		read_target(session, slot->pointer);
 }
 
 static void add_losses(struct session *session, const struct target *target)
@@ -192,124 +212,104 @@ static void add_losses(struct session *session, const struct target *target)
 	struct pfm_status status;
 	struct pfg_error error;
 
-	if (pfg_status(target->fd, &status, &error)) {
+	if (pfg_status(target->context.fd, &status, &error)) {
 		targets_note_failure(session, error.text);
 		return;
 	}
 	losses[LOST_SAMPLES] += status.lost_samples;
 	losses[MISSED_PERIODS] += status.missed_overflows;
 	losses[THROTTLES] += status.throttles;
-	if (session->options->system_wide && status.flags & PFM_STATUS_TARGET_GONE)
-		targets_note_failure(session, "a CPU went offline");
+	losses[INCOMPLETE_UNITS] += !!(target->values[0].causes & ~NO_FAILURE);
 }
 
-static void merge(struct session *session, struct target *target)
+static void close_context(struct session *session, struct target *target)
 {
-	struct pfg_error error;
-
-	if (!read_target(session, target, &error))
-		targets_note_failure(session, error.text);
+	if (!pfg_context_is_open(&target->context))
+		return;
+	read_target(session, target);
 	add_losses(session, target);
+	pfg_context_close(&target->context);
 }
 
-static void release(struct target *target)
+void target_suspend(struct session *session, struct target *target)
 {
-	output_close(&target->own_stream.output);
-	close(target->fd);
-	free(target->counts);
-	free(target->printed);
-	free(target);
+	if (!pfg_context_is_open(&target->context))
+		return;
+	pfg_context_unload(&target->context);
+	if (session->options->sampling)
+		sampler_drain(&session->sampler);
+	close_context(session, target);
+}
+
+static void release(struct session *session, struct target *target)
+{
+	table_remove(&session->by_tag, target->tag, 0);
+	table_remove(&session->by_id, target->id, 0);
+	if (target->account != session->total)
+		account_close(session, target->account);
+	free_target(target);
 }
 
 void target_finish(struct session *session, struct target *target)
 {
-	pfm_unload_context(target->fd);
-	if (session->options->sampling)
-		sampler_drain(&session->sampler);
-	merge(session, target);
-	table_remove(&session->by_tag, target->tag, 0);
-	table_remove(&session->by_id, target->id, 0);
-	if (session->options->interval_ns && !session->options->sampling && !session->total)
-		interval_print_target(session, target);
-	release(target);
+	target_suspend(session, target);
+	release(session, target);
+}
+
+void targets_discard(struct session *session)
+{
+	struct target **const targets = targets_in_order(session);
+
+	for (struct target **target = targets; *target; target++) {
+		pfg_context_close(&(*target)->context);
+		release(session, *target);
+	}
+	free(targets);
 }
 
 void targets_finish(struct session *session)
 {
+	struct target **const targets = targets_in_order(session);
+
 	/* All stop before any is read, so that they cover the same time. */
-	table_for_each(slot, &session->by_tag)
-		pfm_unload_context(((struct target *)slot->pointer)->fd);
+	for (struct target **target = targets; *target; target++)
+		if (pfg_context_is_open(&(*target)->context))
+			pfg_context_unload(&(*target)->context);
 	if (session->options->sampling)
 		sampler_drain(&session->sampler);
-	table_for_each(slot, &session->by_tag)
-		merge(session, slot->pointer);
-	if (session->options->interval_ns && !session->options->sampling)
-		interval_print(session);
-	table_for_each(slot, &session->by_tag)
-		release(slot->pointer);
-	output_close(&session->stream.output);
+	for (struct target **target = targets; *target; target++) {
+		close_context(session, *target);
+		release(session, *target);
+	}
+	free(targets);
 	table_free(&session->by_tag);
 	table_free(&session->by_id);
 }
 
-/* The tracer learns of exits by itself, and an inheriting context outlives its first thread. */
-static void handle_end(struct session *session, struct target *target)
-{
-	if (session->tracing)
-		return;
-	if (procfs_alive(target->id))
-		targets_note_failure(
-			session,
-			"measuring ended at an exec, by another thread or of a privileged program");
-	if (!session->inheriting)
-		target_finish(session, target);
-}
-
-void target_check_exec(struct session *session, struct target *target)
-{
-	struct pfm_status status;
-
-	if (pfg_status(target->fd, &status, NULL) || !(status.flags & PFM_STATUS_TARGET_GONE))
-		return;
-	targets_note_failure(session, "measuring ended at an exec of a privileged program");
-	target_finish(session, target);
-}
-
 void target_handle_message(struct session *session, uint64_t tag)
 {
-	const struct slot *const slot = table_find(&session->by_tag, tag, 0);
-	struct target *const target = slot ? slot->pointer : NULL;
+	struct target *const target = find_tag(session, tag);
 	struct pfarg_msg message;
 
-	if (!target || read(target->fd, &message, sizeof(message)) != sizeof(message))
+	if (!target || !pfg_context_is_open(&target->context) ||
+	    read(target->context.fd, &message, sizeof(message)) != sizeof(message))
 		return;
-	if (message.msg_type == PFM_MSG_END) {
-		handle_end(session, target);
-	} else if (session->options->sampling) {
+	/* The tracer learns of exits by itself. */
+	if (message.msg_type == PFM_MSG_END && !session->tracing) {
+		target_finish(session, target);
+	} else if (message.msg_type != PFM_MSG_END && session->options->sampling) {
 		sampler_drain(&session->sampler);
-		pfm_restart(target->fd);
+		pfg_context_restart(&target->context);
 	}
 }
 
 void targets_take_sample(void *context, const struct pfm_ring_entry *sample, uint32_t stack)
 {
 	struct session *const session = context;
-	const struct options *const options = session->options;
-	const struct slot *const slot = table_find(&session->by_tag, SAMPLE_TAG(sample), 0);
-	struct target *const target = slot ? slot->pointer : NULL;
-	const uint32_t event = SAMPLE_EVENT(sample);
+	const struct target *const target = find_tag(session, SAMPLE_TAG(sample));
 
-	if (!target || event >= session->plan.count) {
+	if (target && SAMPLE_EVENT(sample) < session->plan.count)
+		account_add_sample(session, target->account, sample, stack);
+	else
 		session->results->runs[0].losses[LOST_SAMPLES]++;
-		return;
-	}
-	table_get(&target->unit->profile, stack, event)->number++;
-	if (options->interval_ns)
-		table_get(&session->recent, stack, event)->number++;
-	if (options->module == MODULE_HISTOGRAM)
-		return;
-	if (options->resolve)
-		code_resolve(&session->sampler.timeline.code);
-	text_sample(target->stream->output.file, session->results, options,
-		    target->stream->nr_samples++, sample, stack);
 }

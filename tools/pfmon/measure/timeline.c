@@ -59,18 +59,23 @@ void timeline_free(struct timeline *timeline)
 	free(timeline->moments);
 }
 
-/* Copies the next @size bytes of the ring, which may wrap, to just past the earlier copies. */
-static void *peek(struct timeline *timeline, const struct window *ring, size_t size)
+/* Room for @size bytes just past the earlier copies. */
+static char *make_room(struct timeline *timeline, size_t size)
 {
-	const size_t start = ring->tail & (ring->size - 1);
-	const size_t straight = size < ring->size - start ? size : ring->size - start;
-	char *copy;
-
 	if (timeline->copied + size > timeline->room) {
 		timeline->room = 2 * (timeline->copied + size);
 		timeline->copies = resize(timeline->copies, timeline->room, 1);
 	}
-	copy = timeline->copies + timeline->copied;
+	return timeline->copies + timeline->copied;
+}
+
+/* Copies the next @size bytes of the ring, which may wrap. */
+static void *peek(struct timeline *timeline, const struct window *ring, size_t size)
+{
+	const size_t start = ring->tail & (ring->size - 1);
+	const size_t straight = size < ring->size - start ? size : ring->size - start;
+	char *const copy = make_room(timeline, size);
+
 	memcpy(copy, ring->data + start, straight);
 	memcpy(copy + straight, ring->data, size - straight);
 	return copy;
@@ -89,30 +94,10 @@ static bool holds(const struct window *ring, size_t size, size_t least)
 	       ring->head - ring->tail <= ring->size;
 }
 
-bool timeline_take_samples(struct timeline *timeline, struct window *ring, uint64_t until)
+void timeline_take_sample(const struct pfm_ring_entry *sample, void *timeline)
 {
-	while (ring->tail != ring->head) {
-		const struct pfm_ring_entry *sample;
-		uint16_t start[2]; /* size and flags, which is all that padding has */
-
-		if (!holds(ring, 8, 8))
-			return false;
-		memcpy(start, peek(timeline, ring, 8), sizeof(start));
-		if (!holds(ring, start[0], start[1] & PFM_RING_ENTRY_PAD ? 8 : sizeof(*sample)))
-			return false;
-		if (!(start[1] & PFM_RING_ENTRY_PAD)) {
-			sample = peek(timeline, ring, start[0]);
-			if (sample->nr_frames > PFM_RING_MAX_FRAMES ||
-			    sizeof(*sample) + 8 * (sample->nr_values + sample->nr_frames) >
-				    start[0])
-				return false;
-			if (sample->time > until)
-				break;
-			keep(timeline, start[0], sample->time, true);
-		}
-		ring->tail += start[0];
-	}
-	return true;
+	memcpy(make_room(timeline, sample->size), sample, sample->size);
+	keep(timeline, sample->size, sample->time, true);
 }
 
 static size_t least_size(uint32_t type)

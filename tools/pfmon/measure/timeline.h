@@ -10,7 +10,7 @@
 
 #include "symbols/spaces.h"
 
-/* The unread part of a ring.  Positions count bytes and never wrap; the size is a power of two. */
+/* The unread part of a perf ring.  Positions count bytes and never wrap; the size is a power of two. */
 struct window {
 	const char *data;
 	uint64_t size;
@@ -38,8 +38,9 @@ void timeline_init(struct timeline *timeline, struct results *results,
 		   const struct options *options, sample_handler *handler, void *context);
 void timeline_free(struct timeline *timeline);
 
-/* Take what is no later than @until, and advance the tail.  False if the ring is malformed. */
-bool timeline_take_samples(struct timeline *timeline, struct window *ring, uint64_t until);
+/* Keeps a copy, for pfg_rings_drain(). */
+void timeline_take_sample(const struct pfm_ring_entry *sample, void *timeline);
+/* Takes what is no later than @until, and advances the tail.  False if the ring is malformed. */
 bool timeline_take_records(struct timeline *timeline, struct window *ring, uint64_t until);
 /* Acts on all that was taken, oldest first. */
 void timeline_play(struct timeline *timeline);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * Finds the threads to measure.  ptrace holds each new one until its context counts, and holds the
- * command at its exec.  Tasks are seized, never sent SIGSTOP, so they run on if pfmon dies.
+ * Finds the threads to measure where each needs a context of its own.  ptrace holds a new one until
+ * that counts, and holds the command at its exec.  Tasks are seized, never sent SIGSTOP, so they
+ * run on if pfmon dies.
  */
 #include <errno.h>
+#include <linux/kcmp.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,17 +16,33 @@
 #include "measure/session.h"
 
 #define REAPS_AT_ONCE 16
+#define ATTACH_ROUNDS 1000
 
 static long trace(int request, pid_t tid, long data)
 {
 	return ptrace(request, tid, NULL, data);
 }
 
-static long trace_options(unsigned int follow)
+/* Tasks that are not followed stop once too, so that they can be told of. */
+static long seize(const struct session *session, pid_t tid)
 {
-	return PTRACE_O_TRACEEXEC | (follow & FOLLOW_FORK ? PTRACE_O_TRACEFORK : 0) |
-	       (follow & FOLLOW_VFORK ? PTRACE_O_TRACEVFORK : 0) |
-	       (follow & FOLLOW_PTHREAD ? PTRACE_O_TRACECLONE : 0);
+	const long births = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
+
+	return trace(PTRACE_SEIZE, tid, PTRACE_O_TRACEEXEC | (session->tracing ? births : 0));
+}
+
+/* For a new task, at its first stop. */
+static bool is_followed(const struct session *session, pid_t tid)
+{
+	if (session->follow == FOLLOW_ALL)
+		return true;
+	if (procfs_status(tid, "Tgid") != tid)
+		return session->follow & FOLLOW_PTHREAD;
+	/* Whether a shell or posix_spawn() uses vfork is not the user's choice. */
+	if (session->follow & FOLLOW_FORK)
+		return true;
+	return session->follow & FOLLOW_VFORK &&
+	       syscall(SYS_kcmp, tid, procfs_status(tid, "PPid"), KCMP_VM, 0, 0) <= 0;
 }
 
 static bool is_wanted(const struct session *session, pid_t tid)
@@ -69,10 +87,8 @@ static void handle_exec(struct session *session, pid_t pid)
 		begin_if_wanted(session, pid);
 	} else if (!is_wanted(session, pid)) {
 		target_finish(session, target);
-	} else {
-		if (target->unit->kind == UNIT_TASK)
-			target->unit->command = procfs_command(pid, true);
-		target_check_exec(session, target);
+	} else if (target->account != session->total) {
+		target->account->unit->command = procfs_command(pid, true);
 	}
 }
 
@@ -89,10 +105,16 @@ static void resume(pid_t tid, int status)
 
 static void handle_stop(struct session *session, pid_t tid, int status)
 {
-	if (status >> 16 == PTRACE_EVENT_EXEC)
+	if (status >> 16 == PTRACE_EVENT_EXEC) {
 		handle_exec(session, tid);
-	else if (!table_find(&session->traced, tid, 0))
+	} else if (!table_find(&session->traced, tid, 0)) {
+		if (!is_followed(session, tid)) {
+			session->results->runs[0].losses[UNMEASURED_TASKS]++;
+			trace(PTRACE_DETACH, tid, 0);
+			return;
+		}
 		begin_if_wanted(session, tid);
+	}
 	table_get(&session->traced, tid, 0);
 	resume(tid, status);
 }
@@ -114,7 +136,7 @@ static void handle_exit(struct session *session, pid_t tid, int status, const st
 enum reaping tracer_reap(struct session *session)
 {
 	/* Orphans come to the main thread.  But so did any children that pfmon started out with. */
-	const int flags = WNOHANG | __WALL | (session->inheriting ? 0 : __WNOTHREAD);
+	const int flags = WNOHANG | (session->inheriting ? 0 : __WNOTHREAD);
 	struct rusage usage;
 	int status;
 
@@ -130,19 +152,6 @@ enum reaping tracer_reap(struct session *session)
 			handle_exit(session, tid, status, &usage);
 	}
 	return MORE_TO_REAP;
-}
-
-static bool can_inherit(const struct session *session)
-{
-	const struct options *const options = session->options;
-	siginfo_t child;
-
-	/* It ends when pfmon has no children left, so pfmon must start with none. */
-	return options->follow == FOLLOW_ALL && options->aggregate && !options->sampling &&
-	       options->nr_sets == 1 && !options->filter_exec &&
-	       session->plan.pmu->features & PFG_HAS_INHERIT &&
-	       waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) &&
-	       !prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 static bool wait_for_exec(struct session *session)
@@ -177,10 +186,9 @@ void tracer_launch(struct session *session)
 	struct pfg_error error;
 	bool began;
 
-	session->inheriting = can_inherit(session);
-	session->tracing = (options->follow || options->filter_exec) && !session->inheriting;
+	session->tracing = session->follow || options->filter_exec;
 	command_fork(command, options);
-	if (trace(PTRACE_SEIZE, command->pid, trace_options(options->follow)))
+	if (seize(session, command->pid))
 		die("cannot hold the command at its start: ptrace: %s; is pfmon itself being traced, or kernel.yama.ptrace_scope above 1?",
 		    strerror(errno));
 	if (options->sampling && !records_watch(&session->sampler.records, command->pid))
@@ -195,21 +203,23 @@ void tracer_launch(struct session *session)
 		kill(command->pid, SIGKILL);
 		die("%s", error.text);
 	}
-	if (!options->follow)
+	if (!session->tracing)
 		watch_births(session, command->pid);
 	table_get(&session->traced, command->pid, 0);
 	trace(session->tracing ? PTRACE_CONT : PTRACE_DETACH, command->pid, 0);
 }
 
 /* Returns whether the thread is new, and the list of threads worth reading again. */
-static bool attach_thread(struct session *session, pid_t tid, unsigned int follow)
+static bool attach_thread(struct session *session, pid_t tid)
 {
 	struct pfg_error error;
 
 	/* One that a seized thread has started is ours already, and will stop by itself. */
-	if (table_find(&session->traced, tid, 0) || !procfs_alive(tid) ||
-	    procfs_status(tid, "TracerPid") == gettid())
+	if (table_find(&session->traced, tid, 0) || procfs_status(tid, "TracerPid") == gettid())
 		return false;
+	/* It may have started another before it ended.  Only a leader stays listed. */
+	if (!procfs_alive(tid))
+		return tid != session->options->attach;
 	if (is_wanted(session, tid) && !target_begin(session, tid, &error)) {
 		if (!procfs_alive(tid))
 			return true;
@@ -219,7 +229,7 @@ static bool attach_thread(struct session *session, pid_t tid, unsigned int follo
 	    errno != ESRCH)
 		die("cannot get perf's records of mappings for thread %d: %s", tid,
 		    strerror(errno));
-	if (session->tracing && trace(PTRACE_SEIZE, tid, trace_options(follow))) {
+	if (session->tracing && seize(session, tid)) {
 		const int cause = errno;
 
 		if (!procfs_alive(tid)) {
@@ -242,25 +252,26 @@ void tracer_attach(struct session *session, pid_t id)
 {
 	const struct options *const options = session->options;
 	const pid_t pid = procfs_status(id, "Tgid");
-	bool found = id == pid;
+	const bool all_threads = id == pid && !options->first_thread;
+	bool found = all_threads;
 
-	if (!pid)
-		die("there is no process or thread %d", id);
-	session->tracing = id == pid || options->follow || options->filter_exec;
-	if (id != pid)
-		attach_thread(session, id, options->follow);
-	if (id != pid && !options->follow)
+	session->tracing = session->follow || options->filter_exec;
+	if (!all_threads)
+		attach_thread(session, id);
+	if (!all_threads && !session->tracing)
 		watch_births(session, id);
-	while (found) {
+	for (int round = 0; found && round < ATTACH_ROUNDS; round++) {
 		pid_t *const threads = procfs_list(pid);
 
 		found = false;
 		for (const pid_t *tid = threads; *tid; tid++)
-			found |= attach_thread(session, *tid, options->follow | FOLLOW_PTHREAD);
+			found |= attach_thread(session, *tid);
 		/* Without ptrace the list might never settle. */
 		found &= session->tracing;
 		free(threads);
 	}
+	if (found)
+		targets_note_failure(session, "threads came and went too fast for pfmon to attach");
 	if (!session->traced.count)
 		die("task %d has ended", id);
 	if (options->sampling)

@@ -166,6 +166,8 @@ static void read_run(struct reader *reader, const json_t *object)
 	run.started = get_string(reader, object, "started");
 	if (!is_absent(object, "rank"))
 		run.rank = (int32_t)get_below(reader, object, "rank", INT32_MAX + 1ULL);
+	if (!is_absent(object, "job_size"))
+		run.job_size = get_below(reader, object, "job_size", INT32_MAX + 1ULL);
 	run.real_ns = get_number(reader, object, "real_ns");
 	run.user_ns = get_number(reader, object, "user_ns");
 	run.system_ns = get_number(reader, object, "system_ns");
@@ -242,13 +244,49 @@ static void read_location(struct reader *reader, const json_t *object)
 									 &location);
 }
 
-static void read_count(struct reader *reader, const json_t *object, struct count *count)
+static uint32_t cause_named(struct reader *reader, const json_t *name)
+{
+	if (!json_is_string(name))
+		damaged(reader, "causes", "has something other than a string");
+	for (const struct cause *cause = causes; reader->ok && cause->bit; cause++)
+		if (!strcmp(cause->name, json_string_value(name)))
+			return cause->bit;
+	return PFG_CAUSE_UNKNOWN;
+}
+
+static uint32_t get_causes(struct reader *reader, const json_t *object, const struct run *run)
+{
+	const json_t *names;
+	uint32_t bits = 0;
+
+	/* Without this key, only the run's losses say that its counts are short. */
+	if (is_absent(object, "causes"))
+		return (run->losses[THROTTLES] ? PFG_CAUSE_THROTTLED : 0) |
+		       (run->losses[INCOMPLETE_UNITS] ? CAUSE_UNMEASURED : 0);
+	names = get_array(reader, object, "causes", 0, SIZE_MAX);
+	for (size_t i = 0; i < json_array_size(names); i++)
+		bits |= cause_named(reader, json_array_get(names, i));
+	return bits;
+}
+
+/* An estimate near 2^63 may have been rounded another way. */
+static bool follows(uint64_t value, const struct count *count)
+{
+	const uint64_t apart = value > count->value ? value - count->value : count->value - value;
+
+	return apart <= (count_scaled(count) ? 2 : 0);
+}
+
+static void read_count(struct reader *reader, const json_t *object, const struct run *run,
+		       struct count *count)
 {
 	count->raw = get_number(reader, object, "raw");
 	count->enabled_ns = get_number(reader, object, "enabled_ns");
 	count->running_ns = get_below(reader, object, "running_ns", count->enabled_ns + 1);
+	count->causes = get_causes(reader, object, run);
+	count_judge(count);
 	if (count_never_ran(count) ? !is_absent(object, "value") :
-				     get_number(reader, object, "value") != count_value(count))
+				     !follows(get_number(reader, object, "value"), count))
 		damaged(reader, "value", "does not follow from the raw count and its times");
 }
 
@@ -275,14 +313,14 @@ static void read_sample(struct reader *reader, const json_t *object, struct unit
 		return;
 	slot = table_get(&unit->profile, stack, event);
 	slot->number = add_counts(slot->number, count);
-	reader->samples = add_counts(reader->samples, count);
+	if (!unit->end_ns)
+		reader->samples = add_counts(reader->samples, count);
 }
 
-static void read_unit(struct reader *reader, const json_t *object)
+static void fill_unit(struct reader *reader, const json_t *object, struct unit *unit)
 {
 	struct results *const results = reader->results;
 	const char *const kind = get_string(reader, object, "kind");
-	struct unit *const unit = results_add_unit(results, UNIT_TOTAL);
 	const json_t *array;
 
 	unit->run = reader->first_run +
@@ -301,10 +339,27 @@ static void read_unit(struct reader *reader, const json_t *object)
 	}
 	array = get_array(reader, object, "counts", results->nr_events, results->nr_events);
 	for (size_t i = 0; i < json_array_size(array); i++)
-		read_count(reader, json_array_get(array, i), &unit->counts[i]);
+		read_count(reader, json_array_get(array, i), &results->runs[unit->run],
+			   &unit->counts[i]);
 	array = get_array(reader, object, "samples", 0, SIZE_MAX);
 	for (size_t i = 0; reader->ok && i < json_array_size(array); i++)
 		read_sample(reader, json_array_get(array, i), unit);
+}
+
+static void read_unit(struct reader *reader, const json_t *object)
+{
+	fill_unit(reader, object, results_add_unit(reader->results, UNIT_TOTAL));
+}
+
+static void read_interval(struct reader *reader, const json_t *object)
+{
+	struct results *const results = reader->results;
+	struct unit *const interval = unit_new(results, UNIT_TOTAL);
+
+	*APPEND(results->intervals, results->nr_intervals) = interval;
+	interval->end_ns = get_number(reader, object, "end_ns");
+	interval->start_ns = get_below(reader, object, "start_ns", interval->end_ns);
+	fill_unit(reader, object, interval);
 }
 
 static bool read_document(struct reader *reader, const json_t *document)
@@ -325,7 +380,7 @@ static bool read_document(struct reader *reader, const json_t *document)
 		return fail(reader->error, "cannot merge its %zu events with the earlier %zu",
 			    json_array_size(events), results->nr_events);
 
-	results->resolved = true;
+	results->resolved = results->restored = true;
 	results->call_chains |= get_boolean(reader, document, "call_chains");
 	read_each(reader, events, "events", read_event);
 	read_each(reader, get_array(reader, document, "runs", 1, SIZE_MAX), "runs", read_run);
@@ -334,6 +389,9 @@ static bool read_document(struct reader *reader, const json_t *document)
 	read_each(reader, get_array(reader, document, "locations", 0, SIZE_MAX), "locations",
 		  read_location);
 	read_each(reader, get_array(reader, document, "units", 0, SIZE_MAX), "units", read_unit);
+	if (!is_absent(document, "intervals"))
+		read_each(reader, get_array(reader, document, "intervals", 0, SIZE_MAX),
+			  "intervals", read_interval);
 	if (get_number(reader, json_object_get(document, "summary"), "samples") != reader->samples)
 		damaged(reader, "samples", "of the summary is not the sum of the units' samples");
 	return reader->ok;

@@ -79,6 +79,8 @@ static json_t *runs_of(const struct results *results)
 					      number_if(run->rank >= 0, run->rank), "pmu", run->pmu,
 					      "started", run->started);
 
+		if (run->job_size)
+			set(object, "job_size", number(run->job_size));
 		set(object, "real_ns", number(run->real_ns));
 		set(object, "user_ns", number(run->user_ns));
 		set(object, "system_ns", number(run->system_ns));
@@ -139,27 +141,43 @@ static json_t *samples_of(const struct results *results, const struct unit *unit
 	return array;
 }
 
+static json_t *with_state(json_t *object, const struct count *count)
+{
+	json_t *const names = json_array();
+
+	for (const struct cause *cause = causes; cause->bit; cause++)
+		if (count->causes & cause->bit)
+			append(names, json_string(cause->name));
+	set(object, "state", json_string(count_state_name(count)));
+	set(object, "causes", names);
+	return object;
+}
+
 static json_t *counts_of(const struct results *results, const struct unit *unit)
 {
 	json_t *const array = json_array();
 
 	for (size_t i = 0; i < results->nr_events; i++) {
 		const struct count *const count = &unit->counts[i];
+		const bool timed = results_have_sets(results) ||
+				   count->running_ns < count->enabled_ns;
+		json_t *const object = OBJECT("{so so so so}", "value",
+					      number_if(!count_never_ran(count), count->value),
+					      "raw", number(count->raw), "running_ns",
+					      number(timed ? count->running_ns : 0), "enabled_ns",
+					      number(timed ? count->enabled_ns : 0));
 
-		append(array, OBJECT("{so so so so}", "value",
-				     number_if(!count_never_ran(count), count_value(count)), "raw",
-				     number(count->raw), "running_ns", number(count->running_ns),
-				     "enabled_ns", number(count->enabled_ns)));
+		append(array, with_state(object, count));
 	}
 	return array;
 }
 
-static json_t *units_of(const struct results *results)
+static json_t *units_of(const struct results *results, struct unit *const *units, size_t count)
 {
 	json_t *const array = json_array();
 
-	for (size_t i = 0; i < results->nr_units; i++) {
-		const struct unit *const unit = results->units[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct unit *const unit = units[i];
 		json_t *const object = OBJECT("{so ss}", "run", number(unit->run), "kind",
 					      unit_kind_names[unit->kind]);
 
@@ -170,6 +188,10 @@ static json_t *units_of(const struct results *results)
 			set(object, "tid", number(unit->tid));
 			set(object, "parent", number(unit->parent));
 			set(object, "command", json_string(unit->command));
+		}
+		if (unit->end_ns) {
+			set(object, "start_ns", number(unit->start_ns));
+			set(object, "end_ns", number(unit->end_ns));
 		}
 		set(object, "counts", counts_of(results, unit));
 		set(object, "samples", samples_of(results, unit));
@@ -185,21 +207,23 @@ static json_t *totals_of(const struct results *results, const struct unit *total
 	for (size_t i = 0; i < results->nr_events; i++) {
 		const struct spread spread = spread_of(results, i);
 		const bool ran = spread.nr_runs;
+		json_t *const object = OBJECT("{ss so so so so so so}", "name",
+					      results->events[i].name, "value",
+					      number_if(ran, total->counts[i].value), "samples",
+					      number(unit_samples(total, i)), "minimum",
+					      number_if(ran, spread.minimum), "mean",
+					      ran ? json_real(spread.mean) : json_null(), "maximum",
+					      number_if(ran, spread.maximum), "outlier",
+					      number_if(spread.outlier != NONE, spread.outlier));
 
-		append(array, OBJECT("{ss so so so so so so}", "name", results->events[i].name,
-				     "value", number_if(ran, count_value(&total->counts[i])),
-				     "samples", number(unit_samples(total, i)), "minimum",
-				     number_if(ran, spread.minimum), "mean",
-				     ran ? json_real(spread.mean) : json_null(), "maximum",
-				     number_if(ran, spread.maximum), "outlier",
-				     number_if(spread.outlier != NONE, spread.outlier)));
+		append(array, with_state(object, &total->counts[i]));
 	}
 	return array;
 }
 
 static json_t *summary_of(const struct results *results)
 {
-	struct unit *const total = results_total(results, NONE);
+	struct unit *const total = results_total(results);
 	const struct quality quality = quality_of(results, total);
 	json_t *const lines = json_array();
 	struct notes notes = {};
@@ -229,7 +253,10 @@ void json_write(FILE *file, const struct results *results)
 	set(document, "runs", runs_of(results));
 	set(document, "remarks", remarks);
 	set(document, "locations", locations_of(results));
-	set(document, "units", units_of(results));
+	set(document, "units", units_of(results, results->units, results->nr_units));
+	if (results->nr_intervals)
+		set(document, "intervals",
+		    units_of(results, results->intervals, results->nr_intervals));
 	/* A failed write is reported when the file is closed. */
 	if (json_dumpf(document, file, JSON_COMPACT) && !ferror(file))
 		die("out of memory");

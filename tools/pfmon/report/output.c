@@ -4,70 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/numbers.h"
-#include "libpfm-glue/number.h"
+#include "base/job.h"
 
 static bool failed;
 static struct table unfinished; /* the names of temporary files */
-
-static int first_number(const char *const *variables)
-{
-	uint64_t value;
-
-	for (; *variables; variables++) {
-		const char *const text = getenv(*variables);
-
-		if (text && pfg_parse_number(text, &value) && value <= INT_MAX)
-			return (int)value;
-	}
-	return -1;
-}
-
-int job_rank(void)
-{
-	/* Slurm's is last: under mpirun inside an allocation it numbers the launchers. */
-	static const char *const variables[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-						 "SLURM_PROCID", NULL };
-
-	return first_number(variables);
-}
-
-static int rank_on_host(void)
-{
-	static const char *const variables[] = { "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
-						 "SLURM_LOCALID", NULL };
-
-	return first_number(variables);
-}
-
-int ranks_on_host(void)
-{
-	static const char *const variables[] = { "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
-						 "SLURM_STEP_TASKS_PER_NODE", NULL };
-
-	for (const char *const *variable = variables; *variable; variable++) {
-		/* Slurm's is a list such as 16(x2),8, whose first number is close enough. */
-		const char *const text = getenv(*variable);
-		const long ranks = text ? strtol(text, NULL, 10) : 0;
-
-		if (ranks > 0 && ranks <= MAX_CPUS)
-			return (int)ranks;
-	}
-	return 1;
-}
-
-const char *host_name(void)
-{
-	char name[HOST_NAME_MAX + 1] = "";
-
-	gethostname(name, HOST_NAME_MAX);
-	return intern(name);
-}
 
 /* /dev/stdout may lead to an ordinary file, which its owner still has open. */
 static bool is_stream(const char *name)

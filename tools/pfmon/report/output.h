@@ -13,11 +13,6 @@ struct output {
 	char *temporary; /* NULL if the file is written in place */
 };
 
-/* This process's rank under mpirun or srun, or -1. */
-int job_rank(void);
-int ranks_on_host(void);
-const char *host_name(void);
-
 /* Replaces %r, %h, %p and %%, and checks that the file can be written.  NULL stays NULL. */
 const char *output_name(const char *pattern);
 /* Whether reports on different units get a file each. */

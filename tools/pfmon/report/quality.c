@@ -106,13 +106,16 @@ void notes_on_counts(struct notes *notes, const struct results *results, const s
 
 		if (count_never_ran(count))
 			NOTE(notes, "%s never ran%s", name,
-			     results->events[results->nr_events - 1].set ?
-				     "; shorten --switch-timeout or run for longer" :
-				     "");
+			     count->enabled_ns == NEVER_BEGUN_NS ?
+				     "" :
+				     ": other events, or another user, had the counters");
 		else if (count_scaled(count))
 			NOTE(notes, "%s is scaled from %" PRIu64 ": it ran %.2f%% of the time",
 			     name, count->raw, percent(count->running_ns, count->enabled_ns));
-		if (count_value(count) == COUNT_MAX)
+		for (const struct cause *cause = causes; cause->bit; cause++)
+			if (count->causes & cause->bit && count->state != PFG_SCALED)
+				NOTE(notes, "%s is short: %s", name, cause_text(cause->bit));
+		if (count->value == COUNT_MAX)
 			NOTE(notes, "%s is too large to hold: the true count is higher", name);
 	}
 }
@@ -179,11 +182,18 @@ void notes_on_runs(struct notes *notes, const struct results *results)
 		[LOST_RECORDS] =
 			"records of mappings and tasks were lost, so samples may be charged to the wrong code; raise --smpl-entries",
 		[UNMEASURED_TASKS] =
-			"threads or processes were started and not measured; --follow-all measures them",
+			"threads or processes were started and not measured; without --first-thread or a --follow option, all are",
 		[INCOMPLETE_UNITS] =
 			"threads or CPUs were not measured in full, so the results are short",
 	};
+	char *const ranks = missing_ranks(results);
 
+	if (ranks)
+		NOTE(notes,
+		     strpbrk(ranks, ",-") ? "ranks %s are missing, so this is not the whole job" :
+					    "rank %s is missing, so this is not the whole job",
+		     ranks);
+	free(ranks);
 	for (int loss = 0; loss < NR_LOSSES; loss++)
 		if (results_loss(results, loss))
 			NOTE(notes, "%" PRIu64 " %s", results_loss(results, loss), sentences[loss]);
@@ -193,7 +203,7 @@ void notes_on_runs(struct notes *notes, const struct results *results)
 
 void notes_on_everything(struct notes *notes, const struct results *results)
 {
-	struct unit *const total = results_total(results, NONE);
+	struct unit *const total = results_total(results);
 
 	notes_on_counts(notes, results, total);
 	if (results_sampled(results))

@@ -25,7 +25,7 @@ static void write_text(const struct text_report *text, const char *name, size_t 
 				       options->append || continued);
 
 	if (options->with_header && !continued)
-		text_header(file, results, options);
+		text_header(file, results);
 	for (size_t i = first; i < first + count; i++) {
 		if (text->counts)
 			text_counts(file, results, text->units[i], options, prefix);
@@ -55,7 +55,7 @@ static void report_text(const struct results *results, const struct options *opt
 	const bool sampled = results_sampled(results), merged = results->nr_runs > 1;
 	const bool counts = !sampled || options->print_counts || merged;
 	const bool summed = merged || (options->action == REPORT && options->aggregate);
-	struct unit *const total = summed ? results_total(results, NONE) : NULL;
+	struct unit *const total = summed ? results_total(results) : NULL;
 	struct text_report text = {
 		.results = results,
 		.options = options,
@@ -89,10 +89,8 @@ static void write_document(const struct results *results, const struct options *
 		folded_write(file, results);
 	else if (options->format == FORMAT_SVG)
 		flame_graph_write(file, results);
-	else if (results_sampled(results) && (options->sample_outfile || !options->print_counts))
-		csv_profile(file, results, options);
 	else
-		csv_counts(file, results);
+		csv_write(file, results, csv_table_for(results, options), options);
 	output_close(&output);
 }
 
@@ -102,10 +100,11 @@ static void write_counts_apart(const struct results *results, const struct optio
 	struct output output;
 
 	if (options->format == FORMAT_CSV && options->sample_outfile) {
-		csv_counts(output_open(&output, options->outfile, NULL, options->append), results);
+		csv_write(output_open(&output, options->outfile, NULL, options->append), results,
+			  CSV_COUNTS, options);
 		output_close(&output);
 	} else if (options->format == FORMAT_FOLDED || options->format == FORMAT_SVG) {
-		struct unit *const total = results_total(results, NONE);
+		struct unit *const total = results_total(results);
 
 		text_counts(stderr, results, total, options, "");
 		unit_free(total);
@@ -140,7 +139,8 @@ void report(const struct results *results, const struct options *options)
 		report_text(results, options);
 		return;
 	}
-	write_document(results, options);
+	if (!options_stream(options))
+		write_document(results, options);
 	if (options->print_counts)
 		write_counts_apart(results, options);
 	if (options->show_time)

@@ -14,9 +14,10 @@
 /* Writes all that the options ask for, to the places that they name. */
 void report(const struct results *results, const struct options *options);
 
-void text_header(FILE *file, const struct results *results, const struct options *options);
+void text_header(FILE *file, const struct results *results);
 /* Prints the notes as # lines, and frees them. */
 void text_notes(FILE *file, struct notes *notes);
+void text_count_notes(FILE *file, const struct results *results, const struct unit *unit);
 /* @prefix starts each line. */
 void text_counts(FILE *file, const struct results *results, const struct unit *unit,
 		 const struct options *options, const char *prefix);
@@ -30,8 +31,19 @@ void text_sample(FILE *file, const struct results *results, const struct options
 void text_spread(FILE *file, const struct results *results, const struct options *options);
 void text_times(FILE *file, const struct results *results);
 
-void csv_counts(FILE *file, const struct results *results);
-void csv_profile(FILE *file, const struct results *results, const struct options *options);
+enum csv_table {
+	CSV_COUNTS,
+	CSV_PROFILE
+};
+
+/* The one that goes where the options send a profile. */
+enum csv_table csv_table_for(const struct results *results, const struct options *options);
+void csv_heading(FILE *file, enum csv_table table, bool of_intervals);
+void csv_rows(FILE *file, const struct results *results, const struct unit *unit,
+	      enum csv_table table, const struct options *options);
+/* With its heading.  Intervals take the place of the units if every run has some. */
+void csv_write(FILE *file, const struct results *results, enum csv_table table,
+	       const struct options *options);
 
 void folded_write(FILE *file, const struct results *results);
 void flame_graph_write(FILE *file, const struct results *results);

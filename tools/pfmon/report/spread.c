@@ -5,23 +5,16 @@
 
 #include "report/summary.h"
 
-static struct count *counts_by_run(const struct results *results, uint32_t event)
-{
-	struct count *const counts = allocate(results->nr_runs, sizeof(*counts));
-
-	for (size_t i = 0; i < results->nr_units; i++)
-		count_add(&counts[results->units[i]->run], &results->units[i]->counts[event]);
-	return counts;
-}
+#define MAX_GAPS 20
 
 struct spread spread_of(const struct results *results, uint32_t event)
 {
-	struct count *const counts = counts_by_run(results, event);
+	struct count *const counts = results_counts_by_run(results, event);
 	struct spread spread = { .outlier = NONE };
 	long double sum = 0;
 
 	for (size_t run = 0; run < results->nr_runs; run++) {
-		const uint64_t value = count_value(&counts[run]);
+		const uint64_t value = counts[run].value;
 
 		if (count_never_ran(&counts[run]))
 			continue;
@@ -35,7 +28,7 @@ struct spread spread_of(const struct results *results, uint32_t event)
 		spread.mean = (double)(sum / spread.nr_runs);
 
 	for (size_t run = 0; spread.minimum != spread.maximum && run < results->nr_runs; run++) {
-		const double deviation = 100 * (count_value(&counts[run]) / spread.mean - 1);
+		const double deviation = 100 * (counts[run].value / spread.mean - 1);
 
 		if (!count_never_ran(&counts[run]) && fabs(deviation) >= fabs(spread.deviation)) {
 			spread.outlier = run;
@@ -44,6 +37,58 @@ struct spread spread_of(const struct results *results, uint32_t event)
 	}
 	free(counts);
 	return spread;
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+	return ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* The ranks in order, and then the job's size as far as it is known. */
+static int64_t *ranks_and_size(const struct results *results, size_t *count)
+{
+	int64_t *ranks = NULL, size = 0;
+
+	*count = 0;
+	for (const struct run *run = results->runs; run < results->runs + results->nr_runs; run++) {
+		if (run->rank < 0)
+			continue;
+		*APPEND(ranks, *count) = run->rank;
+		size = run->job_size > size ? run->job_size : size;
+	}
+	/* A lone rank in a job of unknown size may be all that was wanted. */
+	if (size)
+		*APPEND(ranks, *count) = size;
+	else if (*count == 1)
+		*count = 0;
+	sort(ranks, *count, sizeof(*ranks), compare_ranks);
+	return ranks;
+}
+
+char *missing_ranks(const struct results *results)
+{
+	char text[MAX_GAPS * sizeof(", 2147483647-2147483647")] = "";
+	size_t count, gaps = 0, length = 0;
+	int64_t *const ranks = ranks_and_size(results, &count);
+	int64_t next = 0, unlisted = 0;
+
+	for (size_t i = 0; results->restored && i < count; next = ranks[i++] + 1) {
+		if (ranks[i] <= next)
+			continue;
+		if (gaps++ >= MAX_GAPS) {
+			unlisted += ranks[i] - next;
+			continue;
+		}
+		length += snprintf(text + length, sizeof(text) - length, "%s%jd",
+				   length ? ", " : "", (intmax_t)next);
+		if (ranks[i] - 1 > next)
+			length += snprintf(text + length, sizeof(text) - length, "-%jd",
+					   (intmax_t)ranks[i] - 1);
+	}
+	free(ranks);
+	if (unlisted)
+		return format_string("%s and %jd more", text, (intmax_t)unlisted);
+	return gaps ? format_string("%s", text) : NULL;
 }
 
 const char *run_name(const struct results *results, uint32_t run)

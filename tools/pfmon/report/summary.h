@@ -58,6 +58,8 @@ struct spread {
 };
 
 struct spread spread_of(const struct results *results, uint32_t event);
+/* Those that restored results lack, such as "2, 5-7".  NULL if none; the caller frees it. */
+char *missing_ranks(const struct results *results);
 /* Such as "rank 3 on node7". */
 const char *run_name(const struct results *results, uint32_t run);
 

@@ -7,7 +7,7 @@
 
 #define WIDE_COUNT 26
 
-void text_header(FILE *file, const struct results *results, const struct options *options)
+void text_header(FILE *file, const struct results *results)
 {
 	fprintf(file, "# pfmon %s\n", PFMON_VERSION);
 	for (size_t i = 0; i < results->nr_runs; i++) {
@@ -27,9 +27,9 @@ void text_header(FILE *file, const struct results *results, const struct options
 			fprintf(file, ", period %" PRIu64, event->period);
 		fputc('\n', file);
 	}
-	if (options->switch_ns)
+	if (results->switch_ns)
 		fprintf(file, "# sets switch every %g ms\n",
-			(double)options->switch_ns / NS_PER_MS);
+			(double)results->switch_ns / NS_PER_MS);
 	fputs("#\n", file);
 }
 
@@ -42,7 +42,15 @@ void text_notes(FILE *file, struct notes *notes)
 
 static const char *count_text(char *text, const struct count *count, enum count_style style)
 {
-	return count_never_ran(count) ? "never ran" : format_count(text, count_value(count), style);
+	return count_never_ran(count) ? "never ran" : format_count(text, count->value, style);
+}
+
+void text_count_notes(FILE *file, const struct results *results, const struct unit *unit)
+{
+	struct notes notes = {};
+
+	notes_on_counts(&notes, results, unit);
+	text_notes(file, &notes);
 }
 
 void text_counts(FILE *file, const struct results *results, const struct unit *unit,
@@ -50,7 +58,6 @@ void text_counts(FILE *file, const struct results *results, const struct unit *u
 {
 	int width = unit->kind == UNIT_TOTAL ? 0 : WIDE_COUNT, name_width = 0;
 	char text[COUNT_TEXT_SIZE];
-	struct notes notes = {};
 
 	for (size_t i = 0; i < results->nr_events; i++) {
 		const int length = strlen(count_text(text, &unit->counts[i], options->count_style));
@@ -73,8 +80,7 @@ void text_counts(FILE *file, const struct results *results, const struct unit *u
 		else
 			fprintf(file, "%s\n", name);
 	}
-	notes_on_counts(&notes, results, unit);
-	text_notes(file, &notes);
+	text_count_notes(file, results, unit);
 }
 
 /* Such as solve+0x20</home/u/app>.  Code without a name has the address that addr2line takes. */

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: MIT
+/* Where counts and samples are gathered, and what is written of them while measuring. */
+#include <inttypes.h>
+
+#include "base/procfs.h"
+#include "measure/session.h"
+#include "report/report.h"
+
+#define LIVE_ROWS 10
+
+static void open_stream(struct session *session, struct account *account)
+{
+	const struct options *const options = session->options;
+	const char *const name = options_stream_name(options);
+	const bool own = options->format == FORMAT_TEXT && account->unit->kind != UNIT_TOTAL &&
+			 output_splits(name);
+	FILE *file;
+
+	account->stream = own ? &account->own_stream : &session->stream;
+	if (!options_stream(options) || account->stream->output.file)
+		return;
+	file = output_open(&account->stream->output, name, own ? account->unit : NULL,
+			   options->append);
+	if (options->format == FORMAT_CSV)
+		csv_heading(file, csv_table_for(session->results, options), true);
+	else if (options->with_header)
+		text_header(file, session->results);
+	/* The command's fork must not take a copy of it, nor its output come first. */
+	fflush(file);
+}
+
+static void begin_interval(struct session *session, struct account *account, uint64_t start_ns)
+{
+	account->recent = unit_new(session->results, account->unit->kind);
+	account->recent->start_ns = start_ns;
+}
+
+struct account *account_open(struct session *session, enum unit_kind kind, pid_t id)
+{
+	struct account *const account = allocate(1, sizeof(*account));
+	struct unit *const unit = results_add_unit(session->results, kind);
+
+	if (kind == UNIT_CPU)
+		unit->cpu = id;
+	if (kind == UNIT_TASK) {
+		unit->tid = id;
+		unit->pid = procfs_status(id, "Tgid");
+		unit->parent = procfs_status(id, "PPid");
+		unit->command = procfs_command(id, true);
+	}
+	account->unit = unit;
+	if (session->options->interval_ns)
+		begin_interval(session, account, session_elapsed_ns(session));
+	open_stream(session, account);
+	return account;
+}
+
+void account_add_count(struct account *account, size_t event, const struct count *more)
+{
+	count_pool(&account->unit->counts[event], more);
+	if (account->recent)
+		count_pool(&account->recent->counts[event], more);
+}
+
+void account_add_sample(struct session *session, struct account *account,
+			const struct pfm_ring_entry *sample, uint32_t stack)
+{
+	const struct options *const options = session->options;
+	const uint32_t event = SAMPLE_EVENT(sample);
+
+	table_get(&account->unit->profile, stack, event)->number++;
+	if (account->recent) {
+		table_get(&account->recent->profile, stack, event)->number++;
+		table_get(&session->hottest, stack, event)->number++;
+	}
+	if (options->module == MODULE_HISTOGRAM)
+		return;
+	if (options->resolve)
+		code_resolve(&session->sampler.timeline.code);
+	text_sample(account->stream->output.file, session->results, options,
+		    account->stream->nr_samples++, sample, stack);
+}
+
+/* Where a person watches the intervals.  NULL if they have the CSV to watch. */
+static FILE *live_file(const struct options *options)
+{
+	if (options->format == FORMAT_TEXT)
+		return stdout;
+	return options->format == FORMAT_CSV && options_data_on_stdout(options) ? NULL : stderr;
+}
+
+static void print_hottest(struct session *session, FILE *file)
+{
+	struct options view = *session->options;
+	uint64_t samples = 0;
+
+	table_for_each(slot, &session->hottest)
+		samples += slot->number;
+	view.per_function = true;
+	if (!view.show_top)
+		view.show_top = LIVE_ROWS;
+	fprintf(file, "# at %.3f s: %" PRIu64 " new samples, %" PRIu64 " lost so far\n",
+		(double)session_elapsed_ns(session) / NS_PER_S, samples,
+		pfg_rings_lost(&session->sampler.rings));
+	text_rows(file, session->results, &session->hottest, &view);
+	fputc('\n', file);
+	fflush(file);
+}
+
+static void print_interval(struct session *session, const struct account *account)
+{
+	const struct options *const options = session->options;
+	const struct results *const results = session->results;
+	FILE *const stream = account->stream->output.file;
+	FILE *const text = stream && options->format == FORMAT_TEXT ? stream : live_file(options);
+
+	if (options->format == FORMAT_CSV) {
+		csv_rows(stream, results, account->recent, csv_table_for(results, options),
+			 options);
+		fflush(stream);
+	}
+	if (!text)
+		return;
+	if (options->sampling)
+		text_count_notes(text, results, account->recent);
+	else
+		text_counts(text, results, account->recent, options, "");
+	fflush(text);
+}
+
+/* Leaves the account with no interval. */
+static void end_interval(struct session *session, struct account *account, uint64_t end_ns)
+{
+	struct results *const results = session->results;
+	struct unit *const interval = account->recent;
+
+	unit_name_as(interval, account->unit);
+	/* An interval is told from a whole unit by its end. */
+	interval->end_ns = end_ns > interval->start_ns ? end_ns : interval->start_ns + 1;
+	if (session->options->sampling)
+		code_resolve(&session->sampler.timeline.code);
+	print_interval(session, account);
+	if (session->options->format == FORMAT_JSON)
+		*APPEND(results->intervals, results->nr_intervals) = interval;
+	else
+		unit_free(interval);
+	account->recent = NULL;
+}
+
+static void next_interval(struct session *session, struct account *account, uint64_t now)
+{
+	end_interval(session, account, now);
+	begin_interval(session, account, now);
+}
+
+void accounts_end_interval(struct session *session)
+{
+	const uint64_t now = session_elapsed_ns(session);
+	FILE *const live = live_file(session->options);
+
+	targets_read(session);
+	if (session->options->sampling)
+		sampler_drain(&session->sampler);
+	if (session->total) {
+		next_interval(session, session->total, now);
+	} else {
+		struct target **const targets = targets_in_order(session);
+
+		for (struct target **target = targets; *target; target++)
+			next_interval(session, (*target)->account, now);
+		free(targets);
+	}
+	if (session->options->sampling && live)
+		print_hottest(session, live);
+	table_free(&session->hottest);
+}
+
+void account_close(struct session *session, struct account *account)
+{
+	if (account->recent && session->started)
+		end_interval(session, account, session_elapsed_ns(session));
+	else if (account->recent)
+		unit_free(account->recent);
+	output_close(&account->own_stream.output);
+	free(account);
+}
