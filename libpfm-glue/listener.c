@@ -199,17 +199,33 @@ int pfg_listener_open(struct pfg_context *context, int signo, pfg_sample_handler
 	return pfg_signal_me(context->fd, signo, error);
 }
 
-void pfg_listener_close(struct pfg_context *context)
+static void await_handler(const struct pfg_listener *listener)
 {
 	static const struct timespec nap = { .tv_nsec = 50000 };
+
+	while (listener->handlers && listener->thread != __builtin_thread_pointer())
+		nanosleep(&nap, NULL);
+}
+
+void pfg_listener_await_all(void)
+{
+	const volatile uint64_t *const process = pfg_process_word(NULL);
+
+	for (const struct pfg_listener *listener = listeners; listener; listener = listener->next) {
+		if (listener->made_in == *process)
+			await_handler(listener);
+	}
+}
+
+void pfg_listener_close(struct pfg_context *context)
+{
 	struct pfg_listener *const listener = context->listener;
 
 	if (!listener)
 		return;
 	listener->context = NULL;
 	if (!pfg_context_is_parents(context)) {
-		while (listener->handlers && context->opener != pfg_thread_id())
-			nanosleep(&nap, NULL);
+		await_handler(listener);
 		listener->taken = false;
 	}
 	context->listener = NULL;

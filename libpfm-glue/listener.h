@@ -26,6 +26,9 @@ int pfg_listener_open(struct pfg_context *context, int signo, pfg_sample_handler
 /* From any thread.  Once it returns, no other thread is in the handler. */
 void pfg_listener_close(struct pfg_context *context);
 
+/* Returns when each handler that another thread is in has ended. */
+void pfg_listener_await_all(void);
+
 /*
  * The rest is signal-safe.  This is for the opening thread, once the context is loaded there, which
  * proves that no other that samples is.

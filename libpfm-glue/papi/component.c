@@ -83,6 +83,7 @@ static int init_component(int index)
 static void begin_shutdown(void)
 {
 	perfmon_is_ending = true;
+	context_end_calls();
 }
 
 static int shutdown_component(void)

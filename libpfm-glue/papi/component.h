@@ -139,6 +139,7 @@ void context_renew(struct eventset *set, const struct options *options);
 int context_make_room(struct eventset *set, struct pfg_error *error);
 void context_abandon(struct eventset *set);
 void context_close(struct eventset *set);
+void context_end_calls(void);
 void context_close_all(void);
 int context_leave_thread(hwd_context_t *thread);
 

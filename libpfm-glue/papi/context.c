@@ -46,6 +46,19 @@ void context_close(struct eventset *set)
 	close_unlisted(set);
 }
 
+/* Handlers call PAPI, which frees its tables long before it shuts the component down. */
+void context_end_calls(void)
+{
+	struct eventset *set;
+
+	process_lock();
+	LIST_FOREACH(set, &open_sets, link)
+		if (set->context.listener && set->context.opener != pfg_thread_id())
+			pfg_listener_suspend(&set->context);
+	process_unlock();
+	pfg_listener_await_all();
+}
+
 void context_close_all(void)
 {
 	for (;;) {

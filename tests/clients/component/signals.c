@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Programs that block, ignore or take the overflow signal, and handlers that misbehave. */
+#include <semaphore.h>
 #include <setjmp.h>
+#include <unistd.h>
 
 #include "sampling.h"
 
@@ -236,6 +238,43 @@ static void a_handler_may_end_its_thread(void)
 	EQUAL(count_contexts(), 0);
 }
 
+static sem_t in_handler;
+static volatile int handlers_done;
+
+static void ask_papi_slowly(int set, void *address, long long vector, void *context)
+{
+	int index, count = 1;
+
+	(void)address, (void)context;
+	sem_post(&in_handler);
+	usleep(100000);
+	OK(PAPI_get_overflow_event_index(set, vector, &index, &count));
+	handlers_done++;
+}
+
+static void *sample_for_ever(void *unused)
+{
+	OK(PAPI_register_thread());
+	OK(PAPI_start(overflowing_set("PAPI_BR_INS", PERIOD, ask_papi_slowly)));
+	for (;;)
+		spin(PERIOD);
+	return unused;
+}
+
+/* As at the exit of a program whose pool of threads is never joined. */
+static void shutdown_waits_for_another_threads_handler(void)
+{
+	OK(PAPI_thread_init(pthread_self));
+	OK(sem_init(&in_handler, 0, 0));
+	spawn(sample_for_ever, NULL);
+	OK(sem_wait(&in_handler));
+	PAPI_shutdown();
+	EQUAL(handlers_done, 1);
+	usleep(5000);
+	EQUAL(sem_trywait(&in_handler), -1);
+	EQUAL(count_contexts(), 0);
+}
+
 int main(void)
 {
 	static const struct test tests[] = {
@@ -251,6 +290,7 @@ int main(void)
 		TEST(a_slow_handler_is_not_reentered_under_sa_nodefer),
 		TEST(sampling_goes_on_after_siglongjmp),
 		TEST(a_handler_may_end_its_thread),
+		TEST(shutdown_waits_for_another_threads_handler),
 		TEST(tiny_thresholds_let_the_program_finish),
 	};
 
