@@ -142,12 +142,17 @@ static void check_latecomer(struct __test_metadata *_metadata, int first, int se
 TEST(a_start_that_finds_no_counters_fails_and_harms_nothing)
 {
 	const int inheriting = counting_context(PFM_FL_INHERIT), gated = counting_context(0);
+	const int another = counting_context(PFM_FL_INHERIT);
 
+	count_branches_everywhere(another);
 	count_branches_everywhere(inheriting);
 	count_branches_everywhere(gated);
 	ASSERT_EQ(0, load_self(inheriting));
 	ASSERT_EQ(0, load_self(gated));
+	ASSERT_EQ(0, load_self(another));
 	check_latecomer(_metadata, inheriting, gated);
+	check_latecomer(_metadata, gated, inheriting);
+	check_latecomer(_metadata, another, inheriting);
 }
 
 TEST(rotating_and_gated_contexts_share_a_cpu)

@@ -168,6 +168,18 @@ TEST(another_handler_pauses_nothing)
 	EXPECT_EQ(TOTAL / PERIOD, view->msg_head);
 }
 
+TEST(a_request_that_does_not_vouch_for_the_handler_teaches_nothing)
+{
+	const int fd = pausing_context(PERIOD);
+
+	handle_signal(OVERFLOW_SIGNAL, tallying_handler);
+	ASSERT_EQ(0, ioctl(fd, PFM_IOC_PAUSE, PFM_PAUSE_NO_HANDLER));
+	EXPECT_EQ(1, view->paused);
+	ASSERT_EQ(0, pfm_restart(fd));
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	EXPECT_COUNT(TOTAL + signal_tally * TALLY_INSTRUCTIONS, read_pmd(fd, 0, 1));
+}
+
 TEST(nothing_pauses_once_o_async_is_cleared)
 {
 	const int fd = context_with_known_handler();
@@ -267,6 +279,7 @@ TEST(the_default_format_signals_at_half_and_loses_nothing)
 	ASSERT_EQ(0, run_counted(fd, loop_nops, 55 * ROUNDS, NULL));
 	EXPECT_EQ(samples_beyond((PAGE - buffer->hdr_min_buf_space) / 2), first_batch);
 	EXPECT_EQ(2, handlers);
+	EXPECT_EQ(1, pausing.requests);
 	EXPECT_COUNT(NOPS_INSTRUCTIONS(55 * ROUNDS) + overhead, read_pmd(fd, 0, 1));
 	EXPECT_SAMPLES(read_pmd(fd, 0, 1) / (5 * PERIOD), samples_taken + buffer->hdr_count);
 	EXPECT_EQ(0, status_of(fd).lost_samples);
@@ -409,6 +422,14 @@ TEST(einval_without_the_flag)
 	ASSERT_EQ(0, load_self(fd));
 	EXPECT_EQ(-EINVAL, pause_context(fd));
 	EXPECT_NE(NULL, strstr(status_of(fd).refusal, "without PFM_FL_PAUSE"));
+}
+
+TEST(einval_for_an_unknown_argument)
+{
+	const int fd = pausing_context(PERIOD);
+
+	EXPECT_EQ(-EINVAL, or_errno(ioctl(fd, PFM_IOC_PAUSE, PFM_PAUSE_NO_HANDLER << 1)));
+	EXPECT_EQ(0, view->paused);
 }
 
 TEST(einval_for_all_but_the_monitored_thread)

@@ -98,6 +98,7 @@ function pausing_handler
 	jne	restarting_handler
 	mov	pausing + 8(%rip), %rdi
 	mov	pausing + 16(%rip), %rsi
+	xor	%edx, %edx
 	mov	$SYS_IOCTL, %eax
 	syscall
 	incq	pausing + 24(%rip)

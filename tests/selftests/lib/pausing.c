@@ -19,5 +19,5 @@ const struct pfm_view *pause_in_handler(int fd, int (*hook)(int, siginfo_t *, vo
 
 int pause_context(int fd)
 {
-	return or_errno(ioctl(fd, PFM_IOC_PAUSE));
+	return or_errno(ioctl(fd, PFM_IOC_PAUSE, 0));
 }
