@@ -257,6 +257,21 @@ void pfm_group_release(struct pfm_group *group)
 	kfree(group);
 }
 
+/*
+ * The threads that have the group or an inherited copy.  @fn may only compare the
+ * pointer, and must not call perf.
+ */
+void pfm_group_for_each_thread(const struct pfm_group *group,
+			       void (*fn)(const struct task_struct *task, void *data), void *data)
+{
+	struct perf_event *leader = group->leader, *copy;
+
+	guard(mutex)(&leader->child_mutex);
+	fn(READ_ONCE(leader->ctx->task), data);
+	list_for_each_entry(copy, &leader->child_list, child_list)
+		fn(READ_ONCE(copy->ctx->task), data);
+}
+
 /* The count and the times of an event and all its inherited copies. */
 u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *enabled, u64 *running)
 {

@@ -533,6 +533,7 @@ int __init pfm_sysfs_init(void);
 
 /* target.c */
 struct pfm_target *pfm_target_get(struct task_struct *task, int cpu);
+struct pfm_target *pfm_target_find(const struct task_struct *task);
 void pfm_target_put(struct pfm_target *target);
 int pfm_target_enable(struct pfm_target *target, struct pfm_group *group);
 void pfm_target_disable(struct pfm_target *target, const struct pfm_group *group);

@@ -61,9 +61,41 @@ static void switch_sets(struct pfm_context *ctx, bool on)
 		pfm_group_switch_family(set->group, on);
 }
 
+static void note_target(const struct task_struct *task, void *targets)
+{
+	struct pfm_target *target = pfm_target_find(task);
+	u32 index;
+
+	/* Without memory, the worst is a loss of the counters, which is reported. */
+	if (target && (!READ_ONCE(target->enabled) ||
+		       xa_alloc(targets, &index, target, xa_limit_31b, GFP_KERNEL_ACCOUNT)))
+		pfm_target_put(target);
+}
+
+/* A context that has just stopped keeps its counters for a while, on a descendant too. */
+static void take_idle_counters(struct pfm_context *ctx)
+{
+	struct pfm_target *target;
+	struct xarray targets;
+	unsigned long index;
+
+	pfm_target_disable(ctx->target, NULL);
+	if (!pfm_group_has_copies(ctx->first_set->group))
+		return;
+
+	/* In two steps, since disabling takes perf's locks. */
+	xa_init_flags(&targets, XA_FLAGS_ALLOC);
+	pfm_group_for_each_thread(ctx->first_set->group, note_target, &targets);
+	xa_for_each(&targets, index, target) {
+		pfm_target_disable(target, NULL);
+		pfm_target_put(target);
+	}
+	xa_destroy(&targets);
+}
+
 static int enable(struct pfm_context *ctx)
 {
-	pfm_target_disable(ctx->target, NULL);
+	take_idle_counters(ctx);
 	switch_sets(ctx, true);
 	if (!READ_ONCE(ctx->loss))
 		return 0;

@@ -24,7 +24,7 @@
 
 static DEFINE_PER_CPU(struct pfm_target, cpu_targets);
 
-/* Used only when a context comes to a thread that it was not last on. */
+/* Used only when a context comes to a thread that it was not last on, or to its descendants. */
 static DEFINE_HASHTABLE(thread_targets, 10);
 static DEFINE_SPINLOCK(thread_targets_lock);
 
@@ -251,6 +251,27 @@ static void init_target(struct pfm_target *target, struct task_struct *task, int
 	refcount_set(&target->refs, 1);
 }
 
+static struct pfm_target *find_and_get(const struct task_struct *task)
+	__must_hold(&thread_targets_lock)
+{
+	struct pfm_target *target;
+
+	hash_for_each_possible(thread_targets, target, node, (unsigned long)task) {
+		if (target->task == task) {
+			refcount_inc(&target->refs);
+			return target;
+		}
+	}
+	return NULL;
+}
+
+/* The target of @task, with a reference, if it has one.  The pointer is only compared. */
+struct pfm_target *pfm_target_find(const struct task_struct *task)
+{
+	guard(spinlock_irq)(&thread_targets_lock);
+	return find_and_get(task);
+}
+
 /* The target for @task, or if that is NULL for @cpu.  NULL if there is no memory. */
 struct pfm_target *pfm_target_get(struct task_struct *task, int cpu)
 {
@@ -269,12 +290,8 @@ struct pfm_target *pfm_target_get(struct task_struct *task, int cpu)
 	init_target(fresh, task, -1);
 
 	spin_lock_irq(&thread_targets_lock);
-	hash_for_each_possible(thread_targets, target, node, (unsigned long)task)
-		if (target->task == task)
-			break;
-	if (target) {
-		refcount_inc(&target->refs);
-	} else {
+	target = find_and_get(task);
+	if (!target) {
 		target = no_free_ptr(fresh);
 		get_task_struct(task);
 		hash_add(thread_targets, &target->node, (unsigned long)task);
