@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A summed context claims no target, so other contexts can be there too. */
+#include "lib/family.h"
 #include "lib/sampling.h"
 #include "lib/self.h"
-#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define PERIOD 10000
@@ -127,6 +127,30 @@ TEST_F(beside, a_stopped_one_gives_its_counters_up_at_once)
 	}
 	EXPECT_COUNT(3 * LOOP_BRANCHES(1000), read_pmd(self->gated, 0, 0));
 	EXPECT_COUNT(3 * LOOP_BRANCHES(2000), read_pmd(self->summed, 0, 0));
+}
+
+TEST(stopped_contexts_in_descendants_give_theirs_up_too)
+{
+	const int inheriting = counting_context(PFM_FL_INHERIT);
+	struct worker *workers[2];
+	int gated[2];
+
+	count_branches_everywhere(inheriting);
+	found_workers(inheriting, workers, 2, ANY_CPU);
+	for (int i = 0; i < 2; i++) {
+		gated[i] = counting_context(0);
+		count_branches_everywhere(gated[i]);
+		monitor(gated[i], workers[i]->pid);
+		worker_run(workers[i], 1000);
+	}
+	for (int i = 0; i < 2; i++)
+		ASSERT_EQ(0, pfm_stop(gated[i]));
+	ASSERT_EQ(0, pfm_start(inheriting, NULL));
+	for (int i = 0; i < 2; i++)
+		worker_run(workers[i], 2000);
+	EXPECT_COUNT(2 * JOB_BRANCHES(2000), read_pmd(inheriting, 0, 0));
+	for (int i = 0; i < 2; i++)
+		EXPECT_COUNT(JOB_BRANCHES(1000), read_pmd(gated[i], 0, 0));
 }
 
 /* The second context is started while the first has every counter. */
