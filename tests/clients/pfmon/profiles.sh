@@ -68,7 +68,8 @@ tap_like "an overwritten program gets no wrong names" "$stdout" "^# $work/app wa
 cp "$programs"/no-id/lib*.so "$work"
 profile 10k "$workload" swap 10 "$work"
 tap_is "libraries without a build id" "$(samples_in alpha "$stdout") $(samples_in gamma "$stdout")" "30 10"
-profile 100k "$workload" rewrite 2000000 "$work"
+# It stops pfmon and then forks, for which a traced program would wait.
+profile 100k --first-thread "$workload" rewrite 2000000 "$work"
 tap_like "one that is rewritten in place before pfmon looks" "$stdout" \
 	"^ +20 .* \[unknown\]<$work/libalpha.so>"
 profile 100k --format=json --outfile="$work/saved" "$programs/odd-symbol" plain 2000000
