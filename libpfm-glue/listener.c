@@ -21,6 +21,7 @@ struct pfg_listener {
 	atomic_bool taken;
 	atomic_bool suspended;
 	bool restarts; /* after each signal; see pfg_view_needs_restart() */
+	bool is_known; /* to the kernel, which pauses only for a handler that has asked before */
 	int signo;
 	const void *thread; /* its thread pointer */
 	pfg_sample_handler *handle;
@@ -190,6 +191,7 @@ int pfg_listener_open(struct pfg_context *context, int signo, pfg_sample_handler
 	if (!listener)
 		return pfg_fail_errno(error, "cannot set up sampling");
 	listener->suspended = true;
+	listener->is_known = !(context->flags & PFM_FL_PAUSE);
 	listener->signo = signo;
 	listener->thread = __builtin_thread_pointer();
 	listener->handle = handle;
@@ -231,11 +233,21 @@ void pfg_listener_close(struct pfg_context *context)
 	context->listener = NULL;
 }
 
+/* Otherwise the way into the first call would be counted, and could be sampled. */
+static __attribute__((noinline)) void make_known(struct pfg_context *context)
+{
+	context->listener->is_known = true;
+	request_pause(context, 0);
+	pfg_context_restart(context);
+}
+
 void pfg_listener_resume(struct pfg_context *context)
 {
 	struct pfg_listener *const listener = context->listener;
 
 	thread_listener = listener;
+	if (!listener->is_known)
+		make_known(context);
 	listener->restarts = !(context->flags & PFM_FL_PAUSE) &&
 			     pfg_view_needs_restart(&context->view,
 						    pfg_plan_shortest_period(context->plan));

@@ -67,16 +67,14 @@ static void events_that_wrap_together_get_a_call_each(void)
 	EQUAL(samples[1], 20);
 }
 
-/* The first also makes itself known to the kernel. */
 static void the_handlers_one_system_call_ends_the_pause(void)
 {
 	const int set = SET("branches");
 
 	OK(arm(set, "branches", PERIOD));
 	OK(PAPI_start(set));
-	spin(PERIOD + PERIOD / 2);
 	forbid_system_calls_but(FIRST_CALL + PFM_CALL_RESTART);
-	spin(9 * PERIOD);
+	spin(10 * PERIOD + PERIOD / 2);
 	EQUAL(samples[0], 10);
 }
 

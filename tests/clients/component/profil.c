@@ -50,7 +50,7 @@ static void two_events_have_their_own_histograms(void)
 	const int set = SET("instructions", "branches");
 	struct histogram instructions = { 0 }, branches = { 0 };
 
-	/* If they were in step, one would overflow in the first instructions of the other's signal. */
+	/* In step, one would overflow in the few instructions that end the other's signal. */
 	OK(profile(set, "branches", &branches, PERIOD + 1, 0));
 	OK(profile(set, "instructions", &instructions, PERIOD, 0));
 	run(set, 400);
