@@ -24,10 +24,13 @@ tap_is "and in a descendant" \
 	"$status $(jq -c '.summary.events[0] | [.state, .causes, (.value / 1e6 | floor)]' <<<"$stdout")" \
 	'1 ["short",["privileged"],2]'
 
-tap_run pfmon -e instructions --long-smpl-periods=20011 --overflow-block --smpl-entries=1 \
-	--smpl-print-counts --smpl-per-function --first-thread "$workload" ticking 20011000
-between "a timer does not end --overflow-block" "$(samples_in sixty "$stdout")" 997 1003
-tap_is "and the count is whole" "$status $(count_of instructions "$stdout" | cut -c1-2) $(grep -c short <<<"$stdout")" "0 20 0"
+for scope in '' --first-thread; do
+	tap_run pfmon -e instructions --long-smpl-periods=20011 --overflow-block --smpl-entries=1 \
+		--smpl-print-counts --smpl-per-function $scope "$workload" ticking 20011000
+	between "a timer does not end --overflow-block ($scope)" "$(samples_in sixty "$stdout")" 997 1003
+	tap_like "and the count is whole" \
+		"$status $(count_of instructions "$stdout") $(grep -c short <<<"$stdout")" '^0 20[0-9]{6} 0$'
+done
 
 echo 16 >/proc/sys/kernel/perf_event_max_stack
 refused 'exceed kernel.perf_event_max_stack' --long-smpl-periods=1M --call-chains true
