@@ -52,7 +52,7 @@ void context_end_calls(void)
 	struct eventset *set;
 
 	process_lock();
-	LIST_FOREACH(set, &open_sets, link)
+	for (set = LIST_FIRST(&open_sets); set; set = LIST_NEXT(set, link))
 		if (set->context.listener && set->context.opener != pfg_thread_id())
 			pfg_listener_suspend(&set->context);
 	process_unlock();
@@ -257,10 +257,10 @@ static struct eventset *find_orphan(void)
 	struct eventset *set;
 
 	process_lock();
-	LIST_FOREACH(set, &open_sets, link)
-	if (set->context.opener == pfg_thread_id() && !set->is_counting &&
-	    pfg_context_status(&set->context, &status, NULL) == -EBADF)
-		break;
+	for (set = LIST_FIRST(&open_sets); set; set = LIST_NEXT(set, link))
+		if (set->context.opener == pfg_thread_id() && !set->is_counting &&
+		    pfg_context_status(&set->context, &status, NULL) == -EBADF)
+			break;
 	process_unlock();
 	return set;
 }
