@@ -60,12 +60,14 @@ static enum fault judge_values(const struct expectation *expected, const struct 
 	return fault;
 }
 
-/* The known calls can be as few as none, which is no proof that overflows work. */
-static bool has_samples(const struct outcome *outcome)
+/* Debian's accepts overflows with inheritance, and then does only the one or the other. */
+static bool proves_all(const struct expectation *expected, const struct outcome *outcome)
 {
+	if (!expected->samples)
+		return true;
 	for (int i = 0; i < MAX_EVENTS; i++)
 		if (outcome->samples.calls[i])
-			return true;
+			return !expected->inherits_in_vain;
 	return false;
 }
 
@@ -85,7 +87,7 @@ static bool peer_does_it_right(const struct trial *trial, int refused)
 			return false;
 		if (step->op == OP_STOP || step->op == OP_REGIONS)
 			return !judge_values(expected, &peer->outcomes[i]) &&
-			       (!expected->samples || has_samples(&peer->outcomes[i]));
+			       proves_all(expected, &peer->outcomes[i]);
 	}
 	return false;
 }

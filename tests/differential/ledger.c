@@ -29,7 +29,7 @@ static const struct cost new_program = { 60000, 1500000 };
 /* What the task that ended the step before has left to do until it sleeps. */
 #define TAIL_INSTRUCTIONS 100
 /* What a call of the handler adds to its own set, and besides its rounds to any other. */
-#define CALL_INSTRUCTIONS 20
+#define CALL_INSTRUCTIONS 60
 #define DISPATCH_INSTRUCTIONS 2000
 
 #define MAX_SKID 100
@@ -62,6 +62,16 @@ static long long take_periods(long long *phase, long long events, int period)
 	return periods;
 }
 
+/* Whatever the phase.  One event can overflow in the few counted instructions of another's call. */
+static long long periods_in_loop(const struct set *set, long long events, int period)
+{
+	long long periods = (events - MAX_SKID) / period;
+
+	if (count_samplers(set) > 1)
+		periods -= 1 + periods / 16;
+	return periods > 0 ? periods : 0;
+}
+
 /* Returns the most calls that can come meanwhile. */
 static long long sample(struct set *set, bool blocked, long rounds, long overhead)
 {
@@ -87,9 +97,7 @@ static long long sample(struct set *set, bool blocked, long rounds, long overhea
 			sampler->owed += periods;
 		else if (!sampler->loop_only)
 			sampler->calls.low += periods;
-		if (waits || events < MAX_SKID)
-			continue;
-		periods = (events - MAX_SKID) / sampler->period;
+		periods = waits ? 0 : periods_in_loop(set, events, sampler->period);
 		if (sampler->loop_only)
 			sampler->calls.low += periods;
 		else if (!set->profiles)
@@ -129,6 +137,7 @@ static void charge_set(struct model *model, struct set *set, int task, long roun
 	tally->crowded |= set->multiplexed && !rotates(set) && is_rotating(model, TASK(task));
 	if (set->counted & TASK(task)) {
 		tally->rounds.low += rounds;
+		tally->has_descendants |= rounds && task != set->target;
 		if (rounds > tally->longest)
 			tally->longest = rounds;
 	}
@@ -267,6 +276,7 @@ static struct range expected_value(const struct set *set, const struct event *ev
 void ledger_expect(const struct set *set, bool settled_only, struct expectation *expected)
 {
 	expected->nr_events = set->nr_events;
+	expected->inherits_in_vain = set->inherits && !set->tally.has_descendants;
 	expected->samples = count_samplers(set);
 	for (int i = 0; i < set->nr_events; i++) {
 		const struct sampler *sampler = &set->samplers[set->events[i]];

@@ -28,6 +28,7 @@ struct tally {
 	long long
 		kernel; /* about how many the kernel ran, which dilute a multiplexed event's time */
 	long longest; /* stretch of rounds */
+	bool has_descendants; /* whose work it must count */
 	bool crowded; /* its events fit, but may have taken turns with those of another set */
 };
 
@@ -88,6 +89,7 @@ struct expectation {
 	bool may_refuse, may_warn, must_warn;
 	bool closes_all; /* descriptors */
 	bool samples, estimates;
+	bool inherits_in_vain; /* the values would be the same without PAPI_INHERIT */
 	int nr_events;
 	struct expected_event {
 		int event;
