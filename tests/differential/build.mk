@@ -9,8 +9,8 @@ PACKAGES += libpapi7.0 linux-perf
 # would be counted.
 $(DIFFERENTIAL)/papi: $(filter-out %/tree.c,$(DIFFERENTIAL_FILES)) | $(COMPONENT_PAPI)
 	@mkdir -p $(@D)
-	@$(CC) -D_GNU_SOURCE -isystem $(B)/include $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -O2 $(LDFLAGS) \
-		-o $@ $(filter %.c %.S,$^) -L$(B)/lib -lpapi -pthread -Wl,-z,now
+	@$(CC) -D_GNU_SOURCE -isystem $(B)/include $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -O2 \
+		$(LDFLAGS) -o $@ $(filter %.c %.S,$^) -L$(B)/lib -lpapi -pthread -Wl,-z,now
 
 # Static, so that an exec adds little to the known count.
 $(DIFFERENTIAL)/tree: $(addprefix tests/differential/,tree.c loop.S loop.h random.h) | packages

@@ -20,7 +20,6 @@
 
 #define MAX_CHILDREN 8
 #define MAX_FILES 128
-#define OVERFLOW_SIGNAL (SIGRTMIN + 2)
 
 static struct run *run;
 static int files_at_start;
@@ -50,8 +49,7 @@ static void require(bool condition, const char *accident)
 /* The other processes would wait for this one until the time ran out. */
 static void die_together(int signal)
 {
-	abandon(signal == OVERFLOW_SIGNAL ? "the overflow signal came with no handler" :
-					    sigdescr_np(signal));
+	abandon(sigdescr_np(signal));
 }
 
 static void wait_to_begin(const struct step *step)
@@ -268,7 +266,7 @@ void interpreter_init(void)
 
 _Noreturn void interpret(struct run *record)
 {
-	const int fatal[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGIO, OVERFLOW_SIGNAL };
+	const int fatal[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT };
 
 	run = record;
 	for (size_t i = 0; i < sizeof(fatal) / sizeof(*fatal); i++)

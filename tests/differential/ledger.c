@@ -9,14 +9,15 @@
 #include "model.h"
 
 /*
- * The user instructions that a step may add to a set that counts its task: under twice the most
- * that was seen.  And roughly the kernel's, which matter only to estimates.
+ * The user instructions that a step may add to a set that counts its task; the median count uses a
+ * third of its allowance.  And roughly the kernel's, which matter only to estimates.
  */
 struct cost {
 	long user, kernel;
 };
 
-static const struct cost light_step = { 400, 5000 };
+/* Taking a turn, until the task sleeps again. */
+static const struct cost light_step = { 100, 5000 };
 static const struct cost heavy_step = { 20000, 200000 };
 static const struct cost new_task = { 5000, 300000 };
 static const struct cost new_program = { 60000, 1500000 };
@@ -24,10 +25,8 @@ static const struct cost new_program = { 60000, 1500000 };
 /* From a start or reset to the end of its step, and from the start of a read to its end. */
 #define EDGE_INSTRUCTIONS 300
 #define EDGE_INSTRUCTIONS_PER_EVENT 60
-/* A set that cannot use RDPMC, or may have missed overflows, asks the kernel, and judges what it says. */
+/* A set that cannot use RDPMC, or may have missed overflows, must ask the kernel. */
 #define ASKING_FACTOR 2
-/* What the task that ended the step before has left to do until it sleeps. */
-#define TAIL_INSTRUCTIONS 100
 /* What a call of the handler adds to its own set, and besides its rounds to any other. */
 #define CALL_INSTRUCTIONS 60
 #define DISPATCH_INSTRUCTIONS 2000
@@ -169,7 +168,7 @@ static struct cost cost_of(const struct model *model, const struct step *step)
 	if (step->op == OP_SHUTDOWN)
 		return new_program;
 	if (!has_slot(step))
-		return (struct cost){ TAIL_INSTRUCTIONS, light_step.kernel };
+		return light_step;
 	if (step->op <= OP_START || step->op == OP_REGIONS)
 		return heavy_step;
 	return edge_of(model, set_in(model, step->task, step->slot));
@@ -209,7 +208,7 @@ void ledger_begin(const struct model *model, struct set *set)
 	set->tally = (struct tally){ 0 };
 	if (!watches(set, ~0U))
 		return;
-	set->tally.overhead = edge.user + TAIL_INSTRUCTIONS;
+	set->tally.overhead = edge.user + light_step.user;
 	set->tally.kernel = edge.kernel;
 	sample(set, true, 0, set->tally.overhead);
 }

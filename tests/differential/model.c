@@ -19,7 +19,7 @@ static bool may_overlap(const struct model *model, const struct step *step)
 {
 	const struct set *set = set_in(model, step->task, step->slot);
 
-	/* The emulated CPUs share one clock, so work on one would upset an estimate on the other. */
+	/* The emulated CPUs share a clock, so work on one upsets an estimate on the other. */
 	if (step->op == OP_WORK || step->op == OP_CHILDREN || step->op == OP_MOVE)
 		return !is_rotating(model, TASK(step->task));
 	if (step->op == OP_READ || step->op == OP_ACCUM || step->op == OP_RESET)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Runs random PAPI programs with our library and with Debian's, and gives a line of TAP for each. */
+/* Runs random PAPI programs with our library and with Debian's, with a line of TAP for each. */
 #include <err.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -87,7 +87,7 @@ static bool try_seeds(unsigned long first, unsigned long last, bool shows, bool 
 		if (fault || shows)
 			print_trial(&trial);
 		if (fault)
-			printf("# again, and shorter: tests/differential/again %s papi --shrink %lu\n",
+			printf("# shortened: tests/differential/again %s papi --shrink %lu\n",
 			       this_machine()->model, seed);
 		fflush(stdout);
 	}

@@ -28,7 +28,8 @@ for ((seed = $1; seed <= ${2:-$1}; seed++)); do
 
 	# The default event is cycles, and the emulator runs an instruction in each.
 	ours=$(plainly pfmon "${command[@]}" 2>&1) || ours+=" (status $?)"
-	perfs=$(plainly perf stat -x' ' -e cycles:u "${command[@]}" 2>&1) || perfs="status $?: $perfs"
+	perfs=$(plainly perf stat -x' ' -e cycles:u "${command[@]}" 2>&1) ||
+		perfs="status $?: $perfs"
 	read -r count _ <<<"$ours"
 	read -r peer _ <<<"$perfs"
 

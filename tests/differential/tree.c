@@ -20,7 +20,7 @@
 
 #define MAX_NODES 10
 
-/* Enough that a shell's own start is well under 1% of its node, and any node well over 1% of all. */
+/* A shell's own start is well under 1% of its node, and any node is well over 1% of all. */
 #define LEAST_ROUNDS 200000
 #define MOST_ROUNDS 400000
 #define SHELL_ROUNDS 1200000
