@@ -60,11 +60,18 @@ static enum fault judge_values(const struct expectation *expected, const struct 
 	return fault;
 }
 
-/* Debian's accepts overflows with inheritance, and then does only the one or the other. */
+/*
+ * Debian's accepts more events than fit, and gives zeros.  It accepts overflows with inheritance,
+ * and does only the one or the other.  Values that would be right even so prove nothing.
+ */
 static bool proves_all(const struct expectation *expected, const struct outcome *outcome)
 {
-	if (!expected->samples)
-		return true;
+	bool has_work = false;
+
+	for (int i = 0; i < expected->nr_events; i++)
+		has_work |= expected->events[i].value.low > 0;
+	if (!has_work || !expected->samples)
+		return has_work;
 	for (int i = 0; i < MAX_EVENTS; i++)
 		if (outcome->samples.calls[i])
 			return !expected->inherits_in_vain;
