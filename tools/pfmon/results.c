@@ -59,6 +59,11 @@ struct count *results_counts_by_run(const struct results *results, uint32_t even
 		if (count_never_ran(count))
 			unseen_ns[run] = add_counts(unseen_ns[run], count->enabled_ns);
 	}
+	/* A task or CPU that got no context has no unit to say so. */
+	for (size_t run = 0; run < results->nr_runs; run++)
+		if (results->runs[run].losses[INCOMPLETE_UNITS] &&
+		    !(sums[run].causes & ~PFG_CAUSE_MASKED))
+			count_add(&sums[run], &(struct count){ .causes = CAUSE_UNMEASURED });
 	/* Threads that ended before the event's turn are taken to be like the others. */
 	for (size_t run = 0; run < results->nr_runs; run++)
 		sums[run].value = scale_count(sums[run].value,

@@ -33,6 +33,22 @@ tap_is "each thread has its own" "$(jq -c 'def sums: group_by(.tid) |
 		map([.[0].tid, ([.[].counts[0].value] | add), ([.[].samples[].count] | add)]);
 	[(.units | length), (.units | sums) == (.intervals | sums)]' <<<"$stdout")" "[101,true]"
 
+echo stale >"$work/rows"
+pfmon --format=csv --print-interval=1s --follow-exec=nothing --outfile="$work/rows" "$exact" 2>/dev/null
+tap_is "no earlier file passes for a series with no rows" "$(grep -c stale "$work/rows")" 0
+
+pfmon --format=json --follow-all -e instructions "$workload" crowd 100 >"$work/whole"
+jq '.runs[0].lost.incomplete_units = 1' "$work/whole" >"$work/holed"
+tap_is "a task that got no context makes the total short" \
+	"$(pfmon --format=json --report "$work/holed" 2>/dev/null | jq -c '.summary.events[0] | [.state, .causes]')" \
+	'["short",["unmeasured"]]'
+
+pfmon --format=json --follow-all -e branches,branches,branches,branches,branches,branches,branches \
+	"$workload" crowd 100 >"$work/turns" 2>/dev/null
+tap_is "saved turns give the same totals" \
+	"$(pfmon --format=json --report "$work/turns" 2>/dev/null | jq -c .summary.events)" \
+	"$(jq -c .summary.events "$work/turns")"
+
 pfmon --format=csv --print-interval=10ms --attach-task=$$ >"$work/live" 2>/dev/null &
 await awk 'END { exit NR < 3 }' "$work/live"
 tap_ok "CSV rows come while it runs" kill $!

@@ -17,7 +17,7 @@ refused 'has an empty name' -e a,,b true
 refused 'more values than its set has events' -ea --long-smpl-periods=1,2 true
 refused "'2X' is not a number" --long-smpl-periods=2X true
 refused 'leave out separators' --long-smpl-periods=100.000 true
-for list in 100,000 1,000,000 10,500 1M,250,000 1000,000 2,5M; do
+for list in 100,000 1,000,000 10,500 1M,250,000 1000,000 2,5M 12,5M; do
 	refused "'$list' is ambiguous" -e a,b,c --long-smpl-periods=$list true
 done
 refused 'is ambiguous' -e a,b --short-smpl-periods=100,000 true

@@ -22,7 +22,7 @@ static bool comma_may_be_in_number(const char *item, size_t length, bool small_v
 	/* 10,500 has a thousands separator, and 2,5M a decimal comma. */
 	if (bare)
 		return length <= 3 && digits == 3;
-	return length == 1 && digits && digits <= 3 && strchr("kKMGTeE", next[digits]);
+	return length <= 2 && digits && digits <= 3 && strchr("kKMGTeE", next[digits]);
 }
 
 bool list_is_ambiguous(const char *list, bool small_values)

@@ -55,6 +55,15 @@ struct account *account_open(struct session *session, enum unit_kind kind, pid_t
 	return account;
 }
 
+/* Even if no task is ever measured, an earlier file must not pass for the result. */
+void accounts_begin(struct session *session)
+{
+	struct account none = {};
+
+	if (session->options->format == FORMAT_CSV)
+		open_stream(session, &none);
+}
+
 void account_add_count(struct account *account, size_t event, const struct count *more)
 {
 	count_pool(&account->unit->counts[event], more);

@@ -112,6 +112,8 @@ void command_check_exec(struct command *command, const struct options *options)
 
 	if (read(command->gate, &cause, sizeof(cause)) == sizeof(cause)) {
 		say("cannot run %s: %s", options->arguments[0], strerror(cause));
+		waitpid(command->pid, NULL, 0);
+		witness_end(&command->witness);
 		exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 	}
 	close(command->gate);

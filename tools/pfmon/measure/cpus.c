@@ -71,7 +71,8 @@ static void welcome(struct session *session, int cpu)
 
 	if (target ? !target_resume(session, target, &error) :
 		     !(target = target_begin(session, cpu, &error))) {
-		if (is_online(cpu))
+		/* A CPU on its way is listed as online, and will be announced once it is. */
+		if (is_online(cpu) && error.code != EINVAL && error.code != ENODEV)
 			targets_note_failure(session, error.text);
 		return;
 	}

@@ -216,10 +216,14 @@ static void handle_signals(struct loop *loop)
 	while (read(loop->signals, &info, sizeof(info)) == sizeof(info)) {
 		const int signal = (int)info.ssi_signo;
 
-		if (signal == SIGCHLD)
+		if (signal == SIGCHLD) {
 			loop->reaping = MORE_TO_REAP;
-		else if (command_forward(command, signal, info.ssi_code, (pid_t)info.ssi_pid))
+			continue;
+		}
+		if (command_forward(command, signal, info.ssi_code, (pid_t)info.ssi_pid))
 			loop->interruptions += asks_to_end(command, signal);
+		/* Asking the witness takes time, and a stream of signals must not hold up the rest. */
+		return;
 	}
 }
 
@@ -423,6 +427,7 @@ void session_run(const struct options *options, struct command *command, struct 
 	session.inheriting = can_inherit(&session);
 	plan_make(&session.plan, options, session.inheriting, results);
 	describe_run(&session);
+	accounts_begin(&session);
 	if (session.summed)
 		session.total = account_open(&session, UNIT_TOTAL, 0);
 	session.epoll = epoll_create1(EPOLL_CLOEXEC);

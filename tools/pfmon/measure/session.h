@@ -85,6 +85,7 @@ struct target *targets_find(const struct session *session, pid_t id);
 /* NULL on failure. */
 struct target *target_begin(struct session *session, pid_t id, struct pfg_error *error);
 /* Counts a target that could not be measured in full, and keeps the cause for the report. */
+void targets_mark_short(const struct session *session, struct account *account);
 void targets_note_failure(struct session *session, const char *cause);
 void target_rename(struct session *session, struct target *target, pid_t id);
 void target_handle_message(struct session *session, uint64_t tag);
@@ -105,6 +106,7 @@ void targets_finish(struct session *session);
 sample_handler targets_take_sample;
 
 struct account *account_open(struct session *session, enum unit_kind kind, pid_t id);
+void accounts_begin(struct session *session);
 void account_add_count(struct account *account, size_t event, const struct count *more);
 void account_add_sample(struct session *session, struct account *account,
 			const struct pfm_ring_entry *sample, uint32_t stack);

@@ -47,12 +47,23 @@ struct target **targets_in_order(const struct session *session)
 	return targets;
 }
 
+void targets_mark_short(const struct session *session, struct account *account)
+{
+	for (size_t i = 0; account && i < session->plan.count; i++)
+		account_add_count(account, i, &(struct count){ .causes = CAUSE_UNMEASURED });
+}
+
 void targets_note_failure(struct session *session, const char *cause)
 {
 	if (session->results->runs[0].losses[INCOMPLETE_UNITS]++ < MAX_CAUSES)
 		results_remark(session->results, "%s", cause);
-	for (size_t i = 0; session->total && i < session->plan.count; i++)
-		account_add_count(session->total, i, &(struct count){ .causes = CAUSE_UNMEASURED });
+	targets_mark_short(session, session->total);
+}
+
+static void note_failure_of(struct session *session, const struct target *target, const char *cause)
+{
+	targets_note_failure(session, cause);
+	targets_mark_short(session, target->account);
 }
 
 static bool open_context(struct session *session, struct target *target, struct pfg_error *error)
@@ -175,7 +186,7 @@ void targets_start(struct session *session)
 		/* EINVAL: its thread has ended already. */
 		if (pfg_context_is_open(context) && pfg_context_start(context, &error) &&
 		    error.code != EINVAL)
-			targets_note_failure(session, error.text);
+			note_failure_of(session, slot->pointer, error.text);
 	}
 }
 
@@ -189,7 +200,7 @@ static void read_target(struct session *session, struct target *target)
 	/* With EBUSY the values themselves say that the counters were taken. */
 	if (pfg_context_read(&target->context, now, session->plan.count, &error) &&
 	    error.code != EBUSY) {
-		targets_note_failure(session, error.text);
+		note_failure_of(session, target, error.text);
 		return;
 	}
 	for (size_t i = 0; i < session->plan.count; i++) {
@@ -213,7 +224,7 @@ static void add_losses(struct session *session, const struct target *target)
 	struct pfg_error error;
 
 	if (pfg_status(target->context.fd, &status, &error)) {
-		targets_note_failure(session, error.text);
+		note_failure_of(session, target, error.text);
 		return;
 	}
 	losses[LOST_SAMPLES] += status.lost_samples;

@@ -239,6 +239,7 @@ static bool attach_thread(struct session *session, pid_t tid)
 		if (session->traced.count)
 			die("cannot follow thread %d: ptrace: %s", tid, strerror(cause));
 		session->tracing = false;
+		targets_mark_short(session, session->total);
 		results_remark(
 			session->results,
 			"threads and processes that start later are not measured: ptrace: %s; a debugger or kernel.yama.ptrace_scope can cause this",

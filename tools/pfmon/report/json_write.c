@@ -153,14 +153,22 @@ static json_t *with_state(json_t *object, const struct count *count)
 	return object;
 }
 
-static json_t *counts_of(const struct results *results, const struct unit *unit)
+/* If any unit had to share counters, the total needs the times of all. */
+static bool any_took_turns(const struct results *results, struct unit *const *units, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		for (size_t event = 0; event < results->nr_events; event++)
+			if (units[i]->counts[event].running_ns < units[i]->counts[event].enabled_ns)
+				return true;
+	return results_have_sets(results);
+}
+
+static json_t *counts_of(const struct results *results, const struct unit *unit, bool timed)
 {
 	json_t *const array = json_array();
 
 	for (size_t i = 0; i < results->nr_events; i++) {
 		const struct count *const count = &unit->counts[i];
-		const bool timed = results_have_sets(results) ||
-				   count->running_ns < count->enabled_ns;
 		json_t *const object = OBJECT("{so so so so}", "value",
 					      number_if(!count_never_ran(count), count->value),
 					      "raw", number(count->raw), "running_ns",
@@ -174,6 +182,7 @@ static json_t *counts_of(const struct results *results, const struct unit *unit)
 
 static json_t *units_of(const struct results *results, struct unit *const *units, size_t count)
 {
+	const bool timed = any_took_turns(results, units, count);
 	json_t *const array = json_array();
 
 	for (size_t i = 0; i < count; i++) {
@@ -193,7 +202,7 @@ static json_t *units_of(const struct results *results, struct unit *const *units
 			set(object, "start_ns", number(unit->start_ns));
 			set(object, "end_ns", number(unit->end_ns));
 		}
-		set(object, "counts", counts_of(results, unit));
+		set(object, "counts", counts_of(results, unit, timed));
 		set(object, "samples", samples_of(results, unit));
 		append(array, object);
 	}
