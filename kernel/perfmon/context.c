@@ -88,7 +88,7 @@ static struct pfm_context *alloc_context(void)
 	ctx->settle_tick = jiffies;
 	ctx->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	init_irq_work(&ctx->work, pfm_work);
-	prandom_seed_state(&ctx->random, get_random_u64());
+	prandom_seed_state(&ctx->random, ctx->id);
 	init_waitqueue_head(&ctx->queue.wait);
 	mutex_init(&ctx->mutex);
 	xa_init_flags(&ctx->sets, XA_FLAGS_ACCOUNT);

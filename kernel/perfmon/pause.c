@@ -19,7 +19,12 @@
 #include "live.h"
 #include "pause.h"
 
-#define MAX_GRACE NSEC_PER_MSEC
+/*
+ * A signal that was blocked has taken long for other reasons, so the grace has a limit.  No fixed
+ * one suits a guest or a debug kernel; there it is this many times what the pause itself took.
+ */
+#define GRACE_LIMIT NSEC_PER_MSEC
+#define GRACE_LIMIT_PAUSES 256
 
 /* A signal that is no longer pending, and has brought no pause by now, was discarded. */
 #define PATIENCE (100 * NSEC_PER_MSEC)
@@ -64,11 +69,9 @@ static int begin_on_request(struct pfm_context *ctx, void *data)
 {
 	const unsigned long *flags = data;
 	struct pfm_pause *pause = &ctx->pause;
+	const u64 began = local_clock();
+	s64 limit;
 
-	/* The way back from a handler is no longer than the way into it. */
-	if (pause->sent_at)
-		pause->grace = clamp_t(s64, 2 * (local_clock() - pause->sent_at), 1, MAX_GRACE);
-	pause->sent_at = 0;
 	if (!(*flags & PFM_PAUSE_NO_HANDLER))
 		pause->handler = current_handler(ctx);
 
@@ -77,6 +80,13 @@ static int begin_on_request(struct pfm_context *ctx, void *data)
 		pfm_gate_shut(ctx);
 		pfm_overflow_check(ctx);
 	}
+	if (!pause->sent_at)
+		return 0;
+
+	/* The way back from a handler is no longer than the way into it. */
+	limit = clamp_t(s64, GRACE_LIMIT_PAUSES * (local_clock() - began), GRACE_LIMIT, PATIENCE);
+	pause->grace = clamp_t(s64, 2 * (began - pause->sent_at), 1, limit);
+	pause->sent_at = 0;
 	return 0;
 }
 
