@@ -89,6 +89,13 @@ static inline u64 perf_event_time_local(struct perf_event *event)
 	return __perf_event_time_local(event);
 }
 
+/*
+ * The count and times of @event and its inherited copies.  With @refresh, which is
+ * for a leader, each thread's whole group is first read at one instant.  Without,
+ * these are the figures as last read.
+ */
+u64 perf_event_read_family(struct perf_event *event, bool refresh, u64 *enabled, u64 *running);
+
 /* Enable or disable a leader together with its inherited copies, and cancel enable_on_exec. */
 void perf_event_switch_family(struct perf_event *event, bool on);
 

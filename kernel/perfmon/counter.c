@@ -261,8 +261,8 @@ void pfm_group_release(struct pfm_group *group)
  * The threads that have the group or an inherited copy.  @fn may only compare the
  * pointer, and must not call perf.
  */
-void pfm_group_for_each_thread(const struct pfm_group *group,
-			       void (*fn)(const struct task_struct *task, void *data), void *data)
+void pfm_group_visit_threads(const struct pfm_group *group,
+			     void (*fn)(const struct task_struct *task, void *data), void *data)
 {
 	struct perf_event *leader = group->leader, *copy;
 
@@ -272,10 +272,14 @@ void pfm_group_for_each_thread(const struct pfm_group *group,
 		fn(READ_ONCE(copy->ctx->task), data);
 }
 
-/* The count and the times of an event and all its inherited copies. */
+/*
+ * The count and the times of an event and all its inherited copies.  Read the leader
+ * first: that reads them all at once, or a difference of two could come out below 0.
+ */
 u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *enabled, u64 *running)
 {
-	return perf_event_read_value(counter->event, enabled, running);
+	return perf_event_read_family(counter->event, counter->event == counter->group->leader,
+				      enabled, running);
 }
 
 /* True only if the event had a counter, and that stood still. */

@@ -76,8 +76,8 @@ static inline struct pfm_counter *pfm_counter_of(const struct perf_event *event)
 struct pfm_group *pfm_group_create(struct pfm_context *ctx, struct pfm_set *set);
 void pfm_group_release(struct pfm_group *group);
 u64 pfm_counter_read_family(struct pfm_counter *counter, u64 *enabled, u64 *running);
-void pfm_group_for_each_thread(const struct pfm_group *group,
-			       void (*fn)(const struct task_struct *task, void *data), void *data);
+void pfm_group_visit_threads(const struct pfm_group *group,
+			     void (*fn)(const struct task_struct *task, void *data), void *data);
 int pfm_refuse_forking(struct pfm_context *ctx);
 bool __init pfm_counters_are_dead(void);
 

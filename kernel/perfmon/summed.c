@@ -85,7 +85,7 @@ static void take_idle_counters(struct pfm_context *ctx)
 
 	/* In two steps, since disabling takes perf's locks. */
 	xa_init_flags(&targets, XA_FLAGS_ALLOC);
-	pfm_group_for_each_thread(ctx->first_set->group, note_target, &targets);
+	pfm_group_visit_threads(ctx->first_set->group, note_target, &targets);
 	xa_for_each(&targets, index, target) {
 		pfm_target_disable(target, NULL);
 		pfm_target_put(target);
