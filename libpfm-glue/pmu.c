@@ -36,7 +36,7 @@ int pfg_read_registers(struct pfg_pmu *pmu, struct pfg_error *error)
 	const struct pfarg_ctx ctx = { .ctx_flags = PFM_FL_OVFL_INDEX | PFM_FL_CLOEXEC };
 	const int fd = pfm_create_context(&ctx, NULL, NULL, 0);
 	struct pfarg_setinfo info = { 0 };
-	struct pfm_status status;
+	struct pfm_status status = { 0 };
 	uint64_t not_offered;
 	int result;
 

@@ -12,13 +12,17 @@ COMPONENT_UPSTREAM := $(CACHE)/papi/upstream/src
 
 USER_TARGETS += $(COMPONENT_PAPI) $(COMPONENT_UTILITIES)
 TIDY_SOURCES += $(COMPONENT_SOURCES)
-TIDY_FLAGS += -idirafter $(COMPONENT_UPSTREAM) -DNO_CONFI -DHAVE_THREAD_LOCAL_STORAGE=__thread \
-	-DPAPI_NUM_COMP=2 -DOSLOCK=\"linux-lock.h\" -DOSCONTEXT=\"linux-context.h\"
+TIDY_FLAGS += -isystem $(B)/papi-patched -idirafter $(COMPONENT_UPSTREAM) -DNO_CONFI \
+	-DHAVE_THREAD_LOCAL_STORAGE=__thread -DPAPI_NUM_COMP=2 -DOSLOCK=\"linux-lock.h\" -DOSCONTEXT=\"linux-context.h\"
 
 .PHONY: libpapi
 libpapi: $(COMPONENT_PAPI) $(COMPONENT_UTILITIES) $(COMPONENT_LICENSE) ## Build PAPI with the perfmon component
 
-lint-tidy: $(COMPONENT_HEADERS)
+lint-tidy: $(COMPONENT_HEADERS) $(B)/papi-patched/papi_vector.h
+
+$(B)/papi-patched/papi_vector.h: $(wildcard patches/papi/0004-core-*.patch) | $(COMPONENT_LIBRARY)
+	@mkdir -p $(@D)
+	@sed -n '\,^--- a/src/$(@F),,$$p' $< | patch --silent -o $@ $(COMPONENT_UPSTREAM)/$(@F)
 
 $(COMPONENT_LIBRARY): $(COMPONENT_SOURCES) $(wildcard libpfm-glue/papi/*.h) \
 		libpfm-glue/papi/Rules.perfmon $(GLUE_HEADERS) $(GLUE_A) $(PAPI_COMPONENT_INPUTS) | packages

@@ -148,7 +148,7 @@ static int read_from_kernel(struct eventset *set)
 	}
 	if (!result && (causes & FINAL_CAUSES)) {
 		error.code = ENXIO;
-		strcpy(stpcpy(error.text, "cannot read the counters: "),
+		stpcpy(stpcpy(error.text, "cannot read the counters: "),
 		       pfg_cause_text(causes & FINAL_CAUSES));
 		result = -ENXIO;
 	}

@@ -366,7 +366,7 @@ static bool set_exec_pattern(struct parser *parser, const char *pattern)
 }
 
 /* NULL unless all that the option does is to turn something on. */
-static bool *switch_of(struct options *options, int code)
+static __attribute__((nonnull)) bool *switch_of(struct options *options, int code)
 {
 	switch (code) {
 	case 'v':

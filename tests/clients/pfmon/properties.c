@@ -170,6 +170,7 @@ static bool totals_are_the_sum_of_the_values_shown(void)
 		struct unit *total;
 		uint64_t sum = 0;
 
+		results.runs = allocate(results.nr_runs, sizeof(*results.runs));
 		for (uint64_t units = below(9); units--;) {
 			struct unit *const unit = results_add_unit(&results, UNIT_TASK);
 

@@ -27,7 +27,10 @@ tap_is "also as CSV" "$(pfmon --format=csv --report "$work/saved" | csv_series c
 tap_run pfmon --format=csv -e instructions --print-interval=2ms "$exact"
 tap_is "CSV is a series" "$(csv_series count <<<"$stdout")$stderr" "1 0 2000004"
 tap_run pfmon --format=csv -e instructions --print-interval=2ms --long-smpl-periods=100k "$exact"
-tap_is "also of profiles" "$(csv_series samples <<<"$stdout" | cut -d' ' -f1,3)" "1 20"
+tap_is "that of a profile has every sample" "$(csv_series samples <<<"$stdout" | cut -d' ' -f3)" 20
+# That program can be over before pfmon has read its symbols, so this one shows the intervals.
+tap_run pfmon --format=csv --long-smpl-periods=25k "${job[@]}"
+tap_is "in several intervals" "$(csv_series samples <<<"$stdout" | cut -d' ' -f1)" 1
 tap_run pfmon --format=json --follow-all --long-smpl-periods=25k "${job[@]}"
 tap_is "each thread has its own" "$(jq -c 'def sums: group_by(.tid) |
 		map([.[0].tid, ([.[].counts[0].value] | add), ([.[].samples[].count] | add)]);
