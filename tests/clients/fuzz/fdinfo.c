@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	assert(file);
 	if (context_parse(&context, file))
-		why_context(&context, &context, "input");
+		why_context(&context, &context, "input", size % 2);
 	fclose(file);
 	for (const char *next = context.status.refusal; *next; next++)
 		assert(!iscntrl((unsigned char)*next));
