@@ -111,6 +111,8 @@ main()
 	entries=$(for tier in check debug release; do tests/run --tier $tier --list; done)
 	work=$(mktemp -d)
 	trap 'rm -rf "$work"' EXIT
+	# Some commands run as an ordinary user.
+	chmod go+rx "$work"
 	mkdir "$work/commands"
 	find README.md Documentation -name '*.md' -o -name '*.rst' -o -name '*.[1-8]' | LC_ALL=C sort |
 		xargs awk -v out="$work/commands" -f tests/manual/extract.awk >"$work/commands/index"

@@ -63,8 +63,10 @@ beside_a_frozen_solver()
 
 after_a_refusal_and_an_overflow()
 {
+	# Earlier commands may have used up the trace's rate limit.
+	echo 0 >/proc/sys/kernel/printk_ratelimit
 	dmesg --clear
 	./solver never_loaded >/dev/null
 	./solver never_restarted >/dev/null
-	plainly "${1/--follow/--notime}" | grep -E ' = -|overflow:'
+	plainly "${1/--follow/--notime}" | grep -E ' = -|overflow: tid'
 }
