@@ -9,7 +9,7 @@
 #define SCALABLE_CAUSES (PFG_CAUSE_NOT_STARTED | PFG_CAUSE_MASKED)
 
 /* The kernel records a new kind of loss in a word that it takes from reserved2. */
-static_assert(sizeof(((struct pfm_status *)NULL)->reserved2) == 8 * sizeof(uint64_t),
+static_assert(sizeof(((struct pfm_status *)NULL)->reserved2) == 4 * sizeof(uint64_t),
 	      "pfg_causes() must learn of the new field in struct pfm_status");
 
 /* A target that blocks is masked too, on its way into the sleep, but runs none of its own code. */

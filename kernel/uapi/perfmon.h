@@ -41,7 +41,7 @@ enum pfm_call {
 /* In a context that chose no form of overflow vector, PMD 256 + r is another name for PMD r. */
 #define PFM_PMD_ALIAS 256
 
-/* ctx_flags.  Other bits are ignored. */
+/* ctx_flags.  Other bits are ignored, unless PFM_FL_STRICT is set. */
 #define PFM_FL_NOTIFY_BLOCK 0x01 /* the target sleeps from notification to restart */
 #define PFM_FL_SYSTEM_WIDE 0x02 /* monitor a CPU, not a thread */
 #define PFM_FL_OVFL_NO_MSG 0x80 /* signal overflows, but queue no message */
@@ -49,14 +49,20 @@ enum pfm_call {
 /* Extensions: /sys/kernel/perfmon/features names those that the kernel has. */
 #define PFM_FL_OVFL_INDEX 0x0100 /* msg_ovfl_pmds bit i: i-th PMD of the round */
 #define PFM_FL_OVFL_PMD 0x0200 /* msg_ovfl_pmds bit n: PMDn */
-#define PFM_FL_INHERIT 0x0400 /* add up new threads and children too; counting only */
+#define PFM_FL_INHERIT 0x0400 /* follow new threads and children, and add them up */
 #define PFM_FL_USER_READ 0x0800 /* keep pfm_view.pmds up to date */
 #define PFM_FL_REARM 0x1000 /* never mask: short reset, message in pfm_view.msgs */
 #define PFM_FL_TOTALS 0x2000 /* PMDs read as if no overflow had reset them */
 #define PFM_FL_CLOEXEC 0x4000 /* create the descriptor close-on-exec */
 #define PFM_FL_PAUSE 0x8000 /* leave the signal handler's work out; see PFM_IOC_PAUSE */
-#define PFM_FL_ROTATE 0x10000 /* all sets count at once, as far as counters allow; counting only */
+#define PFM_FL_ROTATE 0x10000 /* all sets count at once, on the counters that others leave */
 #define PFM_FL_START_ON_EXEC 0x20000 /* with INHERIT: a load starts it, from the next exec on */
+#define PFM_FL_STRICT 0x40000 /* for new programs; see struct pfarg_ctx */
+#define PFM_FL_PROCESS 0x80000 /* with INHERIT: load on every thread of the target's process */
+#define PFM_FL_THREAD_COUNTS 0x100000 /* with INHERIT: see struct pfm_thread_counts */
+#define PFM_FL_SKIP_THREADS 0x200000 /* with INHERIT: do not follow new threads, */
+#define PFM_FL_SKIP_FORKS 0x400000 /* children of fork(), */
+#define PFM_FL_SKIP_VFORKS 0x800000 /* or children of vfork() */
 
 /* reg_flags */
 #define PFM_REGFL_OVFL_NOTIFY 0x1 /* PMD: notify on overflow */
@@ -71,9 +77,51 @@ enum pfm_call {
 #define PFM_MSG_OVFL 1
 #define PFM_MSG_END 2
 
+/*
+ * With PFM_FL_STRICT, creation refuses unknown flags and reserved fields that are
+ * not 0, and writes the cause of any refusal to ctx_refusal.  It succeeds on a machine
+ * without a usable PMU, where the context can count software events.
+ */
 struct pfarg_ctx {
 	__u32 ctx_flags;
-	__u32 ctx_reserved[15];
+	__u32 ctx_reserved1;
+	__u64 ctx_refusal; /* the address of PFM_REFUSAL_LEN bytes, or 0 */
+	__u32 ctx_reserved[12];
+};
+
+/* pfarg_event.source */
+#define PFM_SOURCE_NONE 0 /* the PMD counts what its PMC selects, if it has one */
+#define PFM_SOURCE_CORE 1 /* for the PMDs in set_avail_pmds */
+#define PFM_SOURCE_SOFTWARE 2 /* for those below, which exist once they have been named */
+
+#define PFM_FIRST_SOFTWARE_PMD 24
+#define PFM_NR_SOFTWARE_PMDS 8
+
+/*
+ * The codes of PFM_SOURCE_SOFTWARE, which are perf's.  The clocks count ns.  Only
+ * faults belong to a level; the others count the same whichever levels are given.
+ */
+#define PFM_SW_CPU_CLOCK 0
+#define PFM_SW_TASK_CLOCK 1
+#define PFM_SW_PAGE_FAULTS 2
+#define PFM_SW_CONTEXT_SWITCHES 3
+#define PFM_SW_CPU_MIGRATIONS 4
+#define PFM_SW_MINOR_FAULTS 5
+#define PFM_SW_MAJOR_FAULTS 6
+
+/* pfarg_event.levels */
+#define PFM_LEVEL_USER 0x1
+#define PFM_LEVEL_KERNEL 0x2
+
+/* What a PMD counts, said without PMCs; for PFM_IOC_WRITE_EVENTS. */
+struct pfarg_event {
+	__u16 reg_num; /* the PMD */
+	__u16 reg_set;
+	__u16 source;
+	__u16 levels; /* at least one */
+	__u64 code; /* of a core event: its selector, less the level, interrupt and enable bits */
+	__u64 extra; /* the second code of an offcore response or front-end event; otherwise 0 */
+	__u64 reserved[3]; /* zero */
 };
 
 struct pfarg_pmc {
@@ -202,6 +250,7 @@ struct pfm_dfl_smpl_entry {
 
 /* pfm_ring_arg.flags */
 #define PFM_RING_FL_SHARE 0x1 /* use the rings of share_fd; ring_size must be 0 */
+#define PFM_RING_FL_RECORDS 0x2 /* with INHERIT or ROTATE: add struct pfm_ring_record */
 
 struct pfm_ring_arg {
 	__u64 ring_size; /* bytes for each CPU: a power of two, 8 KiB to 1 GiB */
@@ -233,6 +282,7 @@ struct pfm_ring_hdr {
 /* pfm_ring_entry.flags */
 #define PFM_RING_ENTRY_PAD 0x1 /* fills the ring's end; only size and flags exist */
 #define PFM_RING_ENTRY_CUT 0x2 /* the call chain reached max_frames, or could not be had */
+#define PFM_RING_ENTRY_RECORD 0x4 /* it is a struct pfm_ring_record */
 
 /*
  * Followed by nr_values __u64 for reg_smpl_pmds, lowest first, then nr_frames
@@ -253,6 +303,71 @@ struct pfm_ring_entry {
 	__u16 nr_values;
 	__u16 nr_frames;
 	__u32 cpu;
+};
+
+/* pfm_ring_record.type */
+#define PFM_RECORD_MAP 1 /* the process has mapped code; name is the file */
+#define PFM_RECORD_EXEC 2 /* it has a new image, and no mappings; name is the thread's */
+#define PFM_RECORD_NAME 3 /* the thread has another name */
+#define PFM_RECORD_FORK 4 /* parent_tid has created the thread, followed or not */
+#define PFM_RECORD_EXIT 5 /* the thread has exited, or gained privilege */
+
+/*
+ * What it takes to name the addresses in samples: what the monitored threads do
+ * while the context is started.  Such a context's samples leave an eighth of each
+ * ring to these.  Fields that a type does not use are 0.
+ */
+struct pfm_ring_record {
+	__u16 size; /* bytes, with the name and its padding */
+	__u16 flags;
+	__u16 type;
+	__u16 build_id_size; /* 0 if the file has none, or it was not in memory */
+	__u32 pid;
+	__u32 tid;
+	__u64 time; /* as in a sample */
+	__u32 parent_pid;
+	__u32 parent_tid;
+	__u64 start;
+	__u64 length;
+	__u64 offset; /* in the file, in bytes */
+	__u64 inode;
+	__u32 major;
+	__u32 minor;
+	__u32 generation; /* of the inode */
+	__u8 build_id[20];
+	char name[]; /* NUL-terminated */
+};
+
+/* pfm_thread_counts.flags; with none, the thread is still being counted */
+#define PFM_THREAD_EXITED 0x1
+#define PFM_THREAD_PRIVILEGED 0x2 /* it gained privilege, and runs on uncounted */
+#define PFM_THREAD_UNLOADED 0x4 /* it was alive at the unload */
+
+#define PFM_THREAD_PMDS 32
+#define PFM_THREAD_COMMAND_LEN 208
+
+/*
+ * What one thread has counted in one set, since its birth or the load.  With
+ * PFM_FL_THREAD_COUNTS, the kernel queues one for each set when a thread ends, and
+ * for each living thread at an unload or at PFM_IOC_REPORT_THREADS.  A thread that
+ * has not run since the start gets none.  A thread's last one has a flag.
+ *
+ * poll(2) gives POLLRDBAND while 64 are waiting.  Beyond 65,536 they are dropped,
+ * and add to lost_threads in the status; the sums in the PMDs stay whole.
+ */
+struct pfm_thread_counts {
+	__u32 pid; /* the process */
+	__u32 tid;
+	__u32 parent_pid;
+	__u16 set;
+	__u16 flags;
+	__u64 born; /* CLOCK_MONOTONIC, ns; tells threads apart that had the same tid */
+	__u64 time; /* of this report, likewise */
+	__u64 act_duration; /* ns spent counting */
+	__u64 enabled_duration; /* that, and the time spent waiting for counters */
+	__u64 values[PFM_THREAD_PMDS]; /* events, by PMD number */
+	/* NUL-terminated.  At an exit the arguments, joined by spaces; else the thread's name. */
+	char command[PFM_THREAD_COMMAND_LEN];
 };
 
 /*
@@ -336,7 +451,11 @@ struct pfm_status {
 	__u64 broken_blocks; /* the target ran on, masked, when it was to be blocked */
 	__u64 privileged_execs; /* a monitored thread gained privilege, and counts no more */
 	__u64 cpu_offlines; /* the monitored CPU went offline while the context was started */
-	__u64 reserved2[8]; /* for further kinds of loss: if one is not 0, counts may be short */
+	__u64 time_yielded; /* the counters went to the target's measurement of itself */
+	__u64 lost_records; /* no room in a ring for a struct pfm_ring_record */
+	__u64 lost_threads; /* no room in the queue for a struct pfm_thread_counts */
+	__u64 skipped_tasks; /* new threads and children that PFM_FL_SKIP_* left out */
+	__u64 reserved2[4]; /* for further kinds of loss: if one is not 0, counts may be short */
 	__u64 id; /* random, and fixed: tells the context from another with its descriptor */
 	__s32 refusal_errno; /* of the last call that failed; 0 if none has */
 	__s32 refusal_element; /* index into its array, or -1 */
@@ -386,6 +505,15 @@ static inline __u32 pfm_ioc_size(__u64 size)
 	PFM_IOC_CALL(call, _IOC_WRITE, pfm_ioc_size((n) * sizeof(struct type)))
 #define PFM_IOC_INOUT(call, type, n) \
 	PFM_IOC_CALL(call, _IOC_WRITE | _IOC_READ, pfm_ioc_size((n) * sizeof(struct type)))
+
+/* Name events without PMCs.  Only while unloaded. */
+#define PFM_IOC_WRITE_EVENTS(n) \
+	_IOC(_IOC_WRITE, PFM_IOC_MAGIC, 0x12, pfm_ioc_size((n) * sizeof(struct pfarg_event)))
+
+/* Take up to n from the queue, oldest first, and return how many.  It never waits. */
+#define PFM_IOC_READ_THREADS(n) \
+	_IOC(_IOC_READ, PFM_IOC_MAGIC, 0x13, pfm_ioc_size((n) * sizeof(struct pfm_thread_counts)))
+#define PFM_IOC_REPORT_THREADS _IOC(_IOC_WRITE, PFM_IOC_MAGIC, 0x14, 0)
 
 #define PFM_IOC_CREATE_CONTEXT(format_size)      \
 	PFM_IOC_CALL(CREATE_CONTEXT, _IOC_WRITE, \
