@@ -32,6 +32,7 @@ struct set {
 	uint64_t counters[NR_PMDS]; /* where else that event could go */
 	int spare; /* general counters, if joined ones count twice; matters only on AMD */
 	struct extras extras;
+	unsigned int nr_software;
 };
 
 /* It counts cycles, so on Intel it needs a general counter only beside another such event. */
@@ -214,6 +215,19 @@ static int add_bundle(struct set *set, const struct request *request, size_t fir
 	return 0;
 }
 
+/* It competes with no hardware event, so it goes into the first set that it is offered. */
+static int add_software(struct set *set, const struct pfg_event *event, unsigned int id,
+			struct pfg_slot *slot, struct pfg_error *error)
+{
+	if (!pfg_event_counters(set->pmu, event, error))
+		return -EOPNOTSUPP;
+	if (set->nr_software == PFM_NR_SOFTWARE_PMDS)
+		return pfg_fail(error, ENOSPC, "%s: at most %d software events count together",
+				event->name, PFM_NR_SOFTWARE_PMDS);
+	*slot = (struct pfg_slot){ .set = id, .pmd = PFM_FIRST_SOFTWARE_PMD + set->nr_software++ };
+	return 0;
+}
+
 /*
  * Fills set number id with the events whose slots name it.  With split, it also takes every event
  * without a set that fits.  Returns the number of events in it.
@@ -229,12 +243,20 @@ static int fill_set(const struct request *request, unsigned int id, struct pfg_e
 	set.used = 0;
 	set.spare = __builtin_popcountll(set.pmu->pmds & GENERAL_PMDS);
 	set.extras.count = 0;
+	set.nr_software = 0;
 	if (watchdog)
 		add_event(&set, watchdog, NULL);
 	for (size_t i = 0; i < request->count; i++) {
 		if (request->slots[i].set != (request->split ? NO_SET : id) ||
 		    (request->bundles && request->bundles[i] != i))
 			continue;
+		if (request->events[i].source == PFG_SOURCE_SOFTWARE) {
+			result = add_software(&set, &request->events[i], id, &request->slots[i],
+					      error);
+			if (result)
+				return result;
+			continue;
+		}
 		/* One that does not fit waits for a set that it has to itself, and fails there. */
 		if (request->split && !is_empty) {
 			add_bundle(&set, request, i, NULL);
@@ -254,7 +276,7 @@ static int fill_set(const struct request *request, unsigned int id, struct pfg_e
 										      .pmd = pmd };
 		placed++;
 	}
-	return placed;
+	return placed + set.nr_software;
 }
 
 static int fill_sets(const struct request *request, struct pfg_error *error)
@@ -328,6 +350,8 @@ int pfg_set_pmcs(const struct pfg_pmu *pmu, const struct pfg_event *events,
 
 		if (slots[i].set != set)
 			continue;
+		if (events[i].source != PFG_SOURCE_CORE)
+			return -EOPNOTSUPP;
 		/* In the same order as pfg_assign() took them, so with the same outcome. */
 		if (pmd >= NR_PMDS ||
 		    (events[i].extra && !take_extra(&extras, pmu, &events[i], &code)))

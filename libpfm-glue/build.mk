@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 # libpfm-glue.  Its users depend on $(GLUE_HEADERS), and on $(GLUE_SO) or $(GLUE_A).
 
-USER_PACKAGES += libpfm4-dev
+USER_PACKAGES += libpfm4-dev valgrind
 
-GLUE_VERSION := 1.1.0
+GLUE_VERSION := 1.2.0
 GLUE_SO := $(B)/lib/libpfm-glue.so
 GLUE_A := $(B)/lib/libpfm-glue.a
 GLUE_PC := $(B)/lib/pkgconfig/libpfm-glue.pc

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The twelve calls, by whichever way entry.c has chosen. */
+/* The kernel's calls: the twelve by whichever way entry.c has chosen, the later ones by ioctl. */
 #include "entry.h"
 
 #include <sys/ioctl.h>
@@ -109,6 +109,23 @@ int pfm_delete_evtsets(int fd, const struct pfarg_setdesc *sets, int count)
 int pfm_unload_context(int fd)
 {
 	return enter(PFM_CALL_UNLOAD_CONTEXT, fd, NULL, 0);
+}
+
+int pfm_write_events(int fd, const struct pfarg_event *events, int count)
+{
+	const int most = CALL_BYTES / sizeof(*events);
+
+	if (current_entry() == ENTRY_NONE)
+		return -1;
+	if (count < 0) {
+		errno = EINVAL;
+		return -1;
+	}
+	for (; count > most; count -= most, events += most) {
+		if (pfg_ioctl(fd, PFM_IOC_WRITE_EVENTS(most), events))
+			return -1;
+	}
+	return pfg_ioctl(fd, PFM_IOC_WRITE_EVENTS(count), events);
 }
 
 int pfg_status(int fd, struct pfm_status *status, struct pfg_error *error)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The events that this CPU has: libpfm4's core tables, then the generic names. */
+/* The events that this CPU has: libpfm4's core tables, then the generic and software names. */
 #ifndef PFG_CATALOG_H
 #define PFG_CATALOG_H
 
@@ -27,6 +27,7 @@ struct entry {
 	const char *name;
 	const char *alias_of; /* EVENT or EVENT:ATTRIBUTES, or NULL */
 	const char *description;
+	uint32_t source;
 	uint64_t code;
 	int nr_attributes;
 	int nr_masks; /* the first attributes; counted only when an entry is handed out */

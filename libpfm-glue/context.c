@@ -4,10 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "counters.h"
+#include "create.h"
+#include "program.h"
 #include "values.h"
 
-#define DEFAULT_SWITCH_NS 2000000
 #define SUMMED (PFM_FL_INHERIT | PFM_FL_ROTATE)
 #define WITH_VIEW (PFM_FL_USER_READ | PFM_FL_REARM | PFM_FL_PAUSE)
 
@@ -50,74 +51,38 @@ static __attribute__((noinline)) int explain(const struct pfg_context *context, 
 				pfg_explain(context->fd, action, error);
 }
 
-/* turn_ns is 0 if the sets are not to take turns. */
-static int write_sets(int fd, const struct pfg_pmu *pmu, const struct pfg_event *events,
-		      const struct pfg_slot *slots, size_t count, uint64_t turn_ns,
-		      struct pfg_error *error)
-{
-	unsigned int last_set = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (slots[i].set > last_set)
-			last_set = slots[i].set;
-	}
-	for (unsigned int set = 0; set <= last_set; set++) {
-		const struct pfarg_setdesc description = {
-			.set_id = set,
-			.set_flags = turn_ns ? PFM_SETFL_TIME_SWITCH : 0,
-			.set_timeout = turn_ns,
-		};
-		struct pfarg_pmc pmcs[PFG_SET_PMCS];
-		const int nr_pmcs = pfg_set_pmcs(pmu, events, slots, count, set, pmcs);
-
-		if (nr_pmcs < 0)
-			return pfg_fail(error, EINVAL, "the slots are not from pfg_assign()");
-		if (last_set && pfm_create_evtsets(fd, &description, 1))
-			return pfg_explain(fd, "cannot create an event set", error);
-		if (pfm_write_pmcs(fd, pmcs, nr_pmcs))
-			return pfg_explain(fd, "cannot program the events", error);
-	}
-	return 0;
-}
-
-int pfg_program(int fd, const struct pfg_pmu *pmu, const struct pfg_event *events,
-		const struct pfg_slot *slots, size_t count, uint64_t switch_ns,
-		struct pfg_error *error)
-{
-	return write_sets(fd, pmu, events, slots, count, switch_ns ? switch_ns : DEFAULT_SWITCH_NS,
-			  error);
-}
-
 static uint32_t flags_for(const struct pfg_plan *plan, const struct pfg_setup *setup)
 {
-	uint32_t flags = setup->flags | PFM_FL_CLOEXEC | PFM_FL_OVFL_INDEX;
+	const bool samples = pfg_plan_shortest_period(plan);
+	uint32_t flags = setup->flags | PFM_FL_OVFL_INDEX;
 
-	if (pfg_plan_shortest_period(plan))
-		flags |= PFM_FL_TOTALS;
-	else if (plan->layout == PFG_APART || (flags & PFM_FL_INHERIT && plan->nr_sets > 1))
+	if ((!samples || setup->rings) &&
+	    (plan->layout == PFG_APART || (flags & PFM_FL_INHERIT && plan->nr_sets > 1)))
 		flags |= PFM_FL_ROTATE;
+	if (samples && !(flags & SUMMED))
+		flags |= PFM_FL_TOTALS;
 	if (plan->nr_sets > 1 || flags & SUMMED)
 		flags &= ~PFM_FL_USER_READ;
 	return flags;
 }
 
-static int create(uint32_t flags, const struct pfg_setup *setup)
+static int create(uint32_t flags, const struct pfg_setup *setup, struct pfg_error *error)
 {
-	const struct pfarg_ctx ctx = { .ctx_flags = flags };
+	static const char action[] = "cannot create a context";
 
 	if (setup->rings) {
-		const struct pfm_ring_arg arg = { .flags = PFM_RING_FL_SHARE,
+		const struct pfm_ring_arg arg = { .flags = PFM_RING_FL_SHARE | setup->ring_flags,
 						  .share_fd = setup->rings->fd,
 						  .max_frames = setup->max_frames };
 
-		return pfm_create_context(&ctx, PFM_RING_NAME, &arg, sizeof(arg));
+		return pfg_create(flags, PFM_RING_NAME, &arg, sizeof(arg), action, error);
 	}
 	if (setup->buffer_size) {
 		const struct pfm_dfl_smpl_arg arg = { .buf_size = setup->buffer_size };
 
-		return pfm_create_context(&ctx, PFM_DFL_SMPL_NAME, &arg, sizeof(arg));
+		return pfg_create(flags, PFM_DFL_SMPL_NAME, &arg, sizeof(arg), action, error);
 	}
-	return pfm_create_context(&ctx, NULL, NULL, 0);
+	return pfg_create(flags, NULL, NULL, 0, action, error);
 }
 
 static int map_buffer(struct pfg_context *context, size_t size, struct pfg_error *error)
@@ -137,14 +102,16 @@ static int set_up(struct pfg_context *context, const struct pfg_setup *setup,
 {
 	struct pfg_plan *const plan = context->plan;
 	const int fd = context->fd;
-	int result;
+	const struct pfg_programming programming = {
+		.events = plan->events,
+		.slots = plan->slots,
+		.count = plan->count,
+		.switch_ns = setup->switch_ns,
+		.rotates = context->flags & PFM_FL_ROTATE,
+		.software_in_every_set = context->software_in_every_set,
+	};
+	int result = pfg_write_sets(fd, &programming, error);
 
-	if (context->flags & PFM_FL_ROTATE)
-		result = write_sets(fd, plan->pmu, plan->events, plan->slots, plan->count, 0,
-				    error);
-	else
-		result = pfg_program(fd, plan->pmu, plan->events, plan->slots, plan->count,
-				     setup->switch_ns, error);
 	if (!result && context->flags & WITH_VIEW)
 		result = pfg_view_open(&context->view, fd, error);
 	if (!result && setup->buffer_size)
@@ -168,9 +135,9 @@ int pfg_context_open(struct pfg_context *context, struct pfg_plan *plan,
 	*context = (struct pfg_context){ 0 };
 	if (!process)
 		return -errno;
-	fd = create(flags, setup);
+	fd = create(flags, setup, error);
 	if (fd < 0)
-		return pfg_explain(-1, "cannot create a context", error);
+		return fd;
 	result = pfg_status(fd, &status, error);
 	if (result) {
 		close(fd);
@@ -187,6 +154,8 @@ int pfg_context_open(struct pfg_context *context, struct pfg_plan *plan,
 		.process = process,
 		.opened_in = *process,
 		.opener = pfg_thread_id(),
+		.software_in_every_set = plan->layout == PFG_PACKED && plan->nr_sets > 1 &&
+					 !(flags & PFM_FL_ROTATE),
 		.without_times = setup->without_times && plan->nr_sets == 1 &&
 				 !(flags & PFM_FL_ROTATE),
 	};
@@ -212,6 +181,24 @@ void pfg_context_close(struct pfg_context *context)
 	*context = (struct pfg_context){ 0 };
 }
 
+/* The plan has a software event's PMD in set 0 only.  Returns 0, or -1 with errno. */
+static __attribute__((noinline)) int zero_software_copies(const struct pfg_context *context)
+{
+	const struct pfg_plan *const plan = context->plan;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		struct pfarg_pmd copy = { .reg_num = plan->slots[i].pmd };
+
+		if (!(BIT(copy.reg_num) & SOFTWARE_PMDS))
+			continue;
+		for (copy.reg_set = 1; copy.reg_set < plan->nr_sets; copy.reg_set++) {
+			if (pfm_write_pmds(context->fd, &copy, 1))
+				return -1;
+		}
+	}
+	return 0;
+}
+
 /* Always all of them and in order, so that an event's bit in the vector is its index. */
 int pfg_context_arm(struct pfg_context *context, struct pfg_error *error)
 {
@@ -220,7 +207,8 @@ int pfg_context_arm(struct pfg_context *context, struct pfg_error *error)
 
 	if (!pfg_context_has_fd(context))
 		return fail_without_fd(action, error);
-	if (pfm_write_pmds(context->fd, plan->pmds, plan->count))
+	if (pfm_write_pmds(context->fd, plan->pmds, plan->count) ||
+	    (context->software_in_every_set && zero_software_copies(context)))
 		return explain(context, action, error);
 	return 0;
 }
@@ -236,7 +224,7 @@ int pfg_context_load(struct pfg_context *context, int target, unsigned int first
 	if (!pfg_context_has_fd(context))
 		return fail_without_fd("cannot load the context", error);
 	if (!pfm_load_context(context->fd, &load)) {
-		context->on_opener = !on_cpu && target == context->opener;
+		context->on_opener = !on_cpu && target == context->opener && target == pfg_thread_id();
 		return 0;
 	}
 	code = errno;
@@ -360,6 +348,7 @@ int pfg_context_read(const struct pfg_context *context, struct pfg_value *values
 		.nr_sets = context->plan->nr_sets,
 		.causes = context->causes |
 			  (pfg_context_is_stranded(context) ? PFG_CAUSE_HANDLER_SKIPPED : 0),
+		.software_in_every_set = context->software_in_every_set,
 		.without_times = context->without_times,
 		/* A thread that only counts itself can lose its counters, and then the read fails. */
 		.without_status = context->without_times && context->on_opener &&

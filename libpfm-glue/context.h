@@ -22,13 +22,15 @@
 
 struct pfg_setup {
 	/*
-	 * PFM_FL_* bits.  CLOEXEC and OVFL_INDEX are always added, TOTALS if an event is sampled,
-	 * and ROTATE where sets cannot take turns, or need not.
+	 * PFM_FL_* bits.  STRICT, CLOEXEC and OVFL_INDEX are always added, TOTALS if an event is
+	 * sampled, and ROTATE where sets cannot take turns, or need not.  With INHERIT or ROTATE,
+	 * samples need rings, and cannot notify.
 	 */
 	uint32_t flags;
 	uint64_t switch_ns; /* the length of a turn; 0 is 2 ms */
 	size_t buffer_size; /* of a buffer in the default format, or 0 */
 	const struct pfg_rings *rings; /* to sample into, or NULL */
+	uint32_t ring_flags; /* PFM_RING_FL_RECORDS, or 0 */
 	uint32_t max_frames; /* of the call chains there */
 	uint64_t first_eventid; /* entries there have this plus the event's index */
 	bool without_times; /* the values of a lone set need no active_ns and total_ns */
@@ -53,7 +55,8 @@ struct pfg_context {
 	const volatile uint64_t *process;
 	uint64_t opened_in;
 	pid_t opener; /* the thread */
-	bool on_opener; /* it was last loaded there */
+	bool on_opener; /* that thread last loaded it, on itself */
+	bool software_in_every_set;
 	bool without_times;
 	uint32_t causes; /* that the kernel cannot know */
 	atomic_bool being_served; /* listener.c is taking its samples, so a pause is in order */

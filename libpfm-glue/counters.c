@@ -45,6 +45,15 @@ int pfg_check_supported(bool intel, const struct pfg_event *event, struct pfg_er
 {
 	struct extra_choice choices[2];
 
+	if (event->source == PFG_SOURCE_SOFTWARE) {
+		if (event->code <= PFM_SW_MAJOR_FAULTS && !event->extra)
+			return 0;
+		return pfg_fail(error, EOPNOTSUPP, "%s: %s", event->name,
+				"a software event takes no e, i, c, t or second code");
+	}
+	if (event->source != PFG_SOURCE_CORE)
+		return pfg_fail(error, EOPNOTSUPP, "%s: there is no source number %u", event->name,
+				event->source);
 	if (event->extra && !intel)
 		return pfg_fail(error, EOPNOTSUPP, "%s: AMD's events have no second code",
 				event->name);
@@ -125,6 +134,14 @@ uint64_t pfg_event_counters(const struct pfg_pmu *pmu, const struct pfg_event *e
 	if (!event->levels || event->levels & ~(PFG_USER | PFG_KERNEL)) {
 		pfg_describe(error, EOPNOTSUPP, "%s: levels must be PFG_USER, PFG_KERNEL or both",
 			     event->name);
+		return 0;
+	}
+	if (event->source == PFG_SOURCE_SOFTWARE)
+		return SOFTWARE_PMDS;
+	if (!pmu->pmds) {
+		pfg_describe(error, EOPNOTSUPP, "%s needs hardware counters: %s; %s", event->name,
+			     pfg_why_no_counters(pmu),
+			     "software events such as task-clock work without them");
 		return 0;
 	}
 	if (lacking) {

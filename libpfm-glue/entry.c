@@ -34,7 +34,7 @@ static enum wish users_wish(void)
 	return !strcmp(text, "ioctl") ? WISH_IOCTL : WISH_BAD;
 }
 
-bool pfg_is_filtered(void)
+static bool is_filtered(void)
 {
 	const int mode = prctl(PR_GET_SECCOMP, 0, 0, 0, 0);
 
@@ -47,7 +47,7 @@ static const char *obstacle(void)
 {
 	if (pfg_under_valgrind())
 		return "valgrind";
-	return pfg_is_filtered() ? "a seccomp filter" : NULL;
+	return is_filtered() ? "a seccomp filter" : NULL;
 }
 
 /* ENTRY_UNKNOWN, with errno, if a lack of descriptors or memory hides the answer for now. */

@@ -107,50 +107,38 @@ static void append_paranoid_remedy(struct pfg_error *error)
 	pfg_append(error, "user-level counting needs 2 or less, the kernel 1 and a whole CPU 0)");
 }
 
-static bool is_open_to_all(const char *group_file)
+/* The kernel names the cause.  What a user can do about it is added here. */
+static void append_remedy(int code, struct pfg_error *error)
 {
-	char group[16];
-
-	return !pfg_read_text(group_file, group, sizeof(group)) && !strcmp(group, "-1");
+	if (code == EACCES)
+		append_paranoid_remedy(error);
+	else if (code == EMFILE || code == ENFILE)
+		pfg_append(error, " (each context is a descriptor; raise ulimit -n)");
+	else if (code == ENOMEM && strstr(error->text, "RLIMIT_MEMLOCK"))
+		pfg_append(error, " (raise ulimit -l)");
 }
 
-/* To try perf_event_open() would show the filter's verdict, but that may be death. */
-static void explain_prohibition(struct pfg_error *error)
+int pfg_fail_refused(struct pfg_error *error, const char *action, const char *kernels_words)
 {
-	const bool grouped = !is_open_to_all(PFG_SYSFS "task_group") ||
-			     !is_open_to_all(PFG_SYSFS "sys_group");
+	const int code = errno;
 
-	if (grouped)
-		pfg_append(error, " (see task_group and sys_group in " PFG_SYSFS ")");
-	if (pfg_is_filtered())
-		pfg_append(error, "%s a seccomp filter denies perf_event_open(), %s",
-			   grouped ? "; or" : ":",
-			   "and with it perfmon; have the filter allow that call");
+	if (error) {
+		pfg_describe(error, code, "%s: %s", action, kernels_words);
+		append_remedy(code, error);
+	}
+	errno = code;
+	return -code;
 }
 
-/* There is no context yet on which the kernel could have left its reason. */
-static void explain_creation(int code, const char *action, struct pfg_error *error)
+static void explain_absence(const char *action, struct pfg_error *error)
 {
 	char state[PFM_REFUSAL_LEN];
 
-	if (code == ENOSYS && !pfg_read_text(PFG_SYSFS "state", state, sizeof(state)) &&
-	    strcmp(state, "ready"))
-		pfg_describe(error, code, "%s: perfmon is %s", action, state);
-	else if (code == ENOSYS)
+	if (!pfg_read_text(PFG_SYSFS "state", state, sizeof(state)) && strcmp(state, "ready"))
+		pfg_describe(error, ENOSYS, "%s: perfmon is %s", action, state);
+	else
 		pfg_append(error, " (if a seccomp filter is in the way, set %s)",
 			   ENTRY_VARIABLE "=ioctl");
-	else if (code == EPERM)
-		explain_prohibition(error);
-	else if (code == EOVERFLOW)
-		pfg_describe(error, code, "%s: the call chains would exceed %s", action,
-			     "kernel.perf_event_max_stack");
-	else if (code == ENOMEM)
-		pfg_append(error, " (sample buffers count against %s)",
-			   "kernel.perf_event_mlock_kb, then ulimit -l");
-	else if (code == EMFILE || code == ENFILE)
-		pfg_append(error, " (each context is a descriptor; raise ulimit -n)");
-	else if (code == EINVAL)
-		pfg_append(error, " (with 1 in " PFG_SYSFS "debug, the kernel logs why)");
 }
 
 int pfg_explain(int fd, const char *action, struct pfg_error *error)
@@ -165,15 +153,14 @@ int pfg_explain(int fd, const char *action, struct pfg_error *error)
 		errno = code;
 		return result;
 	}
-	if (fd < 0 || code == ENOSYS) {
-		explain_creation(code, action, error);
-	} else if (!pfg_status(fd, &status, NULL) && status.refusal_errno == code) {
+	if (code == ENOSYS) {
+		explain_absence(action, error);
+	} else if (fd >= 0 && !pfg_status(fd, &status, NULL) && status.refusal_errno == code) {
 		status.refusal[sizeof(status.refusal) - 1] = '\0';
 		if (status.refusal[0])
 			pfg_describe(error, code, "%s: %s", action, status.refusal);
 	}
-	if (code == EACCES)
-		append_paranoid_remedy(error);
+	append_remedy(code, error);
 	errno = code;
 	return result;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The names that need no table: perf's generic ones, with the codes that perf gives them. */
+/* The names that need no table: perf's generic and software ones, with the codes that perf gives them. */
 #include "catalog.h"
 
 #include <ctype.h>
@@ -68,6 +68,24 @@ static const struct generic {
 	  { "stalled-cycles-backend", "idle-cycles-backend" } },
 };
 
+/* By code.  The other spellings are perf's aliases, and the ends of its PERF_COUNT_SW_* names. */
+static const struct software {
+	const char *description;
+	const char *names[3];
+} softwares[] = {
+	[PFM_SW_CPU_CLOCK] = { "Nanoseconds of the CPU's clock", { "cpu-clock" } },
+	[PFM_SW_TASK_CLOCK] = { "Nanoseconds for which the thread ran", { "task-clock" } },
+	[PFM_SW_PAGE_FAULTS] = { "Page faults", { "page-faults", "faults" } },
+	[PFM_SW_CONTEXT_SWITCHES] = { "Times that the thread left its CPU",
+				      { "context-switches", "cs" } },
+	[PFM_SW_CPU_MIGRATIONS] = { "Times that the thread moved to another CPU",
+				    { "cpu-migrations", "migrations" } },
+	[PFM_SW_MINOR_FAULTS] = { "Page faults that needed no I/O",
+				  { "minor-faults", "page-faults-min" } },
+	[PFM_SW_MAJOR_FAULTS] = { "Page faults that needed I/O",
+				  { "major-faults", "page-faults-maj" } },
+};
+
 static bool is_present(const struct catalog *catalog, const struct generic *generic)
 {
 	return generic->codes[catalog->kind] && !(catalog->absent_events & generic->absent_if);
@@ -82,17 +100,28 @@ static bool same_name(const char *typed, const char *name)
 	return !*typed;
 }
 
-static const struct generic *find_generic(const char *typed)
+static const char *without_prefix(const char *typed, const char *prefix)
 {
-	static const char constant[] = "PERF_COUNT_HW_";
+	return strncasecmp(typed, prefix, strlen(prefix)) ? typed : typed + strlen(prefix);
+}
 
-	if (!strncasecmp(typed, constant, strlen(constant)))
-		typed += strlen(constant);
+static bool is_among(const char *typed, const char *const *names)
+{
+	while (*names && !same_name(typed, *names))
+		names++;
+	return *names;
+}
+
+/* The name that is printed for it, or NULL. */
+static const char *standard_name(const char *typed)
+{
 	for (size_t i = 0; i < ARRAY_SIZE(generics); i++) {
-		for (const char *const *name = generics[i].names; *name; name++) {
-			if (same_name(typed, *name))
-				return &generics[i];
-		}
+		if (is_among(without_prefix(typed, "PERF_COUNT_HW_"), generics[i].names))
+			return generics[i].names[0];
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(softwares); i++) {
+		if (is_among(without_prefix(typed, "PERF_COUNT_SW_"), softwares[i].names))
+			return softwares[i].names[0];
 	}
 	return NULL;
 }
@@ -100,30 +129,34 @@ static const struct generic *find_generic(const char *typed)
 /* Only the events that this CPU has are numbered. */
 bool pfg_generic_entry(const struct catalog *catalog, int number, struct entry *entry)
 {
-	int present = 0;
+	size_t left = number;
 
+	*entry = (struct entry){ .index = catalog->nr_entries + number,
+				 .id = -1,
+				 .table = GENERIC_TABLE };
 	for (size_t i = 0; i < ARRAY_SIZE(generics); i++) {
-		if (!is_present(catalog, &generics[i]) || present++ != number)
+		if (!is_present(catalog, &generics[i]) || left--)
 			continue;
-		*entry = (struct entry){
-			.index = catalog->nr_entries + number,
-			.id = -1,
-			.table = GENERIC_TABLE,
-			.name = generics[i].names[0],
-			.description = generics[i].description,
-			.code = generics[i].codes[catalog->kind],
-		};
+		entry->name = generics[i].names[0];
+		entry->description = generics[i].description;
+		entry->code = generics[i].codes[catalog->kind];
 		return true;
 	}
-	return false;
+	if (left >= ARRAY_SIZE(softwares))
+		return false;
+	entry->name = softwares[left].names[0];
+	entry->description = softwares[left].description;
+	entry->source = PFG_SOURCE_SOFTWARE;
+	entry->code = left;
+	return true;
 }
 
 bool pfg_generic_find(const struct catalog *catalog, const char *name, struct entry *entry)
 {
-	const struct generic *const generic = find_generic(name);
+	const char *const standard = standard_name(name);
 
-	for (int number = 0; generic && pfg_generic_entry(catalog, number, entry); number++) {
-		if (entry->name == generic->names[0])
+	for (int number = 0; standard && pfg_generic_entry(catalog, number, entry); number++) {
+		if (entry->name == standard)
 			return true;
 	}
 	return false;
@@ -131,5 +164,5 @@ bool pfg_generic_find(const struct catalog *catalog, const char *name, struct en
 
 bool pfg_is_generic(const char *name)
 {
-	return find_generic(name);
+	return standard_name(name);
 }

@@ -34,6 +34,7 @@ __attribute__((format(printf, 3, 4))) void pfg_describe(struct pfg_error *error,
 __attribute__((format(printf, 2, 3))) void pfg_append(struct pfg_error *error, const char *format,
 						      ...);
 int pfg_fail_errno(struct pfg_error *error, const char *action);
+int pfg_fail_refused(struct pfg_error *error, const char *action, const char *kernels_words);
 
 #define pfg_fail(error, code, ...) (pfg_describe(error, code, __VA_ARGS__), -(code))
 

@@ -83,12 +83,16 @@ static unsigned long request_for(enum pfm_call call, const void *arg, size_t cou
 	}
 }
 
+/* A file that is no context fails as it would in a system call. */
+int pfg_ioctl(int fd, unsigned long request, const void *arg)
+{
+	if (!ioctl(fd, request, arg))
+		return 0;
+	return errno == ENOTTY ? fail(EBADF) : -1;
+}
+
 /* Any call but creation.  An array has at most CALL_BYTES, which a request can hold. */
 int pfg_call_by_ioctl(enum pfm_call call, int fd, const void *arg, int count)
 {
-	if (count < 0)
-		return fail(EINVAL);
-	if (!ioctl(fd, request_for(call, arg, count), arg))
-		return 0;
-	return errno == ENOTTY ? fail(EBADF) : -1;
+	return count < 0 ? fail(EINVAL) : pfg_ioctl(fd, request_for(call, arg, count), arg);
 }

@@ -130,11 +130,11 @@ static int fail_unknown_event(const struct catalog *catalog, const struct words 
 		 words->table ? "::" : "", words->event);
 	if (pfm_get_event_info(pfm_find_event(name), PFM_OS_NONE, &info) == PFM_SUCCESS &&
 	    pfm_get_pmu_info(info.pmu, &table) == PFM_SUCCESS && table.type != PFM_PMU_TYPE_CORE)
-		return pfg_fail(error, EOPNOTSUPP, "%s is %s; perfmon has only the core's counters",
+		return pfg_fail(error, EOPNOTSUPP, "%s is %s, which perfmon does not offer",
 				words->typed,
 				table.type == PFM_PMU_TYPE_UNCORE ?
 					"an uncore event" :
-					"one of perf's software, cache or trace events");
+					"one of perf's cache, trace or rarer software events");
 
 	if (catalog->model_is_hidden)
 		return pfg_fail(error, ENOENT, "no event '%s': %s; %s", name,
@@ -412,7 +412,7 @@ int pfg_event_find(const char *name, struct pfg_event *event, struct pfg_error *
 		request.levels_on = (entry.code & CODE_USER ? PFG_USER : 0) |
 				    (entry.code & CODE_KERNEL ? PFG_KERNEL : 0);
 
-	*event = (struct pfg_event){ .index = entry.index };
+	*event = (struct pfg_event){ .index = entry.index, .source = entry.source };
 	result = encode(&request, &entry, event, error);
 	if (result)
 		return result;
@@ -451,7 +451,8 @@ int pfg_event_info(int index, int mask, struct pfg_event_info *info, struct pfg_
 		.description = mask < 0 ? entry.description : attribute.desc,
 		.code = mask < 0 ? entry.code : attribute.code,
 		.nr_masks = entry.nr_masks,
-		.flags = entry.id < 0 ? PFG_INFO_GENERIC : 0,
+		.flags = (entry.id < 0 ? PFG_INFO_GENERIC : 0) |
+			 (entry.source == PFG_SOURCE_SOFTWARE ? PFG_INFO_SOFTWARE : 0),
 	};
 	prefix = pfg_catalog_prefix(catalog, &entry);
 	snprintf(info->name, sizeof(info->name), "%s%s%s%s%s", prefix ? prefix : "",

@@ -6,10 +6,22 @@
 #include <pfm-glue/registers.h>
 #include <stdbool.h>
 
+static inline bool pfg_event_is_software(const struct pfg_event *event)
+{
+	return event->source == PFG_SOURCE_SOFTWARE;
+}
+
+/* Whether it counts ns. */
+static inline bool pfg_event_is_clock(const struct pfg_event *event)
+{
+	return pfg_event_is_software(event) &&
+	       (event->code == PFM_SW_CPU_CLOCK || event->code == PFM_SW_TASK_CLOCK);
+}
+
 enum pfg_layout {
 	PFG_ONE_SET,
 	PFG_GIVEN_SETS, /* the caller has filled in each slot's set */
-	PFG_PACKED, /* as few sets as hold the bundles */
+	PFG_PACKED, /* as few sets as hold the bundles; software events count in each turn */
 	PFG_APART, /* a set for each bundle, to make do with what counters others leave */
 };
 
@@ -22,8 +34,8 @@ struct pfg_plan {
 	struct pfg_event *events; /* for the caller to fill in */
 	struct pfarg_pmd *pmds; /* as they are written: reg_value is minus the period, or 0 */
 	struct pfg_slot *slots;
-	uint16_t
-		*bundles; /* the first event that this one must share a set with; itself at first */
+	/* The first event that each must share a set with; itself at first, and if it is software. */
+	uint16_t *bundles;
 };
 
 struct pfg_period {
@@ -34,7 +46,7 @@ struct pfg_period {
 	bool with_counts; /* samples carry the events of its set that only count */
 };
 
-/* After a failure too, and on a zeroed plan, pfg_plan_free() may be called. */
+/* count may be 0.  After a failure too, and on a zeroed plan, pfg_plan_free() may be called. */
 int pfg_plan_init(struct pfg_plan *plan, size_t count, struct pfg_error *error);
 void pfg_plan_free(struct pfg_plan *plan);
 

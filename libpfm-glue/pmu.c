@@ -2,6 +2,7 @@
 /* Asks the kernel what this machine's PMU offers. */
 #include "catalog.h"
 #include "counters.h"
+#include "create.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -10,14 +11,23 @@
 #include <unistd.h>
 
 /* Every PFG_HAS_* bit */
-#define NEEDED_FEATURES (2 * PFG_HAS_START_ON_EXEC - 1)
+#define NEEDED_FEATURES (2 * PFG_HAS_FOLLOW - 1)
+
+#define UNAVAILABLE "unavailable: "
+
+struct machine {
+	struct pfg_pmu pmu;
+	char state[PFM_REFUSAL_LEN]; /* as sysfs has it, if there are no counters */
+};
+
+static struct machine *_Atomic this_machine;
 
 static uint32_t parse_features(char *text)
 {
 	/* In the order of the PFG_HAS_* bits */
 	static const char *const names[] = { "ovfl_vector", "status", "inherit",      "user_read",
 					     "rearm",	    "totals", "cloexec",      "ioctl",
-					     "pause",	    "rotate", "start_on_exec" };
+					     "pause",	    "rotate", "start_on_exec", "strict", "events", "several", "follow" };
 	uint32_t features = 0;
 	const char *word;
 
@@ -33,15 +43,14 @@ static uint32_t parse_features(char *text)
 /* Also for the present state of the watchdog. */
 int pfg_read_registers(struct pfg_pmu *pmu, struct pfg_error *error)
 {
-	const struct pfarg_ctx ctx = { .ctx_flags = PFM_FL_OVFL_INDEX | PFM_FL_CLOEXEC };
-	const int fd = pfm_create_context(&ctx, NULL, NULL, 0);
+	const int fd = pfg_create(PFM_FL_OVFL_INDEX, NULL, NULL, 0, "cannot use the counters", error);
 	struct pfarg_setinfo info = { 0 };
 	struct pfm_status status = { 0 };
 	uint64_t not_offered;
 	int result;
 
 	if (fd < 0)
-		return pfg_explain(-1, "cannot use the counters", error);
+		return fd;
 	if (pfm_getinfo_evtsets(fd, &info, 1))
 		result = pfg_explain(fd, "cannot list the registers", error);
 	else
@@ -51,24 +60,20 @@ int pfg_read_registers(struct pfg_pmu *pmu, struct pfg_error *error)
 		return result;
 
 	/* For the sake of libpfm 3, the kernel does not list the last general counter then. */
-	pmu->watchdog = !!(status.flags & PFM_STATUS_WATCHDOG);
+	pmu->watchdog = status.flags & PFM_STATUS_WATCHDOG && info.set_avail_pmds[0];
 	not_offered = pmu->watchdog ? (info.set_avail_pmds[0] & GENERAL_PMDS) + 1 : 0;
 	pmu->pmcs = info.set_avail_pmcs[0] | not_offered;
 	pmu->pmds = info.set_avail_pmds[0] | not_offered;
 	return 0;
 }
 
-static int read_sysfs(struct pfg_pmu *pmu, struct pfg_error *error)
+static int read_interface(struct pfg_pmu *pmu, struct pfg_error *error)
 {
-	char features[512], reserved[32];
+	char features[512];
 
 	if (pfg_read_text(PFG_SYSFS "version", pmu->version, sizeof(pmu->version)) ||
-	    pfg_read_text(PFG_SYSFS "features", features, sizeof(features)) ||
-	    pfg_read_text(PFG_SYSFS "pmu_desc/model", pmu->model, sizeof(pmu->model)) ||
-	    pfg_read_text(PFG_SYSFS "pmu_desc/pmc0/rsvd_msk", reserved, sizeof(reserved)))
-		return pfg_fail_errno(error, "cannot read the PMU's description in " PFG_SYSFS);
-	if (!pfg_parse_number(reserved, &pmu->selector_reserved))
-		return pfg_fail(error, EIO, "PMC0's reserved mask '%s' is no number", reserved);
+	    pfg_read_text(PFG_SYSFS "features", features, sizeof(features)))
+		return pfg_fail_errno(error, "cannot read the interface's version in " PFG_SYSFS);
 	pmu->features = parse_features(features);
 	if (~pmu->features & NEEDED_FEATURES)
 		return pfg_fail(error, ENOSYS,
@@ -77,14 +82,37 @@ static int read_sysfs(struct pfg_pmu *pmu, struct pfg_error *error)
 	return 0;
 }
 
-static int describe_pmu(struct pfg_pmu *pmu, struct pfg_error *error)
+static int read_model(struct machine *machine, struct pfg_error *error)
 {
+	static const char action[] = "cannot read the PMU's description in " PFG_SYSFS;
+	struct pfg_pmu *const pmu = &machine->pmu;
+	char reserved[32];
+
+	if (!pmu->pmds) {
+		strcpy(pmu->model, "none");
+		return pfg_read_text(PFG_SYSFS "state", machine->state, sizeof(machine->state)) ?
+			       pfg_fail_errno(error, action) :
+			       0;
+	}
+	if (pfg_read_text(PFG_SYSFS "pmu_desc/model", pmu->model, sizeof(pmu->model)) ||
+	    pfg_read_text(PFG_SYSFS "pmu_desc/pmc0/rsvd_msk", reserved, sizeof(reserved)))
+		return pfg_fail_errno(error, action);
+	if (!pfg_parse_number(reserved, &pmu->selector_reserved))
+		return pfg_fail(error, EIO, "PMC0's reserved mask '%s' is no number", reserved);
+	return 0;
+}
+
+static int describe_machine(struct machine *machine, struct pfg_error *error)
+{
+	struct pfg_pmu *const pmu = &machine->pmu;
 	const struct catalog *catalog;
 	const pfm_pmu_info_t *table;
 	int result = pfg_read_registers(pmu, error);
 
 	if (!result)
-		result = read_sysfs(pmu, error);
+		result = read_interface(pmu, error);
+	if (!result)
+		result = read_model(machine, error);
 	if (result)
 		return result;
 	catalog = pfg_catalog(error);
@@ -102,22 +130,33 @@ static int describe_pmu(struct pfg_pmu *pmu, struct pfg_error *error)
 /* Without a lock, which a fork could leave held.  Of threads that race, the first one's stays. */
 const struct pfg_pmu *pfg_pmu(struct pfg_error *error)
 {
-	static struct pfg_pmu *_Atomic shared;
-	struct pfg_pmu *known = atomic_load(&shared), *pmu;
+	struct machine *known = atomic_load(&this_machine), *machine;
 	int result;
 
 	if (known)
-		return known;
-	pmu = calloc(1, sizeof(*pmu));
-	if (!pmu) {
+		return &known->pmu;
+	machine = calloc(1, sizeof(*machine));
+	if (!machine) {
 		pfg_fail_errno(error, "cannot describe the PMU");
 		return NULL;
 	}
-	result = describe_pmu(pmu, error);
-	if (!result && atomic_compare_exchange_strong(&shared, &known, pmu))
-		return pmu;
-	free(pmu);
-	if (result)
-		errno = -result;
-	return known;
+	result = describe_machine(machine, error);
+	if (!result && atomic_compare_exchange_strong(&this_machine, &known, machine))
+		return &machine->pmu;
+	free(machine);
+	if (!result)
+		return &known->pmu;
+	errno = -result;
+	return NULL;
+}
+
+const char *pfg_why_no_counters(const struct pfg_pmu *pmu)
+{
+	const struct machine *const machine = atomic_load(&this_machine);
+
+	if (pmu->pmds)
+		return NULL;
+	if (machine && !strncmp(machine->state, UNAVAILABLE, strlen(UNAVAILABLE)))
+		return machine->state + strlen(UNAVAILABLE);
+	return "the PMU offers none";
 }

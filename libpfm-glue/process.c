@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <valgrind/valgrind.h>
 
 #define PAGE_BYTES 4096
 
@@ -62,27 +63,7 @@ pid_t pfg_thread_id(void)
 	return known.id;
 }
 
-/*
- * Valgrind cannot execute RDPMC.  It takes these rotations, which leave a real CPU's registers as
- * they were, for a request; asking directly spares every build the need for its header.
- */
 bool pfg_under_valgrind(void)
 {
-	const unsigned long running_on_valgrind[6] = { 0x1001 };
-	unsigned long answer = 0;
-
-#ifdef __x86_64__
-	__asm__ volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi\n"
-			 "xchg %%rbx, %%rbx"
-			 : "+d"(answer)
-			 : "a"(running_on_valgrind)
-			 : "cc", "memory");
-#else
-	__asm__ volatile("rol $3, %%edi; rol $13, %%edi; rol $29, %%edi; rol $19, %%edi\n"
-			 "xchg %%ebx, %%ebx"
-			 : "+d"(answer)
-			 : "a"(running_on_valgrind)
-			 : "cc", "memory");
-#endif
-	return answer;
+	return RUNNING_ON_VALGRIND;
 }

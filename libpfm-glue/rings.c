@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "create.h"
 #include "internal.h"
 
 static struct pfm_ring_hdr *map(int fd, size_t size)
@@ -15,14 +16,14 @@ static struct pfm_ring_hdr *map(int fd, size_t size)
 
 int pfg_rings_open(struct pfg_rings *rings, size_t ring_size, struct pfg_error *error)
 {
-	const struct pfarg_ctx ctx = { .ctx_flags = PFM_FL_CLOEXEC | PFM_FL_OVFL_INDEX };
 	const struct pfm_ring_arg arg = { .ring_size = ring_size };
 	struct pfm_ring_hdr *start;
 	int result = 0;
 
-	rings->fd = pfm_create_context(&ctx, PFM_RING_NAME, &arg, sizeof(arg));
+	rings->fd = pfg_create(PFM_FL_OVFL_INDEX, PFM_RING_NAME, &arg, sizeof(arg),
+			       "cannot create the sample buffers", error);
 	if (rings->fd < 0)
-		return pfg_explain(-1, "cannot create the sample buffers", error);
+		return rings->fd;
 	start = map(rings->fd, sizeof(*start));
 	rings->header = start ? map(rings->fd, start->map_size) : NULL;
 	if (!rings->header) {

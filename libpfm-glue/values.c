@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "values.h"
 
-#include "internal.h"
+#include "counters.h"
 #include "verdict.h"
 
 #define PMDS_PER_CALL (CALL_BYTES / sizeof(struct pfarg_pmd))
@@ -63,25 +63,51 @@ static __attribute__((noinline)) int read_times(const struct pfg_reading *readin
 	return 0;
 }
 
+/* Adds what a software event counted in the turns of the other sets, which leaves it no gap. */
+static __attribute__((noinline)) int add_other_turns(const struct pfg_reading *reading,
+						     struct pfg_value *values, uint64_t shared_ns)
+{
+	for (size_t i = 0; i < reading->count; i++) {
+		const struct pfarg_pmd *const written = &reading->written[i];
+
+		if (!(BIT(written->reg_num) & SOFTWARE_PMDS))
+			continue;
+		for (unsigned int set = 0; set < reading->nr_sets; set++) {
+			struct pfarg_pmd copy = { .reg_num = written->reg_num, .reg_set = set };
+
+			if (set != written->reg_set && pfm_read_pmds(reading->fd, &copy, 1) &&
+			    errno != EBUSY)
+				return -1;
+			values[i].raw += copy.reg_value;
+		}
+		values[i].active_ns = shared_ns;
+	}
+	return 0;
+}
+
 int pfg_take_reading(const struct pfg_reading *reading, struct pfg_value *values,
 		     struct pfg_error *error)
 {
 	static const char action[] = "cannot read the counters";
 	const int result = read_raw(reading, values) ? pfg_explain(reading->fd, action, error) : 0;
+	uint64_t shared_ns = 0, unseen_ns = 0;
 	uint32_t causes = reading->causes;
-	uint64_t shared_ns = 0;
 
 	if (result && result != -EBUSY)
 		return result;
-	if (!reading->without_times && read_times(reading, values, &shared_ns))
-		return pfg_explain(reading->fd, action, error);
 	if (!reading->without_status || result) {
 		struct pfm_status status;
 
 		if (pfg_status(reading->fd, &status, error))
 			return -errno;
 		causes |= pfg_causes(&status);
-		shared_ns += reading->without_times ? 0 : pfg_unseen_ns(&status);
+		unseen_ns = pfg_unseen_ns(&status);
+	}
+	if (!reading->without_times || causes & PFG_CAUSE_YIELDED) {
+		if (read_times(reading, values, &shared_ns) ||
+		    (reading->software_in_every_set && add_other_turns(reading, values, shared_ns)))
+			return pfg_explain(reading->fd, action, error);
+		shared_ns += unseen_ns;
 	}
 
 	for (struct pfg_value *value = values; value < values + reading->count; value++) {

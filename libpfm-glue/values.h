@@ -12,7 +12,8 @@ struct pfg_reading {
 	size_t count;
 	unsigned int nr_sets;
 	uint32_t causes; /* that the caller knows of */
-	bool without_times; /* each of these saves a system call */
+	bool software_in_every_set; /* under the same number, though written[] names one set */
+	bool without_times; /* each of these saves a system call; unless the target was yielded to */
 	bool without_status; /* unless the read fails */
 };
 

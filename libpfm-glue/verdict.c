@@ -6,7 +6,7 @@
 #include "internal.h"
 
 /* The time that these hide is known, so an estimate can make up for them. */
-#define SCALABLE_CAUSES (PFG_CAUSE_NOT_STARTED | PFG_CAUSE_MASKED)
+#define SCALABLE_CAUSES (PFG_CAUSE_NOT_STARTED | PFG_CAUSE_MASKED | PFG_CAUSE_YIELDED)
 
 /* The kernel records a new kind of loss in a word that it takes from reserved2. */
 static_assert(sizeof(((struct pfm_status *)NULL)->reserved2) == 4 * sizeof(uint64_t),
@@ -20,13 +20,15 @@ static uint64_t masked_ns(const struct pfm_status *status)
 	return slept ? 0 : status->time_masked;
 }
 
+/* Lost records and reports leave the sums whole, and skipped tasks were not to be counted. */
 uint32_t pfg_causes(const struct pfm_status *status)
 {
 	uint32_t causes = (status->flags & PFM_STATUS_EVER_STARTED ? 0 : PFG_CAUSE_NOT_STARTED) |
 			  (status->throttles ? PFG_CAUSE_THROTTLED : 0) |
 			  (status->broken_blocks ? PFG_CAUSE_BROKEN_BLOCK : 0) |
 			  (status->privileged_execs ? PFG_CAUSE_PRIVILEGED_EXEC : 0) |
-			  (status->cpu_offlines ? PFG_CAUSE_CPU_OFFLINE : 0);
+			  (status->cpu_offlines ? PFG_CAUSE_CPU_OFFLINE : 0) |
+			  (status->time_yielded ? PFG_CAUSE_YIELDED : 0);
 
 	if (masked_ns(status) && !status->broken_blocks)
 		causes |= PFG_CAUSE_MASKED;
@@ -39,7 +41,7 @@ uint32_t pfg_causes(const struct pfm_status *status)
 
 uint64_t pfg_unseen_ns(const struct pfm_status *status)
 {
-	return masked_ns(status) + status->time_without_counters;
+	return masked_ns(status) + status->time_without_counters + status->time_yielded;
 }
 
 const char *pfg_cause_text(uint32_t causes)
@@ -63,6 +65,8 @@ const char *pfg_cause_text(uint32_t causes)
 		return "a CPU went offline";
 	case PFG_CAUSE_HANDLER_SKIPPED:
 		return "counting paused for the overflow signal's handler, which did not run";
+	case PFG_CAUSE_YIELDED:
+		return "the target needed the counters to measure itself";
 	default:
 		return "the kernel missed events in a way that this library does not know";
 	}

@@ -8,6 +8,9 @@
 
 #include "verdict.h"
 
+/* More events than valgrind needs to get from the end of a handler back to the program */
+#define VALGRIND_SHORTEST_PERIOD 100000
+
 int pfg_view_open(struct pfg_view *view, int fd, struct pfg_error *error)
 {
 	const volatile uint64_t *const process = pfg_process_word(error);
@@ -45,28 +48,38 @@ void pfg_view_close(struct pfg_view *view)
 		munmap(page, sizeof(*view->page));
 }
 
-/* These happen only to a CPU or to other threads, for which nothing is mapped. */
-static int check_target(int fd)
+bool pfg_view_needs_restart(const struct pfg_view *view, uint64_t shortest_period)
 {
+	return view->page && !view->reader && shortest_period >= VALGRIND_SHORTEST_PERIOD;
+}
+
+/* For a CPU or other threads, for which nothing is mapped.  They can miss events with no error. */
+static int check_whole(int fd, uint16_t set)
+{
+	struct pfarg_setinfo times = { .set_id = set };
 	struct pfm_status status;
 	const int result = pfg_status(fd, &status, NULL);
 
 	if (result)
 		return result;
-	return pfg_causes(&status) & (PFG_CAUSE_CPU_OFFLINE | PFG_CAUSE_PRIVILEGED_EXEC) ? -ENXIO :
-											   0;
+	if (pfg_causes(&status) &
+	    (PFG_CAUSE_CPU_OFFLINE | PFG_CAUSE_PRIVILEGED_EXEC | PFG_CAUSE_YIELDED))
+		return -ENXIO;
+	if (status.ctx_flags & PFM_FL_ROTATE && pfm_getinfo_evtsets(fd, &times, 1))
+		return -errno;
+	return times.set_act_duration < times.set_enabled_duration ? -ENXIO : 0;
 }
 
 int pfg_view_read_syscall(const struct pfg_view *view, unsigned int pmd, uint64_t *value)
 {
-	struct pfarg_pmd reading = { .reg_num = pmd };
+	struct pfarg_pmd reading = { .reg_num = pmd & UINT16_MAX, .reg_set = pmd >> 16 };
 
-	if (pmd >= PFM_MAX_PMDS)
+	if (reading.reg_num >= PFM_MAX_PMDS)
 		return -EINVAL;
 	if (pfm_read_pmds(view->fd, &reading, 1))
 		return -errno;
 	*value = reading.reg_value;
-	return view->page ? 0 : check_target(view->fd);
+	return view->page ? 0 : check_whole(view->fd, reading.reg_set);
 }
 
 bool pfg_view_next(struct pfg_view *view, struct pfarg_msg *message)

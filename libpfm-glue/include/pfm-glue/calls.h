@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernel's twelve calls, and the reason when one is refused. */
+/* The kernel's calls, and the reason when one is refused. */
 #ifndef PFM_GLUE_CALLS_H
 #define PFM_GLUE_CALLS_H
 
@@ -35,13 +35,15 @@ int pfm_create_evtsets(int fd, const struct pfarg_setdesc *sets, int count);
 int pfm_getinfo_evtsets(int fd, struct pfarg_setinfo *sets, int count);
 int pfm_delete_evtsets(int fd, const struct pfarg_setdesc *sets, int count);
 int pfm_unload_context(int fd);
+int pfm_write_events(int fd, const struct pfarg_event *events, int count);
 
 /* The context's state, and its counts of everything lost.  Signal-safe. */
 int pfg_status(int fd, struct pfm_status *status, struct pfg_error *error);
 
 /*
- * Call this straight after a pfm_*() call on fd failed; fd is -1 for pfm_create_context().
- * The text becomes "ACTION: the kernel's reason".  Returns -errno.  Signal-safe.
+ * Call this straight after a pfm_*() call on fd failed.  The text becomes "ACTION: the kernel's
+ * reason".  For pfm_create_context() fd is -1, and this explains why the call did not reach perfmon;
+ * if it did, PFM_FL_STRICT puts the reason in ctx_refusal.  Returns -errno.  Signal-safe.
  */
 int pfg_explain(int fd, const char *action, struct pfg_error *error);
 

@@ -24,6 +24,10 @@ extern "C" {
 /* pfg_event.flags */
 #define PFG_EVENT_LEVELS_NAMED 0x1 /* the name chose the levels; otherwise they are PFG_USER */
 
+/* pfg_event.source */
+#define PFG_SOURCE_CORE 0 /* the CPU's counters */
+#define PFG_SOURCE_SOFTWARE 1 /* the kernel: it takes no counter, and code is one of PFM_SW_* */
+
 /* Plain data: copy it freely. */
 struct pfg_event {
 	uint64_t code; /* the event selector, without level, interrupt and enable bits */
@@ -31,13 +35,14 @@ struct pfg_event {
 	uint32_t levels; /* PFG_USER, PFG_KERNEL or both; a caller may change it */
 	uint32_t flags;
 	int32_t index; /* for pfg_event_info(); -1 for a raw code */
-	uint32_t reserved[9];
+	uint32_t source;
+	uint32_t reserved[8];
 	char name[PFG_NAME_MAX]; /* in its standard spelling, which is accepted back */
 };
 
 /*
- * Encodes one name: [pmu::]EVENT[:MASK]...[:modifier[=value]]..., one of perf's generic names,
- * or a raw code (r1c2, 0x1c2).  Case and spaces are ignored, and a dot is as good as a colon.
+ * Encodes one name: [pmu::]EVENT[:MASK]...[:modifier[=value]]..., one of perf's generic or
+ * software names, or a raw code (r1c2, 0x1c2).  Case and spaces are ignored, and dots are colons.
  * The modifiers are u, k, uk, e, i, c=N and t, and whatever else libpfm4 has for the event.
  *
  * ENOENT: no such event or mask; the text has the nearest names.  EINVAL: a bad modifier or
@@ -49,6 +54,7 @@ int pfg_event_find(const char *name, struct pfg_event *event, struct pfg_error *
 #define PFG_INFO_USABLE 0x1 /* pfg_event_find() accepts the name as it stands */
 #define PFG_INFO_GENERIC 0x2 /* one of perf's names; these come last */
 #define PFG_INFO_DEFAULT_MASK 0x4 /* this mask is implied if none is named */
+#define PFG_INFO_SOFTWARE 0x8 /* of PFG_SOURCE_SOFTWARE; the last of the generic names */
 
 struct pfg_event_info {
 	const char *pmu; /* libpfm4's name for the event's table, or "generic" */

@@ -34,6 +34,10 @@ extern "C" {
 #define PFG_HAS_PAUSE 0x100
 #define PFG_HAS_ROTATE 0x200
 #define PFG_HAS_START_ON_EXEC 0x400
+#define PFG_HAS_STRICT 0x800
+#define PFG_HAS_EVENTS 0x1000
+#define PFG_HAS_SEVERAL 0x2000
+#define PFG_HAS_FOLLOW 0x4000
 
 /* A program may fill one in itself, to plan for another machine. */
 struct pfg_pmu {
@@ -51,8 +55,11 @@ struct pfg_pmu {
 	char version[16]; /* of the kernel's interface */
 };
 
-/* This machine's PMU, as it was at the first call that succeeded. */
+/* This machine's PMU, as it was at the first call that succeeded.  It may have no counters. */
 const struct pfg_pmu *pfg_pmu(struct pfg_error *error);
+
+/* NULL if pmu->pmds has counters.  Otherwise the reason, and only software events can be counted. */
+const char *pfg_why_no_counters(const struct pfg_pmu *pmu);
 
 /* Where an event is counted. */
 struct pfg_slot {
@@ -67,6 +74,7 @@ struct pfg_slot {
 /*
  * Fills slots[i] for events[i], and returns the number of sets.  It allocates nothing and makes
  * no system call, so with a NULL error it is also the cheap way to ask whether events fit.
+ * A set holds PFM_NR_SOFTWARE_PMDS software events besides; a split leaves them all in set 0.
  *
  * ENOSPC: they do not fit together; the text names those that clash.  EOPNOTSUPP: one cannot be
  * counted on this PMU even alone.
@@ -74,7 +82,7 @@ struct pfg_slot {
 int pfg_assign(const struct pfg_pmu *pmu, const struct pfg_event *events, size_t count,
 	       unsigned int flags, struct pfg_slot *slots, struct pfg_error *error);
 
-/* The counters that could hold the event: bit n is PMDn.  0 if none can. */
+/* The PMDs that could hold the event: bit n is PMDn.  0 if none can. */
 uint64_t pfg_event_counters(const struct pfg_pmu *pmu, const struct pfg_event *event,
 			    struct pfg_error *error);
 
@@ -83,14 +91,16 @@ uint64_t pfg_event_counters(const struct pfg_pmu *pmu, const struct pfg_event *e
 /*
  * The PMC values of one set, from what pfg_assign() gave; returns their number.  Counters that
  * the set does not use are switched off, so the values can replace an earlier choice of events.
+ * EOPNOTSUPP: the set has a software event, which no PMC can select; use pfg_program().
  */
 int pfg_set_pmcs(const struct pfg_pmu *pmu, const struct pfg_event *events,
 		 const struct pfg_slot *slots, size_t count, unsigned int set,
 		 struct pfarg_pmc pmcs[PFG_SET_PMCS]);
 
 /*
- * Writes the PMCs of every set to an unloaded context.  If there are several sets it first
- * creates them, to take turns of switch_ns each (0: 2 ms).  It deletes no set and writes no PMD.
+ * Names the events of every set to an unloaded context, in place of any earlier ones.  If there are
+ * several sets it first creates them, to take turns of switch_ns each (0: 2 ms).  It deletes no set
+ * and writes no PMD.
  */
 int pfg_program(int fd, const struct pfg_pmu *pmu, const struct pfg_event *events,
 		const struct pfg_slot *slots, size_t count, uint64_t switch_ns,
@@ -113,6 +123,7 @@ int pfg_program(int fd, const struct pfg_pmu *pmu, const struct pfg_event *event
 #define PFG_CAUSE_CPU_OFFLINE 0x040
 #define PFG_CAUSE_HANDLER_SKIPPED 0x080 /* it paused for a signal handler that never ran */
 #define PFG_CAUSE_UNKNOWN 0x100 /* one that only a later libpfm-glue can name */
+#define PFG_CAUSE_YIELDED 0x200 /* it left the counters to the target's measurement of itself */
 
 struct pfg_value {
 	uint64_t count; /* raw / coverage */

@@ -36,7 +36,7 @@ struct pfg_options {
 	uint32_t flags;
 	uint32_t levels; /* for events whose names choose none; PFG_USER by default */
 	int32_t target; /* without a PFG_ON_* flag, the calling thread is measured */
-	int32_t signal; /* that carries samples; SIGRTMIN + 6 by default */
+	int32_t signal; /* that carries samples; by default the first free one from SIGRTMIN + 6 */
 	uint64_t switch_ns; /* the length of a turn; 2 ms by default */
 	/* Runs in a signal handler, on the measured thread, and is not itself counted. */
 	void (*on_sample)(const struct pfg_sample *sample, void *arg);
@@ -46,7 +46,8 @@ struct pfg_options {
 /*
  * Opens a stopped session for a list such as "cycles,instructions".  An event written as
  * NAME@PERIOD is also sampled, which needs on_sample.  options may be NULL.  A thread or CPU
- * can be the target of one session at a time, besides any with PFG_INHERIT.
+ * can be the target of several sessions.  One that measures another thread or a CPU makes do with
+ * the counters that others leave, and scales its values if they are too few.
  */
 struct pfg_session *pfg_open(const char *events, const struct pfg_options *options,
 			     struct pfg_error *error);
@@ -89,7 +90,7 @@ int pfg_session_counter(const struct pfg_session *session, size_t index,
 
 /*
  * The count so far, from any thread; under PFG_FAST_READ, by RDPMC where possible.  ENXIO: it is
- * short, and pfg_read() says why.  Only pfg_read() tells of a throttle.  Signal-safe.
+ * not whole, and pfg_read() says why.  Only pfg_read() tells of a throttle.  Signal-safe.
  */
 static inline int pfg_peek(const struct pfg_counter *counter, uint64_t *count)
 {

@@ -45,12 +45,9 @@ bool pfg_view_next(struct pfg_view *view, struct pfarg_msg *message);
  * keeps all signals blocked, so the kernel reports no further overflow until it is told to.  With a
  * short period the next would come before valgrind had returned to the program, every time.
  */
-static inline bool pfg_view_needs_restart(const struct pfg_view *view, uint64_t shortest_period)
-{
-	return view->page && !view->reader && shortest_period >= 100000;
-}
+bool pfg_view_needs_restart(const struct pfg_view *view, uint64_t shortest_period);
 
-/* The slow half of pfg_view_read(). */
+/* The slow half of pfg_view_read().  For a set other than 0, add its number << 16 to pmd. */
 int pfg_view_read_syscall(const struct pfg_view *view, unsigned int pmd, uint64_t *value);
 
 /* False in another thread, in a forked child, under valgrind, and for a closed view. */
