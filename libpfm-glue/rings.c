@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "rings.h"
 
+#include <assert.h>
+#include <stddef.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -41,6 +44,19 @@ void pfg_rings_close(struct pfg_rings *rings)
 	close(rings->fd);
 }
 
+static_assert(offsetof(struct pfm_ring_record, time) == offsetof(struct pfm_ring_entry, time),
+	      "records and samples are put in order by the same field");
+
+static bool record_is_sound(const struct pfm_ring_record *record)
+{
+	if (record->size < sizeof(*record) || record->build_id_size > sizeof(record->build_id))
+		return false;
+	if (record->type != PFM_RECORD_MAP && record->type != PFM_RECORD_EXEC &&
+	    record->type != PFM_RECORD_NAME)
+		return true;
+	return memchr(record->name, '\0', record->size - sizeof(*record));
+}
+
 /* Of padding, only the first eight bytes exist. */
 static bool is_sound(const struct pfm_ring_entry *entry, uint64_t room)
 {
@@ -49,6 +65,8 @@ static bool is_sound(const struct pfm_ring_entry *entry, uint64_t room)
 		return false;
 	if (entry->flags & PFM_RING_ENTRY_PAD)
 		return true;
+	if (pfg_ring_record(entry))
+		return record_is_sound(pfg_ring_record(entry));
 	return entry->size >= sizeof(*entry) && entry->nr_frames <= PFM_RING_MAX_FRAMES &&
 	       sizeof(*entry) + (entry->nr_values + entry->nr_frames) * sizeof(uint64_t) <=
 		       entry->size;

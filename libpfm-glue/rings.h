@@ -15,8 +15,17 @@ struct pfg_rings {
 int pfg_rings_open(struct pfg_rings *rings, size_t ring_size, struct pfg_error *error);
 void pfg_rings_close(struct pfg_rings *rings);
 
-/* The entry is whole, with its values and frames, but only until the function returns. */
+/*
+ * The entry is a sample with its values and frames, or a record with the name that its type has.
+ * It lasts only until the function returns.
+ */
 typedef void pfg_entry_handler(const struct pfm_ring_entry *entry, void *arg);
+
+/* NULL for a sample. */
+static inline const struct pfm_ring_record *pfg_ring_record(const struct pfm_ring_entry *entry)
+{
+	return entry->flags & PFM_RING_ENTRY_RECORD ? (const void *)entry : NULL;
+}
 
 /*
  * Takes the entries up to a time of CLOCK_MONOTONIC, one ring after the other.  False if a ring

@@ -62,7 +62,7 @@ static void print_counters(int index, const struct pfg_event_info *info)
 	uint64_t counters = 0;
 
 	if (!pmu) {
-		puts("Counters : unknown without perfmon and a PMU");
+		puts("Counters : unknown without perfmon");
 		return;
 	}
 	for (int mask = 0;; mask++) {
@@ -133,6 +133,8 @@ void catalog_describe_pmu(void)
 	if (!pmu)
 		die("%s", error.text);
 	printf("PMU model        : %s\n", pmu->model);
+	if (pfg_why_no_counters(pmu))
+		printf("Software only    : %s\n", pfg_why_no_counters(pmu));
 	printf("Event table      : %s (%s)\n", pmu->table, pmu->table_description);
 	printf("General counters : %d\n",
 	       __builtin_popcountll(pmu->pmds & ((1ULL << FIRST_FIXED_PMD) - 1)));

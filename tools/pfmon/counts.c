@@ -10,6 +10,7 @@ const struct cause causes[] = {
 	{ PFG_CAUSE_CPU_OFFLINE, "offline" },
 	{ PFG_CAUSE_BROKEN_BLOCK, "unblocked" },
 	{ PFG_CAUSE_MASKED, "masked" },
+	{ PFG_CAUSE_YIELDED, "yielded" },
 	{ CAUSE_UNMEASURED, "unmeasured" },
 	{ PFG_CAUSE_UNKNOWN, "other" },
 	{},

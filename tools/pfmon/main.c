@@ -31,7 +31,7 @@ static void check_events(const struct options *options)
 	struct results results = {};
 	struct pfg_plan plan;
 
-	plan_make(&plan, options, false, &results);
+	plan_make(&plan, options, &results);
 	puts("the events can be measured together");
 	pfg_plan_free(&plan);
 	results_free(&results);

@@ -115,6 +115,11 @@ bool options_settle(struct options *options, struct error *error)
 	return !problem || fail(error, "%s", problem);
 }
 
+bool options_stop_the_program(const struct options *options)
+{
+	return options->filter_exec || options->block;
+}
+
 bool options_stream(const struct options *options)
 {
 	if (options->action != MEASURE)

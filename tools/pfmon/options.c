@@ -203,7 +203,7 @@ static int find_word(const char *word, const char *const *words)
 static bool add_set(struct parser *parser, const char *list)
 {
 	struct options *const options = parser->options;
-	char *const copy = format_string("%s", list);
+	char *const copy = copy_string(list);
 	char *rest = copy;
 	bool ok = true;
 
@@ -243,15 +243,30 @@ static bool set_levels(struct parser *parser, const char *text, unsigned int *le
 	return true;
 }
 
+/* 1m is more likely a slip for 1M than a minute.  The plan checks that a time goes to a clock. */
+static bool period(struct parser *parser, int code, const char *text, struct event_request *event,
+		   uint64_t *value)
+{
+	struct pfg_error cause;
+
+	if (!pfg_parse_amount(text, value, NULL) || !strchr("scnh", text[strlen(text) - 1]))
+		return number(parser, code, text, 0, INT64_MAX / 2, value);
+	event->period_is_time = true;
+	if (pfg_parse_time(text, "ns", value, &cause))
+		return fail(parser->error, "--%s: %s", option_name(code), cause.text);
+	return *value <= INT64_MAX / 2 ||
+	       fail(parser->error, "--%s: '%s' is too large", option_name(code), text);
+}
+
 static bool apply_value(struct parser *parser, int code, char *text, struct event_request *event)
 {
 	uint64_t value;
 
 	switch (code) {
 	case OPT_LONG_PERIODS:
-		return number(parser, code, text, 0, INT64_MAX / 2, &event->long_period);
+		return period(parser, code, text, event, &event->long_period);
 	case OPT_SHORT_PERIODS:
-		return number(parser, code, text, 0, INT64_MAX / 2, &event->short_period);
+		return period(parser, code, text, event, &event->short_period);
 	case OPT_RANDOM:
 		/* The kernel has its own generator, so the seed is only checked. */
 		return number(parser, code, strsep(&text, ":"), 0, INT64_MAX / 2,
@@ -273,7 +288,7 @@ static bool apply_value(struct parser *parser, int code, char *text, struct even
 static bool apply_list(struct parser *parser, int code, const char *list, unsigned int set)
 {
 	struct options *const options = parser->options;
-	char *const copy = format_string("%s", list);
+	char *const copy = copy_string(list);
 	char *rest = copy;
 	bool ok = true;
 

@@ -50,6 +50,7 @@ struct event_request {
 	unsigned int levels;
 	uint64_t short_period; /* 0 if the event is only counted */
 	uint64_t long_period;
+	bool period_is_time; /* either was written with a unit, and is in ns */
 	uint64_t random_mask;
 	unsigned int threshold;
 	bool invert;
@@ -103,6 +104,8 @@ struct options {
 };
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+/* Whether tasks must be held through ptrace, to be picked by name or blocked. */
+bool options_stop_the_program(const struct options *options);
 /* Whether results are written while measuring: each sample, or each interval.  And where. */
 bool options_stream(const struct options *options);
 const char *options_stream_name(const struct options *options);

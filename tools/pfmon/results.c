@@ -62,7 +62,7 @@ struct count *results_counts_by_run(const struct results *results, uint32_t even
 	/* A task or CPU that got no context has no unit to say so. */
 	for (size_t run = 0; run < results->nr_runs; run++)
 		if (results->runs[run].losses[INCOMPLETE_UNITS] &&
-		    !(sums[run].causes & ~PFG_CAUSE_MASKED))
+		    !(sums[run].causes & ~(PFG_CAUSE_MASKED | PFG_CAUSE_YIELDED)))
 			count_add(&sums[run], &(struct count){ .causes = CAUSE_UNMEASURED });
 	/* Threads that ended before the event's turn are taken to be like the others. */
 	for (size_t run = 0; run < results->nr_runs; run++)

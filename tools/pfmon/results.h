@@ -61,6 +61,7 @@ struct unit {
 	uint32_t parent;
 	uint32_t cpu;
 	const char *command;
+	uint64_t born; /* CLOCK_MONOTONIC, of a task that began meanwhile, or 0; not saved */
 	uint64_t start_ns; /* of an interval, from the start of measuring */
 	uint64_t end_ns; /* 0 unless it is one */
 	struct table profile; /* (stack, event) to the number of samples */

@@ -47,7 +47,8 @@ seeds_options()
 	seed_each '-ea,b --long-smpl-periods=1e6,2M --smpl-periods-random=0xff:1 --call-chains=9 x' \
 		'-t1.5 --system-wide --cpu-list=0,2-3 --format=csv --print-interval=1' \
 		'-ea --priv-levels=uk --inv-mask=1 -eb,c --counter-mask=1,2 --switch-timeout=1 x' \
-		'--smpl-cum-threshold=9.5 --smpl-module=compact --report -' '-uk --attach-task=1 -L'
+		'--smpl-cum-threshold=9.5 --smpl-module=compact --report -' '-uk --attach-task=1 -L' \
+		'-etask-clock --long-smpl-periods=1.5ms x'
 	# shellcheck disable=SC2046 # Each option is a word.
 	seed_each $(pfmon --help | grep -oE -- '--[a-z-]+=?' | sed 's/=$/=1/' | sort -u)
 }
@@ -72,14 +73,13 @@ seeds_results()
 # Process 1 execs "a", maps "/a", forks and exits; then process 2 is sampled with one caller.
 seeds_rings()
 {
-	local ids=$((1 << 32 | 1))
+	local ids=$((1 << 32 | 1)) record=$((4 << 16 | 104))
 
 	seed < <(
-		printf '\x17'
-		words $((32 << 48 | 0x2000 << 32 | 3)) "$ids" 0x61 1
-		words $((88 << 48 | 10)) "$ids" 0x1000 0x1000 0 0 9 0 5 0x612f 2
-		words $((32 << 48 | 7)) $((1 << 32 | 2)) $((1 << 32 | 2)) 3
-		words $((32 << 48 | 4)) "$ids" "$ids" 4
+		words $((2 << 32 | record)) "$ids" 1 0 0 0 0 0 0 0 0 0 0x61
+		words $((4 << 48 | 1 << 32 | record)) "$ids" 2 0 0x1000 0x1000 0 9 0 0 7 0 0x612f
+		words $((4 << 32 | record)) $((2 << 32 | 2)) 3 "$ids" 0 0 0 0 0 0 0 0 0
+		words $((5 << 32 | record)) "$ids" 4 0 0 0 0 0 0 0 0 0 0
 		words 80 $((2 << 32 | 2)) 5 0x1234 1000 0 $((2 << 16 | 1)) 7 0x1234 0x1500
 	)
 }

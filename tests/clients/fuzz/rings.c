@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* pfmon's two kinds of ring.  The first byte is the length of the records, in words of 8 bytes. */
+/* A ring of samples and records, from the library's reader to pfmon's report. */
 #include "fuzz.h"
 #include "libpfm-glue/rings.h"
 #include "measure/timeline.h"
@@ -17,7 +17,7 @@ static void print_sample(void *context, const struct pfm_ring_entry *sample, uin
 		    stack);
 }
 
-static void take_samples(struct timeline *timeline, const uint8_t *data, size_t size)
+static void take_entries(struct timeline *timeline, const uint8_t *data, size_t size)
 {
 	const size_t offset = sizeof(struct pfm_ring_hdr) + sizeof(struct pfm_ring_control);
 	struct pfm_ring_hdr *const header = allocate(1, offset + RING_SIZE);
@@ -27,37 +27,19 @@ static void take_samples(struct timeline *timeline, const uint8_t *data, size_t 
 					 .data_offset = offset };
 	header->rings[0].head = size;
 	memcpy((char *)header + offset, data, size < RING_SIZE ? size : RING_SIZE);
-	pfg_rings_drain(&(struct pfg_rings){ .header = header }, UINT64_MAX, timeline_take_sample,
-			timeline);
+	pfg_rings_drain(&(struct pfg_rings){ .header = header }, UINT64_MAX, timeline_take, timeline);
 	assert(header->rings[0].tail == size);
 	free(header);
 }
 
-static void take_records(struct timeline *timeline, const uint8_t *data, size_t size)
-{
-	char ring[RING_SIZE] = "";
-	/* Near the end, so that it wraps. */
-	struct window window = { ring, RING_SIZE, RING_SIZE - 16, RING_SIZE - 16 + size };
-
-	for (size_t i = 0; i < size; i++)
-		ring[(window.tail + i) % RING_SIZE] = (char)data[i];
-	if (timeline_take_records(timeline, &window, UINT64_MAX))
-		assert(window.tail == window.head);
-	assert(window.tail <= window.head);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const size_t records = size ? 8 * data[0] : 0;
 	const struct options options = {};
 	struct results results = {};
 	struct timeline timeline;
 
-	if (size <= records)
-		return 0;
 	timeline_init(&timeline, &results, &options, print_sample, &results);
-	take_records(&timeline, data + 1, records);
-	take_samples(&timeline, data + 1 + records, size - 1 - records);
+	take_entries(&timeline, data, size);
 	timeline_play(&timeline);
 	timeline_free(&timeline);
 	results_free(&results);

@@ -2,7 +2,6 @@
 /* Seeded property tests of pfmon's arithmetic and parsers, under the sanitizers. */
 #include <inttypes.h>
 #include <jansson.h>
-#include <linux/perf_event.h>
 #include <string.h>
 
 #include "libpfm-glue/number.h"
@@ -295,44 +294,84 @@ static bool any_bytes_become_text(void)
 	return !strcmp(intern("zoë 日本 \xed\xa0\x80"), "zoë 日本 \\xed\\xa0\\x80");
 }
 
-struct fake_ring {
-	char data[512];
-	struct window window;
+#define FAKE_RINGS 2
+#define FAKE_RING_SIZE 1024
+
+static struct pfg_rings fake_rings(void)
+{
+	const size_t offset = sizeof(struct pfm_ring_hdr) +
+			      FAKE_RINGS * sizeof(struct pfm_ring_control);
+	struct pfm_ring_hdr *const header = allocate(1, offset + FAKE_RINGS * FAKE_RING_SIZE);
+
+	*header = (struct pfm_ring_hdr){ .nr_rings = FAKE_RINGS,
+					 .ring_size = FAKE_RING_SIZE,
+					 .data_offset = offset };
+	return (struct pfg_rings){ .header = header };
+}
+
+/* As the kernel does, with padding where an entry would wrap. */
+static void put(struct pfg_rings *rings, size_t cpu, const void *entry, size_t size)
+{
+	char *const data = (char *)rings->header + rings->header->data_offset + cpu * FAKE_RING_SIZE;
+	struct pfm_ring_control *const control = &rings->header->rings[cpu];
+	const uint16_t pad[] = { FAKE_RING_SIZE - control->head % FAKE_RING_SIZE,
+				 PFM_RING_ENTRY_PAD };
+
+	if (size > pad[0]) {
+		memcpy(data + control->head % FAKE_RING_SIZE, pad, sizeof(pad));
+		control->head += pad[0];
+	}
+	memcpy(data + control->head % FAKE_RING_SIZE, entry, size);
+	control->head += size;
+}
+
+union named_record {
+	struct pfm_ring_record record;
+	char bytes[sizeof(struct pfm_ring_record) + 8];
 };
 
-static void put(struct fake_ring *ring, const void *record, size_t size)
+static union named_record mapping_of(char letter, uint64_t time)
 {
-	for (size_t i = 0; i < size; i++)
-		ring->data[ring->window.head++ % sizeof(ring->data)] = ((const char *)record)[i];
+	union named_record named = { .bytes = "" };
+
+	named.record = (struct pfm_ring_record){ .size = sizeof(named),
+						 .flags = PFM_RING_ENTRY_RECORD,
+						 .type = PFM_RECORD_MAP,
+						 .pid = 1,
+						 .tid = 2,
+						 .time = time,
+						 .start = 0x1000,
+						 .length = 0x1000 };
+	named.bytes[sizeof(named.record)] = letter;
+	return named;
 }
 
-static void put_mmap(struct fake_ring *ring, uint64_t time, char letter)
+static void count_entry(const struct pfm_ring_entry *entry, void *count)
 {
-	struct {
-		struct perf_event_header header;
-		uint32_t pid, tid;
-		uint64_t address, length, unused[5];
-		char path[8];
-		uint64_t time;
-	} record = {
-		{ PERF_RECORD_MMAP2, 0, sizeof(record) }, 1, 1, 0x1000, 0x1000, {}, { letter }, time
-	};
-
-	put(ring, &record, sizeof(record));
+	*(size_t *)count += pfg_ring_record(entry) != NULL;
 }
 
-static void take_samples(struct timeline *timeline, struct fake_ring *ring, uint64_t until)
+static bool unsound_records_are_never_handed_over(void)
 {
-	struct pfm_ring_entry sample;
+	struct pfg_rings rings = fake_rings();
 
-	for (; ring->window.tail < ring->window.head; ring->window.tail += sizeof(sample)) {
-		for (size_t i = 0; i < sizeof(sample); i++)
-			((char *)&sample)[i] =
-				ring->data[(ring->window.tail + i) % sizeof(ring->data)];
-		if (sample.time > until)
-			break;
-		timeline_take_sample(&sample, timeline);
+	for (int round = 0; round < 100; round++) {
+		union named_record named = mapping_of('a', 1);
+		const uint64_t flaw = below(4);
+		size_t count = 0;
+
+		if (flaw == 1)
+			memset(named.bytes + sizeof(named.record), 'a', 8);
+		if (flaw == 2)
+			named.record.build_id_size = sizeof(named.record.build_id) + 1 + below(999);
+		if (flaw == 3)
+			named.record.size = 8 * (1 + below(sizeof(named.record) / 8));
+		put(&rings, below(FAKE_RINGS), &named, named.record.size);
+		REQUIRE(pfg_rings_drain(&rings, UINT64_MAX, count_entry, &count) == !flaw);
+		REQUIRE(count == !flaw);
 	}
+	free(rings.header);
+	return true;
 }
 
 static size_t nr_right;
@@ -348,14 +387,12 @@ static void check_sample(void *context, const struct pfm_ring_entry *sample, uin
 /* Two CPUs map and sample one address in any order, and drains fall at any time. */
 static bool samples_meet_the_mapping_of_their_time(void)
 {
-	struct fake_ring rings[4];
+	struct pfg_rings rings = fake_rings();
 	struct results results = {};
 	struct timeline timeline;
 	size_t nr_samples = 0;
 	char letter = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(rings); i++)
-		rings[i].window = (struct window){ rings[i].data, sizeof(rings[i].data), 0, 0 };
 	timeline_init(&timeline, &results, &(struct options){}, check_sample, &results);
 	for (uint64_t time = 4; time < ROUNDS; time++) {
 		const struct pfm_ring_entry sample = { .size = sizeof(sample),
@@ -366,19 +403,20 @@ static bool samples_meet_the_mapping_of_their_time(void)
 		const uint64_t until = time == ROUNDS - 1 ? time : time - below(3);
 
 		if (letter && below(2)) {
-			put(&rings[below(2)], &sample, sizeof(sample));
+			put(&rings, below(FAKE_RINGS), &sample, sizeof(sample));
 			nr_samples++;
 		} else {
-			put_mmap(&rings[2 + below(2)], time, letter = (char)('a' + below(26)));
+			const union named_record named =
+				mapping_of(letter = (char)('a' + below(26)), time);
+
+			put(&rings, below(FAKE_RINGS), &named, sizeof(named));
 		}
 		if (time % 3 && time != ROUNDS - 1)
 			continue;
-		for (int cpu = 0; cpu < 2; cpu++) {
-			take_samples(&timeline, &rings[cpu], until);
-			REQUIRE(timeline_take_records(&timeline, &rings[2 + cpu].window, until));
-		}
+		REQUIRE(pfg_rings_drain(&rings, until, timeline_take, &timeline));
 		timeline_play(&timeline);
 	}
+	free(rings.header);
 	timeline_free(&timeline);
 	results_free(&results);
 	return nr_samples > ROUNDS / 3 && nr_right == nr_samples;
@@ -426,6 +464,7 @@ int main(void)
 		PROPERTY(table_matches_an_array),
 		PROPERTY(mappings_match_an_array),
 		PROPERTY(any_bytes_become_text),
+		PROPERTY(unsound_records_are_never_handed_over),
 		PROPERTY(samples_meet_the_mapping_of_their_time),
 		PROPERTY(damaged_results_are_refused_or_sound),
 	};

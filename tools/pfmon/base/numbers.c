@@ -19,10 +19,10 @@ static bool comma_may_be_in_number(const char *item, size_t length, bool small_v
 		return true;
 	if (small_values || *item == '0')
 		return false;
-	/* 10,500 has a thousands separator, and 2,5M a decimal comma. */
+	/* 10,500 has a thousands separator, and 2,5M or 2,5ms a decimal comma. */
 	if (bare)
 		return length <= 3 && digits == 3;
-	return length <= 2 && digits && digits <= 3 && strchr("kKMGTeE", next[digits]);
+	return length <= 2 && digits && digits <= 3 && strchr("kKMGTeEnumsh", next[digits]);
 }
 
 bool list_is_ambiguous(const char *list, bool small_values)
@@ -73,15 +73,20 @@ bool parse_cpu_list(const char *text, bool *cpus, struct error *error)
 
 const char *format_count(char text[COUNT_TEXT_SIZE], uint64_t count, enum count_style style)
 {
-	char digits[COUNT_TEXT_SIZE], *end = text;
-	const int length = snprintf(digits, sizeof(digits),
-				    style == COUNT_HEX ? "0x%016" PRIx64 : "%" PRIu64, count);
+	char *start = text + COUNT_TEXT_SIZE - 1;
+	unsigned int digits = 0;
 
-	for (int i = 0; i < length; i++) {
-		if ((style == COUNT_US || style == COUNT_EU) && i && (length - i) % 3 == 0)
-			*end++ = style == COUNT_US ? ',' : '.';
-		*end++ = digits[i];
+	if (style == COUNT_HEX) {
+		snprintf(text, COUNT_TEXT_SIZE, "0x%016" PRIx64, count);
+		return text;
 	}
-	*end = '\0';
-	return text;
+	*start = '\0';
+	do {
+		if (style != COUNT_PLAIN && digits && digits % 3 == 0)
+			*--start = style == COUNT_US ? ',' : '.';
+		*--start = (char)('0' + count % 10);
+		digits++;
+		count /= 10;
+	} while (count);
+	return start;
 }

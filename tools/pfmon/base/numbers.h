@@ -22,6 +22,7 @@ enum count_style {
 bool list_is_ambiguous(const char *list, bool small_values);
 /* Reads a list such as 0,2-3 into @cpus, which has MAX_CPUS elements. */
 bool parse_cpu_list(const char *text, bool *cpus, struct error *error);
+/* Returns where in @text the count begins. */
 const char *format_count(char text[COUNT_TEXT_SIZE], uint64_t count, enum count_style style);
 
 #endif

@@ -105,16 +105,26 @@ bool procfs_alive(pid_t tid)
 	return alive;
 }
 
-size_t procfs_count_children(pid_t pid)
+pid_t *procfs_children(pid_t pid)
 {
-	pid_t *const all = procfs_list(0);
+	pid_t *const ids = procfs_list(0);
 	size_t count = 0;
 
-	for (const pid_t *next = all; *next; next++)
-		count += *next != getpid() && procfs_status(*next, "PPid") == pid &&
-			 procfs_alive(*next);
-	free(all);
-	return count;
+	for (const pid_t *next = ids; *next; next++)
+		if (*next != getpid() && procfs_status(*next, "PPid") == pid && procfs_alive(*next))
+			ids[count++] = *next;
+	ids[count] = 0;
+	return ids;
+}
+
+const char *command_label(const char *command)
+{
+	char start[COMMAND_MAX];
+
+	if (strnlen(command, COMMAND_MAX) < COMMAND_MAX)
+		return intern(command);
+	snprintf(start, sizeof(start), "%.*s...", COMMAND_MAX - 4, command);
+	return intern(start);
 }
 
 const char *procfs_command(pid_t tid, bool with_arguments)
@@ -123,12 +133,12 @@ const char *procfs_command(pid_t tid, bool with_arguments)
 	char *const words = read_sized(tid, "cmdline", &size);
 	const char *command;
 
+	if (!words)
+		return intern("");
 	for (size_t i = 0; with_arguments && i + 1 < size; i++)
 		if (!words[i])
 			words[i] = ' ';
-	if (with_arguments && size > COMMAND_MAX)
-		snprintf(words + COMMAND_MAX - 4, 4, "...");
-	command = intern(words ? words : "");
+	command = with_arguments ? command_label(words) : intern(words);
 	free(words);
 	return command;
 }
@@ -141,8 +151,9 @@ size_t procfs_own_command_size(void)
 	return size;
 }
 
-static void read_cpus(const char *path, bool cpus[MAX_CPUS])
+void online_cpus(bool cpus[MAX_CPUS])
 {
+	static const char path[] = "/sys/devices/system/cpu/online";
 	char *const list = read_file(path, NULL);
 	struct error error;
 	bool valid;
@@ -153,14 +164,4 @@ static void read_cpus(const char *path, bool cpus[MAX_CPUS])
 	free(list);
 	if (!valid)
 		die("%s: %s", path, error.text);
-}
-
-void online_cpus(bool cpus[MAX_CPUS])
-{
-	read_cpus("/sys/devices/system/cpu/online", cpus);
-}
-
-void present_cpus(bool cpus[MAX_CPUS])
-{
-	read_cpus("/sys/devices/system/cpu/present", cpus);
 }

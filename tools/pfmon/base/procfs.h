@@ -14,9 +14,8 @@ char *procfs_maps(pid_t pid);
 char *procfs_mapped_file(pid_t pid, uint64_t address);
 /* The threads of @pid, or all processes for 0, ending with 0. */
 pid_t *procfs_list(pid_t pid);
-
-/* How many children of @pid live, other than pfmon. */
-size_t procfs_count_children(pid_t pid);
+/* Likewise the living children of @pid, other than pfmon. */
+pid_t *procfs_children(pid_t pid);
 
 /* A number in the task's status file, such as "Tgid"; 0 if there is none. */
 pid_t procfs_status(pid_t tid, const char *field);
@@ -24,10 +23,11 @@ pid_t procfs_status(pid_t tid, const char *field);
 bool procfs_alive(pid_t tid);
 /* The task's first argument, or all of them.  Interned, and never NULL. */
 const char *procfs_command(pid_t tid, bool with_arguments);
+/* A command line, cut as the above cuts it.  Interned. */
+const char *command_label(const char *command);
 /* The bytes of pfmon's own arguments; 0 if unknown. */
 size_t procfs_own_command_size(void);
 
 void online_cpus(bool cpus[MAX_CPUS]);
-void present_cpus(bool cpus[MAX_CPUS]);
 
 #endif

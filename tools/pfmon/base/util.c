@@ -78,6 +78,11 @@ char *format_string(const char *format, ...)
 	return checked(text);
 }
 
+char *copy_string(const char *text)
+{
+	return checked(strdup(text));
+}
+
 void *grow(void *array, size_t count, size_t size)
 {
 	/* The capacity is implied: it doubles whenever the count reaches a power of two. */

@@ -28,6 +28,7 @@ PRINTF_LIKE(2) bool fail(struct error *error, const char *format, ...);
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *resize(void *array, size_t count, size_t size);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *format_string(const char *format, ...);
+__attribute__((returns_nonnull)) char *copy_string(const char *text);
 
 /* Returns an array of @count elements, grown only this way, with room for one more, zeroed. */
 __attribute__((returns_nonnull)) void *grow(void *array, size_t count, size_t size);

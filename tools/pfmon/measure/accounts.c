@@ -35,9 +35,19 @@ static void begin_interval(struct session *session, struct account *account, uin
 	account->recent->start_ns = start_ns;
 }
 
-struct account *account_open(struct session *session, enum unit_kind kind, pid_t id)
+struct account *account_open_unit(struct session *session, struct unit *unit, uint64_t start_ns)
 {
 	struct account *const account = allocate(1, sizeof(*account));
+
+	account->unit = unit;
+	if (session->options->interval_ns)
+		begin_interval(session, account, start_ns);
+	open_stream(session, account);
+	return account;
+}
+
+struct account *account_open(struct session *session, enum unit_kind kind, pid_t id)
+{
 	struct unit *const unit = results_add_unit(session->results, kind);
 
 	if (kind == UNIT_CPU)
@@ -48,11 +58,7 @@ struct account *account_open(struct session *session, enum unit_kind kind, pid_t
 		unit->parent = procfs_status(id, "PPid");
 		unit->command = procfs_command(id, true);
 	}
-	account->unit = unit;
-	if (session->options->interval_ns)
-		begin_interval(session, account, session_elapsed_ns(session));
-	open_stream(session, account);
-	return account;
+	return account_open_unit(session, unit, session_elapsed_ns(session));
 }
 
 /* Even if no task is ever measured, an earlier file must not pass for the result. */
@@ -137,15 +143,17 @@ static void print_interval(struct session *session, const struct account *accoun
 	fflush(text);
 }
 
-/* Leaves the account with no interval. */
-static void end_interval(struct session *session, struct account *account, uint64_t end_ns)
+/* Leaves the account with no interval, and returns where the next would begin. */
+static uint64_t end_interval(struct session *session, struct account *account, uint64_t end_ns)
 {
 	struct results *const results = session->results;
 	struct unit *const interval = account->recent;
 
 	unit_name_as(interval, account->unit);
 	/* An interval is told from a whole unit by its end. */
-	interval->end_ns = end_ns > interval->start_ns ? end_ns : interval->start_ns + 1;
+	if (end_ns <= interval->start_ns)
+		end_ns = interval->start_ns + 1;
+	interval->end_ns = end_ns;
 	if (session->options->sampling)
 		code_resolve(&session->sampler.timeline.code);
 	print_interval(session, account);
@@ -154,12 +162,12 @@ static void end_interval(struct session *session, struct account *account, uint6
 	else
 		unit_free(interval);
 	account->recent = NULL;
+	return end_ns;
 }
 
 static void next_interval(struct session *session, struct account *account, uint64_t now)
 {
-	end_interval(session, account, now);
-	begin_interval(session, account, now);
+	begin_interval(session, account, end_interval(session, account, now));
 }
 
 void accounts_end_interval(struct session *session)
@@ -168,10 +176,15 @@ void accounts_end_interval(struct session *session)
 	FILE *const live = live_file(session->options);
 
 	targets_read(session);
-	if (session->options->sampling)
-		sampler_drain(&session->sampler);
+	session_drain(session);
 	if (session->total) {
 		next_interval(session, session->total, now);
+	} else if (session->family) {
+		struct account **const accounts = tasks_accounts(session);
+
+		for (struct account **account = accounts; *account; account++)
+			next_interval(session, *account, now);
+		free(accounts);
 	} else {
 		struct target **const targets = targets_in_order(session);
 
@@ -179,15 +192,16 @@ void accounts_end_interval(struct session *session)
 			next_interval(session, (*target)->account, now);
 		free(targets);
 	}
+	session->interval_start_ns = now;
 	if (session->options->sampling && live)
 		print_hottest(session, live);
 	table_free(&session->hottest);
 }
 
-void account_close(struct session *session, struct account *account)
+void account_close(struct session *session, struct account *account, uint64_t end_ns)
 {
 	if (account->recent && session->started)
-		end_interval(session, account, session_elapsed_ns(session));
+		end_interval(session, account, end_ns);
 	else if (account->recent)
 		unit_free(account->recent);
 	output_close(&account->own_stream.output);

@@ -141,16 +141,19 @@ bool command_forward(struct command *command, int signal, int code, pid_t sender
 	return true;
 }
 
+void command_reap(struct command *command)
+{
+	if (command->pid && !command->ended)
+		command->ended = wait4(command->pid, &command->status, WNOHANG, &command->usage);
+}
+
 void command_wait(struct command *command)
 {
 	siginfo_t info;
 
-	while (command->pid && !command->ended) {
-		if (waitpid(command->pid, &command->status, WNOHANG))
-			command->ended = true;
-		else if (sigwaitinfo(&command->signals, &info) > 0 && info.si_signo != SIGCHLD)
+	for (command_reap(command); command->pid && !command->ended; command_reap(command))
+		if (sigwaitinfo(&command->signals, &info) > 0 && info.si_signo != SIGCHLD)
 			command_forward(command, info.si_signo, info.si_code, info.si_pid);
-	}
 	witness_end(&command->witness);
 }
 

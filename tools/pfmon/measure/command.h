@@ -44,6 +44,8 @@ void command_check_exec(struct command *command, const struct options *options);
  * only a second copy of the one before.
  */
 bool command_forward(struct command *command, int signal, int code, pid_t sender);
+/* Takes its status, if it has ended. */
+void command_reap(struct command *command);
 void command_wait(struct command *command);
 /* Returns the command's exit code, or dies of the signal that it died of. */
 int command_pass_status(const struct command *command);

@@ -51,8 +51,8 @@ void cpus_begin(struct session *session)
 	}
 	if (!session->options->sampling)
 		return;
-	if (!records_watch_cpus(&session->sampler.records, online))
-		die("cannot get perf's records of mappings: %s", strerror(errno));
+	if (!watchers_record_cpus(session, online, &error))
+		die("%s", error.text);
 	sampler_learn(&session->sampler, 0);
 }
 
@@ -110,6 +110,7 @@ static bool hears_of_a_cpu(const struct session *session)
 void cpus_handle_hotplug(struct session *session)
 {
 	bool online[MAX_CPUS], chosen[MAX_CPUS];
+	struct pfg_error error;
 
 	if (!hears_of_a_cpu(session))
 		return;
@@ -127,12 +128,10 @@ void cpus_handle_hotplug(struct session *session)
 	}
 	if (!session->options->sampling)
 		return;
-	/* perf drops a CPU's events when it goes, and they do not come back with it. */
-	if (!records_watch_cpus(&session->sampler.records, online))
+	if (!watchers_record_cpus(session, online, &error))
 		results_remark(session->results,
-			       "mappings made on a CPU that came online are unknown: %s",
-			       strerror(errno));
-	sampler_drain(&session->sampler);
+			       "mappings made on a CPU that came online are unknown: %s", error.text);
+	session_drain(session);
 	sampler_learn(&session->sampler, 0);
 }
 

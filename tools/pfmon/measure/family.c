@@ -1,64 +1,88 @@
 // SPDX-License-Identifier: MIT
-/* Counting with contexts that the kernel hands on to new threads and children.  Nothing is traced. */
+/*
+ * One context, which the kernel hands on to new threads and children.  Nothing is traced.  It
+ * rotates, so it makes do with the counters that the program and other users leave.
+ */
 #include "base/procfs.h"
 #include "measure/session.h"
 
-#define ATTACH_TRIES 8
+uint32_t family_flags(const struct session *session)
+{
+	const unsigned int follow = session->follow;
+
+	return PFM_FL_INHERIT | PFM_FL_ROTATE |
+	       /* Only a launch without a delay begins while counting is on. */
+	       (session->started ? PFM_FL_START_ON_EXEC : 0) |
+	       (session->whole_process ? PFM_FL_PROCESS : 0) |
+	       (session->summed ? 0 : PFM_FL_THREAD_COUNTS) |
+	       (follow & FOLLOW_PTHREAD ? 0 : PFM_FL_SKIP_THREADS) |
+	       (follow & FOLLOW_FORK ? 0 : PFM_FL_SKIP_FORKS) |
+	       /* Whether a shell or posix_spawn() uses vfork is not the user's choice. */
+	       (follow & (FOLLOW_FORK | FOLLOW_VFORK) ? 0 : PFM_FL_SKIP_VFORKS);
+}
+
+/* Any thread can map code for the others, and a context records only once it is started. */
+bool family_records_itself(const struct session *session)
+{
+	const struct options *const options = session->options;
+
+	return session->inheriting && options->sampling && session->follow & FOLLOW_PTHREAD &&
+	       (!options->attach || session->whole_process) && !options->delay_ns;
+}
+
+static void begin_family(struct session *session, pid_t id)
+{
+	struct pfg_error error;
+
+	if (session->options->sampling && !family_records_itself(session))
+		watchers_record_process(session, id);
+	session->family = target_begin(session, id, &error);
+	if (!session->family)
+		die("%s", error.text);
+}
 
 void family_launch(struct session *session)
 {
 	struct command *const command = session->command;
-	struct pfg_error error;
 
 	command_fork(command, session->options);
-	if (!target_begin(session, command->pid, &error))
-		die("%s", error.text);
+	begin_family(session, command->pid);
+	/* Until its exec, /proc has pfmon's own arguments for it. */
+	if (!session->summed)
+		tasks_expect(session, command->pid)->unit->command =
+			command_label(session->results->runs[0].command);
 	command_release(command);
 	command_check_exec(command, session->options);
 }
 
-static void begin_threads(struct session *session, pid_t pid)
+static void expect_threads(struct session *session, pid_t pid)
 {
 	pid_t *const threads = procfs_list(pid);
-	struct pfg_error error;
 
 	for (const pid_t *tid = threads; *tid; tid++)
-		if (!target_begin(session, *tid, &error) && procfs_alive(*tid))
-			die("%s", error.text);
+		if (procfs_alive(*tid))
+			tasks_expect(session, *tid);
+		else if (*tid == pid)
+			tasks_note_ended_leader(session, pid);
 	free(threads);
 }
 
-/* A listing can miss threads that come and go, but their number is read at one instant. */
-static bool covers_every_thread(const struct session *session, pid_t pid)
+void family_attach(struct session *session, pid_t id)
 {
-	const size_t dead_leader = !targets_find(session, pid);
-	const size_t threads = procfs_status(pid, "Threads");
+	const pid_t pid = procfs_status(id, "Tgid");
 
-	table_for_each(slot, &session->by_tag)
-		if (!procfs_alive(((const struct target *)slot->pointer)->id))
-			return false;
-	return session->by_tag.count && threads == session->by_tag.count + dead_leader;
-}
-
-/*
- * A thread that starts meanwhile may or may not have inherited a context.  To give it one could
- * count it twice, and not to could miss it, so that attempt is given up.
- */
-bool family_attach(struct session *session, pid_t pid)
-{
-	for (int try = 0; try < ATTACH_TRIES; try++) {
-		begin_threads(session, pid);
-		if (covers_every_thread(session, pid))
-			return true;
-		targets_discard(session);
-	}
-	return false;
+	begin_family(session, id);
+	if (!session->summed && session->whole_process)
+		expect_threads(session, pid);
+	else if (!session->summed)
+		tasks_expect(session, id);
+	if (!session->options->delay_ns)
+		targets_start(session);
+	if (session->options->sampling && pid)
+		sampler_learn(&session->sampler, pid);
 }
 
 bool family_runs_on(const struct session *session)
 {
-	table_for_each(slot, &session->by_tag)
-		if (target_flags(slot->pointer) & PFM_STATUS_DESCENDANTS)
-			return true;
-	return false;
+	return target_flags(session->family) & PFM_STATUS_DESCENDANTS;
 }

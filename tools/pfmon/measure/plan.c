@@ -3,12 +3,26 @@
 
 #include <errno.h>
 
-static void encode(struct pfg_event *event, const struct event_request *request)
+/* NULL for cycles, unless there is no PMU to count them or the period is a time. */
+static const char *default_clock(const struct pfg_pmu *pmu, const struct options *options)
+{
+	if (!pfg_why_no_counters(pmu) && !options->events[0].period_is_time)
+		return NULL;
+	return options->system_wide ? "cpu-clock" : "task-clock";
+}
+
+static void encode(struct pfg_event *event, const struct event_request *request, const char *name)
 {
 	struct pfg_error error;
 
-	if (pfg_event_find(request->name ? request->name : "cycles", event, &error))
+	if (pfg_event_find(name ? name : "cycles", event, &error))
 		die("%s", error.text);
+	if (request->period_is_time && !pfg_event_is_clock(event))
+		die("%s does not count time, so its period is a number; only task-clock and cpu-clock take a time",
+		    name);
+	if (pfg_event_is_software(event) &&
+	    (request->threshold || request->invert || request->edge))
+		die("%s is a software event, and has no threshold, invert or edge bit", name);
 	if (!(event->flags & PFG_EVENT_LEVELS_NAMED))
 		event->levels = (request->levels & LEVEL_USER ? PFG_USER : 0) |
 				(request->levels & LEVEL_KERNEL ? PFG_KERNEL : 0);
@@ -22,37 +36,42 @@ static void encode(struct pfg_event *event, const struct event_request *request)
 }
 
 /* Scripts look for the name that they gave, or for the original default. */
-static const char *label(const struct pfg_plan *plan, const struct event_request *request)
+static const char *label(const struct pfg_plan *plan, const char *name)
 {
 	const char *const cycles = plan->pmu->vendor == PFG_AMD ? "CPU_CLK_UNHALTED" :
 								  "UNHALTED_CORE_CYCLES";
 
-	return intern(request->name ? request->name : cycles);
+	return intern(name ? name : cycles);
 }
 
-static int assign(struct pfg_plan *plan, const struct options *options, bool inheriting,
-		  struct pfg_error *error)
+static int assign(struct pfg_plan *plan, const struct options *options, struct pfg_error *error)
 {
 	/* A sampled event would miss its samples while it waited for its turn. */
 	if (options->nr_sets > 1 || options->sampling || options->action == CHECK_EVENTS)
 		return pfg_plan_assign(plan, PFG_GIVEN_SETS, error);
 	/* Apart, they yield to a program that measures itself, and use what counters it leaves. */
-	return pfg_plan_assign(plan, inheriting ? PFG_APART : PFG_PACKED, error);
+	return pfg_plan_assign(plan, options_stop_the_program(options) ? PFG_PACKED : PFG_APART, error);
 }
 
-void plan_make(struct pfg_plan *plan, const struct options *options, bool inheriting,
-	       struct results *results)
+void plan_make(struct pfg_plan *plan, const struct options *options, struct results *results)
 {
 	static const char *const level_names[] = { "", "u", "k", "uk" };
 	struct pfg_error error;
+	const struct pfg_pmu *const pmu = pfg_pmu(&error);
+	const char *clock;
 
-	if (!pfg_pmu(&error) || pfg_plan_init(plan, options->nr_events, &error))
+	if (!pmu || pfg_plan_init(plan, options->nr_events, &error))
 		die("%s", error.text);
+	clock = options->events[0].name ? NULL : default_clock(pmu, options);
+	if (clock && pfg_why_no_counters(pmu))
+		results_remark(results, "this measures time, in ns of %s, and not cycles: %s", clock,
+			       pfg_why_no_counters(pmu));
 	for (size_t i = 0; i < plan->count; i++) {
-		encode(&plan->events[i], &options->events[i]);
+		encode(&plan->events[i], &options->events[i],
+		       clock ? clock : options->events[i].name);
 		plan->slots[i].set = options->events[i].set;
 	}
-	if (assign(plan, options, inheriting, &error))
+	if (assign(plan, options, &error))
 		die("%s%s", error.text,
 		    error.code == ENOSPC ? "; a further -e makes another set" : "");
 
@@ -68,7 +87,7 @@ void plan_make(struct pfg_plan *plan, const struct options *options, bool inheri
 
 		pfg_plan_arm(plan, i, &period);
 		*APPEND(results->events, results->nr_events) = (struct event){
-			.name = label(plan, request),
+			.name = label(plan, clock ? clock : request->name),
 			.levels = intern(level_names[plan->events[i].levels & 3]),
 			.set = request->set,
 			.period = request->short_period,
@@ -78,5 +97,6 @@ void plan_make(struct pfg_plan *plan, const struct options *options, bool inheri
 			    plan->events[i].name, (uintmax_t)plan->events[i].code,
 			    plan->slots[i].pmd, plan->slots[i].set);
 	}
-	results->switch_ns = inheriting ? 0 : options->switch_ns;
+	/* The sets of a rotating context get their turns from the timer tick. */
+	results->switch_ns = options_stop_the_program(options) ? options->switch_ns : 0;
 }

@@ -8,8 +8,7 @@
 #include "results.h"
 
 /* Also lists the events in @results.  Exits on failure. */
-void plan_make(struct pfg_plan *plan, const struct options *options, bool inheriting,
-	       struct results *results);
+void plan_make(struct pfg_plan *plan, const struct options *options, struct results *results);
 
 /* A sample's eventid tells its event, and the tag of its context. */
 #define FIRST_EVENTID(tag) ((tag)*MAX_EVENTS)

@@ -8,7 +8,7 @@
 #include "base/job.h"
 #include "base/procfs.h"
 
-/* Both kinds of ring together stay within perf_event_mlock_kb, whose default is 516 KiB a CPU. */
+/* Half of what perf_event_mlock_kb allows by default, which leaves room for another profiler. */
 #define DEFAULT_RING_SIZE (256 * 1024UL)
 #define SMALLEST_RING_SIZE (8 * 1024UL)
 #define LARGEST_RING_SIZE (1UL << 30)
@@ -23,43 +23,22 @@ static size_t wanted_size(const struct options *options)
 	/* The ranks on a host are one user, so they share the allowance. */
 	if (!options->ring_entries)
 		bytes = DEFAULT_RING_SIZE / ranks_on_host() / 2 + 1;
-	else
-		bytes = options->ring_entries * (sizeof(struct pfm_ring_entry) + 8 * frames);
+	else /* An eighth is kept for records. */
+		bytes = options->ring_entries * (sizeof(struct pfm_ring_entry) + 8 * frames) * 8 / 7;
 	while (size < bytes && size < LARGEST_RING_SIZE)
 		size *= 2;
 	return size;
-}
-
-static size_t record_ring_size(size_t ring_size)
-{
-	return ring_size > SMALLEST_RING_SIZE ? ring_size / 2 : ring_size;
-}
-
-/* False if so much memory cannot be locked. */
-static bool open_rings(struct sampler *sampler, size_t size)
-{
-	struct pfg_error error;
-
-	if (pfg_rings_open(&sampler->rings, size, &error)) {
-		if (error.code != ENOMEM)
-			die("%s", error.text);
-		return false;
-	}
-	if (records_open(&sampler->records, record_ring_size(size)))
-		return true;
-	if (errno != ENOMEM)
-		die("cannot get perf's records of mappings: %s; see kernel.perf_event_paranoid",
-		    strerror(errno));
-	pfg_rings_close(&sampler->rings);
-	return false;
 }
 
 void sampler_open(struct sampler *sampler, struct results *results, const struct options *options,
 		  sample_handler *handler, void *context)
 {
 	size_t size = wanted_size(options);
+	struct pfg_error error;
 
-	while (!open_rings(sampler, size)) {
+	while (pfg_rings_open(&sampler->rings, size, &error)) {
+		if (error.code != ENOMEM)
+			die("%s", error.text);
 		if (size == SMALLEST_RING_SIZE)
 			die("no locked memory is left for sample buffers; raise ulimit -l or kernel.perf_event_mlock_kb, or end other profilers");
 		size /= 2;
@@ -90,25 +69,27 @@ void sampler_learn(struct sampler *sampler, pid_t pid)
  * Code runs only after the record of its mapping is written.  So once the time is noted, every
  * earlier sample has its records in the rings, and later ones are left for the next drain.
  */
-void sampler_drain(struct sampler *sampler)
+uint64_t sampler_take(struct sampler *sampler)
 {
 	struct timeline *const timeline = &sampler->timeline;
 	uint64_t now;
-	bool sound;
 
 	spaces_probe(&timeline->spaces);
 	now = monotonic_ns();
-	sound = pfg_rings_drain(&sampler->rings, now, timeline_take_sample, timeline);
-	if (!records_take(&sampler->records, timeline, now) || !sound)
+	if (!pfg_rings_drain(&sampler->rings, now, timeline_take, timeline))
 		results_remark(timeline->code.results,
 			       "a buffer was malformed, and the rest of it was dropped");
-	timeline_play(timeline);
-	spaces_sweep(&timeline->spaces);
+	return now;
+}
+
+void sampler_play(struct sampler *sampler)
+{
+	timeline_play(&sampler->timeline);
+	spaces_sweep(&sampler->timeline.spaces);
 }
 
 void sampler_close(struct sampler *sampler)
 {
 	timeline_free(&sampler->timeline);
-	records_close(&sampler->records);
 	pfg_rings_close(&sampler->rings);
 }

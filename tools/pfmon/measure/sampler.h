@@ -3,12 +3,10 @@
 #ifndef PFMON_SAMPLER_H
 #define PFMON_SAMPLER_H
 
-#include "libpfm-glue/rings.h"
-#include "measure/records.h"
+#include "measure/timeline.h"
 
 struct sampler {
 	struct pfg_rings rings;
-	struct records records;
 	struct timeline timeline;
 };
 
@@ -17,8 +15,10 @@ void sampler_open(struct sampler *sampler, struct results *results, const struct
 		  sample_handler *handler, void *context);
 /* Learns what a running process has mapped, or what all have for 0. */
 void sampler_learn(struct sampler *sampler, pid_t pid);
-/* Hands over every sample that was taken before the call. */
-void sampler_drain(struct sampler *sampler);
+/* Empties the rings of what came before the time that it returns. */
+uint64_t sampler_take(struct sampler *sampler);
+/* Hands those samples over, oldest first. */
+void sampler_play(struct sampler *sampler);
 void sampler_close(struct sampler *sampler);
 
 #endif

@@ -7,10 +7,8 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,6 +17,10 @@
 
 /* Half-full rings wake the loop.  This is so that sampled files are opened before they vanish. */
 #define DRAIN_NS (200 * NS_PER_MS)
+/* Nothing announces the end of the last descendant, so pfmon looks, ever more rarely. */
+#define LOOK_LEAST_NS NS_PER_MS
+#define LOOK_MOST_NS (200 * NS_PER_MS)
+#define LOOK_DELAY_SHARE 64 /* of the run so far */
 #define NEVER UINT64_MAX
 #define EVENTS_AT_ONCE 64
 
@@ -29,7 +31,7 @@ struct loop {
 	enum reaping reaping;
 	bool process_ended; /* the attached one */
 	bool over;
-	uint64_t start_at, end_at, print_at, drain_at;
+	uint64_t start_at, end_at, print_at, drain_at, look_at;
 };
 
 static bool try_poll(struct session *session, int fd, uint32_t events, uint64_t source)
@@ -45,11 +47,30 @@ void session_poll(struct session *session, int fd, uint32_t events, uint64_t sou
 		die("epoll: %s", strerror(errno));
 }
 
+uint64_t session_elapsed_at(const struct session *session, uint64_t time)
+{
+	return session->start_ns && time > session->start_ns ? time - session->start_ns : 0;
+}
+
 uint64_t session_elapsed_ns(const struct session *session)
 {
-	const uint64_t now = monotonic_ns();
+	return session_elapsed_at(session, monotonic_ns());
+}
 
-	return session->start_ns && now > session->start_ns ? now - session->start_ns : 0;
+/*
+ * A thread's last report is queued before its id can go to another.  So once the samples up to some
+ * time are taken, the reports that tell their threads apart are there too.
+ */
+void session_drain(struct session *session)
+{
+	const bool sampling = session->options->sampling;
+	const uint64_t until = sampling ? sampler_take(&session->sampler) : NEVER;
+
+	if (session->family && !session->total)
+		tasks_fetch(session);
+	if (sampling)
+		sampler_play(&session->sampler);
+	tasks_apply(session, until);
 }
 
 static const char *join(char *const *words)
@@ -102,8 +123,6 @@ static void open_sampler(struct session *session)
 
 	sampler_open(sampler, session->results, session->options, targets_take_sample, session);
 	session_poll(session, sampler->rings.fd, EPOLLPRI, SOURCE_RINGS);
-	for (size_t i = 0; i < sampler->records.nr_rings; i++)
-		session_poll(session, sampler->records.rings[i].fd, EPOLLIN, SOURCE_RINGS);
 }
 
 static void choose_scope(struct session *session)
@@ -117,25 +136,12 @@ static void choose_scope(struct session *session)
 		die("there is no process or thread %d", options->attach);
 	session->whole_command = !options->system_wide && !options->follow && !one_thread;
 	session->follow = session->whole_command ? FOLLOW_ALL : options->follow;
-	if (options->attach && !one_thread)
+	session->whole_process = options->attach && !one_thread;
+	if (session->whole_process)
 		session->follow |= FOLLOW_PTHREAD;
 	session->summed = options->aggregate ||
 			  !(options->system_wide || options->follow || options->filter_exec);
-}
-
-static bool can_inherit(const struct session *session)
-{
-	const struct options *const options = session->options;
-	siginfo_t child;
-
-	if (session->follow != FOLLOW_ALL || !session->summed || options->sampling ||
-	    options->filter_exec)
-		return false;
-	if (session->whole_command)
-		return true;
-	/* To wait for the last descendant, pfmon adopts orphans, and must start with no children. */
-	return !options->attach && waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) &&
-	       !prctl(PR_SET_CHILD_SUBREAPER, 1);
+	session->inheriting = !options->system_wide && !options_stop_the_program(options);
 }
 
 static void watch_process(struct session *session, pid_t pid)
@@ -146,25 +152,47 @@ static void watch_process(struct session *session, pid_t pid)
 	session_poll(session, session->process, EPOLLIN, SOURCE_PROCESS);
 }
 
-static void begin_attached(struct session *session)
+static void note_children(struct session *session, const pid_t *children)
 {
-	const pid_t id = session->options->attach;
-	size_t children = 0;
+	size_t count = 0;
 
-	if (session->whole_command)
-		watch_process(session, id);
-	if (session->follow & FOLLOW_FORK)
-		children = procfs_count_children(id);
-	if (children)
+	while (children[count])
+		count++;
+	if (count)
 		results_remark(
 			session->results,
 			"%zu child processes ran before pfmon attached, and are not measured",
-			children);
-	session->inheriting = session->inheriting && family_attach(session, id);
-	if (!session->inheriting)
-		tracer_attach(session, id);
-	if (!session->options->delay_ns)
-		targets_start(session);
+			count);
+}
+
+/* A child that came between the load and the start is followed, but no record tells of it. */
+static void learn_new_children(struct session *session, const pid_t *old)
+{
+	pid_t *const children = procfs_children(session->options->attach);
+
+	/* Both lists are in the order of the ids. */
+	for (const pid_t *child = children; *child; child++) {
+		while (*old && *old < *child)
+			old++;
+		if (*old != *child)
+			sampler_learn(&session->sampler, *child);
+	}
+	free(children);
+}
+
+static void begin_attached(struct session *session)
+{
+	const pid_t id = session->options->attach;
+	pid_t *const children = session->follow & FOLLOW_FORK ? procfs_children(id) : NULL;
+
+	if (session->whole_command)
+		watch_process(session, id);
+	if (children)
+		note_children(session, children);
+	(session->inheriting ? family_attach : tracer_attach)(session, id);
+	if (children && session->options->sampling)
+		learn_new_children(session, children);
+	free(children);
 }
 
 static void begin_system_wide(struct session *session)
@@ -247,8 +275,12 @@ static void handle_timers(struct loop *loop)
 		targets_start(session);
 	}
 	if (now >= loop->drain_at) {
-		loop->drain_at = now + DRAIN_NS;
-		sampler_drain(&session->sampler);
+		loop->drain_at = session->options->sampling ? now + DRAIN_NS : NEVER;
+		session_drain(session);
+	}
+	if (now >= loop->look_at) {
+		loop->look_at = NEVER;
+		loop->reaping = MORE_TO_REAP;
 	}
 	if (now >= loop->end_at) {
 		loop->over = true;
@@ -260,7 +292,8 @@ static void handle_timers(struct loop *loop)
 
 static int milliseconds_to_wait(const struct loop *loop)
 {
-	const uint64_t times[] = { loop->start_at, loop->end_at, loop->print_at, loop->drain_at };
+	const uint64_t times[] = { loop->start_at, loop->end_at, loop->print_at, loop->drain_at,
+				   loop->look_at };
 	const uint64_t now = monotonic_ns();
 	uint64_t wait = loop->reaping == MORE_TO_REAP ? 0 : INT_MAX;
 
@@ -290,9 +323,23 @@ static bool is_over(const struct loop *loop)
 	/* What has stopped or ended by then is still taken in. */
 	if (session->whole_command)
 		return first_process_ended(loop) && loop->reaping != MORE_TO_REAP;
-	if (command->pid || session->tracing)
+	if (command->pid || session->tracing || session->family)
 		return loop->reaping == NO_TASKS_LEFT;
 	return !session->by_tag.count;
+}
+
+/* Its context wakes the loop for the threads' reports, and at the end of what it was loaded on. */
+static void handle_family(struct loop *loop)
+{
+	const struct session *const session = loop->session;
+	struct pfarg_msg message;
+
+	loop->drain_at = 0;
+	if (read(session->family->context.fd, &message, sizeof(message)) == sizeof(message) &&
+	    message.msg_type == PFM_MSG_END && session->options->attach && session->process < 0) {
+		loop->process_ended = true;
+		loop->reaping = MORE_TO_REAP;
+	}
 }
 
 static void handle_source(struct loop *loop, uint64_t source)
@@ -315,8 +362,27 @@ static void handle_source(struct loop *loop, uint64_t source)
 		cpus_handle_hotplug(loop->session);
 		break;
 	default:
-		target_handle_message(loop->session, source);
+		if (loop->session->family)
+			handle_family(loop);
+		else
+			target_handle_message(loop->session, source);
 	}
+}
+
+static enum reaping reap(struct loop *loop)
+{
+	struct session *const session = loop->session;
+	const uint64_t delay = session_elapsed_ns(session) / LOOK_DELAY_SHARE + LOOK_LEAST_NS;
+
+	if (options_stop_the_program(session->options))
+		return tracer_reap(session);
+	command_reap(session->command);
+	if (!first_process_ended(loop))
+		return TASKS_RUNNING;
+	if (!session->family || !family_runs_on(session))
+		return NO_TASKS_LEFT;
+	loop->look_at = monotonic_ns() + (delay < LOOK_MOST_NS ? delay : LOOK_MOST_NS);
+	return TASKS_RUNNING;
 }
 
 static void take_turn(struct loop *loop)
@@ -329,7 +395,7 @@ static void take_turn(struct loop *loop)
 	for (int i = 0; i < count; i++)
 		handle_source(loop, events[i].data.u64);
 	if (loop->reaping == MORE_TO_REAP)
-		loop->reaping = tracer_reap(session);
+		loop->reaping = reap(loop);
 	handle_timers(loop);
 }
 
@@ -338,7 +404,7 @@ static void note_what_runs_on(const struct loop *loop)
 	const struct session *const session = loop->session;
 
 	if (session->whole_command && first_process_ended(loop)) {
-		if (session->inheriting ? family_runs_on(session) : loop->reaping != NO_TASKS_LEFT)
+		if (loop->reaping != NO_TASKS_LEFT)
 			results_remark(
 				session->results,
 				"descendants outlived the process, and were measured until it ended; --follow-all waits for them");
@@ -376,17 +442,14 @@ static void end(struct session *session)
 	targets_finish(session);
 	run->user_ns = ns_of(session->command->usage.ru_utime);
 	run->system_ns = ns_of(session->command->usage.ru_stime);
-	run->losses[UNMEASURED_TASKS] += records_births(&session->births);
-	records_close(&session->births);
-	if (options->sampling)
-		run->losses[LOST_RECORDS] = records_lost(&session->sampler.records);
+	watchers_finish(session);
 	if (!session->started)
 		mark_never_ran(session->results,
 			       "nothing was counted: the run ended before --trigger-start-delay");
 	if (options->filter_exec && session->next_tag == FIRST_TAG)
 		mark_never_ran(session->results, "no program matched --follow-exec");
 	if (session->total)
-		account_close(session, session->total);
+		account_close(session, session->total, session_elapsed_ns(session));
 	output_close(&session->stream.output);
 }
 
@@ -394,7 +457,7 @@ static void *measure(void *argument)
 {
 	struct session *const session = argument;
 	const struct options *const options = session->options;
-	struct loop loop = { .session = session, .reaping = MORE_TO_REAP };
+	struct loop loop = { .session = session, .reaping = MORE_TO_REAP, .look_at = NEVER };
 
 	loop.signals = signalfd(-1, &session->command->signals, SFD_NONBLOCK | SFD_CLOEXEC);
 	session_poll(session, loop.signals, EPOLLIN, SOURCE_SIGNALS);
@@ -412,6 +475,17 @@ static void *measure(void *argument)
 	return NULL;
 }
 
+/* When a tracer thread exits, the kernel lets its tasks go without interrupting them. */
+static void measure_in_a_thread(struct session *session)
+{
+	pthread_t thread;
+	const int error = pthread_create(&thread, NULL, measure, session);
+
+	if (error)
+		die("cannot start a thread: %s", strerror(error));
+	pthread_join(thread, NULL);
+}
+
 void session_run(const struct options *options, struct command *command, struct results *results)
 {
 	struct session session = { .options = options,
@@ -420,12 +494,9 @@ void session_run(const struct options *options, struct command *command, struct 
 				   .process = -1,
 				   .hotplug = -1,
 				   .next_tag = FIRST_TAG };
-	pthread_t thread;
-	int error;
 
 	choose_scope(&session);
-	session.inheriting = can_inherit(&session);
-	plan_make(&session.plan, options, session.inheriting, results);
+	plan_make(&session.plan, options, results);
 	describe_run(&session);
 	accounts_begin(&session);
 	if (session.summed)
@@ -436,11 +507,10 @@ void session_run(const struct options *options, struct command *command, struct 
 	if (options->sampling)
 		open_sampler(&session);
 
-	/* When a tracer thread exits, the kernel lets its tasks go without interrupting them. */
-	error = pthread_create(&thread, NULL, measure, &session);
-	if (error)
-		die("cannot start a thread: %s", strerror(error));
-	pthread_join(thread, NULL);
+	if (options_stop_the_program(options))
+		measure_in_a_thread(&session);
+	else
+		measure(&session);
 
 	if (options->sampling) {
 		if (options->resolve)

@@ -1,8 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One measurement.  session.c runs the loop, and targets.c keeps a context on each thread or CPU.
- * Those are found by family.c where the kernel follows tasks itself, by tracer.c where ptrace
- * must, and by cpus.c.  accounts.c keeps what they measure, and reports it at intervals.
+ * One measurement.  session.c runs the loop, and targets.c keeps the contexts that count.  There
+ * are three ways to place those:
+ *
+ *	family.c	one context, which the kernel hands on to new threads and children
+ *	tracer.c	one on each thread, through ptrace, for options that must stop the program
+ *	cpus.c		one on each CPU
+ *
+ * accounts.c keeps what they measure, and reports it at intervals.  tasks.c divides a family's
+ * results among its threads.  watchers.c has contexts that count nothing, and only tell what
+ * tasks do.
  */
 #ifndef PFMON_SESSION_H
 #define PFMON_SESSION_H
@@ -31,8 +38,23 @@ struct target {
 	uint64_t tag; /* unique in the session, unlike a thread id */
 	pid_t id; /* a thread, or a CPU */
 	struct pfg_context context; /* closed while its CPU is offline */
-	struct account *account;
+	struct account *account; /* NULL if tasks.c keeps one for each thread */
 	struct pfg_value *values; /* as last read; the account has them already */
+};
+
+struct tasks {
+	struct table by_tid; /* those that have not ended */
+	struct table ended_leaders; /* by pid */
+	struct pfm_thread_counts *reports; /* from the kernel, oldest first */
+	size_t nr_reports, nr_applied, room;
+	uint32_t causes; /* that may concern any thread */
+	uint64_t nr_privileged;
+};
+
+struct watchers {
+	struct pfg_plan plan; /* with no events */
+	struct table recorders; /* a thread or CPU to the context that writes its records */
+	struct pfg_context births;
 };
 
 struct session {
@@ -41,16 +63,19 @@ struct session {
 	struct command *command;
 	struct pfg_plan plan;
 	struct sampler sampler; /* if options->sampling */
-	struct records births; /* if one thread is measured, untraced */
+	struct watchers watchers;
+	struct tasks tasks; /* if there is a family, and no total */
 	int epoll;
 	int process; /* a pidfd of the attached process, or -1 */
 	int hotplug; /* a socket that tells of CPUs coming and going, or -1 */
 
 	unsigned int follow; /* with the defaults applied */
 	bool whole_command; /* the default: it follows everything, but ends with the first process */
+	bool whole_process; /* attached to all its threads */
 	bool summed;
 	bool inheriting; /* the kernel follows the tasks, and none is traced */
-	bool tracing;
+	struct target *family; /* then the only target */
+	bool tracing; /* ptrace holds each new task */
 	struct table traced; /* the threads that are stopped or running under ptrace */
 
 	struct table by_tag;
@@ -58,6 +83,7 @@ struct session {
 	uint64_t next_tag;
 	bool started;
 	uint64_t start_ns;
+	uint64_t interval_start_ns; /* from then */
 
 	struct account *total; /* NULL if each target has its own */
 	struct stream stream; /* for accounts without their own */
@@ -70,6 +96,10 @@ void session_run(const struct options *options, struct command *command, struct 
 void session_poll(struct session *session, int fd, uint32_t events, uint64_t source);
 /* The time since measuring began. */
 uint64_t session_elapsed_ns(const struct session *session);
+/* The same, at a time of CLOCK_MONOTONIC. */
+uint64_t session_elapsed_at(const struct session *session, uint64_t time);
+/* Takes in the samples and the threads' reports that have come so far. */
+void session_drain(struct session *session);
 
 /* The loop's sources are these, and the tags of targets. */
 enum {
@@ -100,23 +130,53 @@ void targets_start(struct session *session);
 void targets_read(struct session *session);
 /* In the order in which they began, ending with NULL.  The caller frees the array. */
 struct target **targets_in_order(const struct session *session);
-/* For targets that were never started, and share the total. */
-void targets_discard(struct session *session);
 void targets_finish(struct session *session);
 sample_handler targets_take_sample;
 
+/* For a thread that lives, a CPU or the total. */
 struct account *account_open(struct session *session, enum unit_kind kind, pid_t id);
+/* For a unit that has been named, and whose first interval begins at @start_ns. */
+struct account *account_open_unit(struct session *session, struct unit *unit, uint64_t start_ns);
 void accounts_begin(struct session *session);
 void account_add_count(struct account *account, size_t event, const struct count *more);
 void account_add_sample(struct session *session, struct account *account,
 			const struct pfm_ring_entry *sample, uint32_t stack);
-void account_close(struct session *session, struct account *account);
+void account_close(struct session *session, struct account *account, uint64_t end_ns);
 /* For --print-interval. */
 void accounts_end_interval(struct session *session);
 
-/* These and their like below exit on failure.  The second is false if the threads never settle. */
+/* Gives a thread that lives its account, which it keeps even if it never runs. */
+struct account *tasks_expect(struct session *session, pid_t tid);
+/* For a process whose first thread ended before the load. */
+void tasks_note_ended_leader(struct session *session, pid_t pid);
+/* Has every living thread report. */
+void tasks_ask(struct session *session);
+/* Takes the reports from the kernel.  They wait until the samples before them are in. */
+void tasks_fetch(struct session *session);
+void tasks_apply(struct session *session, uint64_t until);
+struct account *tasks_account_of(struct session *session, const struct pfm_ring_entry *sample);
+/* The open ones, oldest first and ending with NULL.  The caller frees the array. */
+struct account **tasks_accounts(const struct session *session);
+/* After the unload and the last drain. */
+void tasks_finish(struct session *session);
+
+/* Has the mappings of @tid's process, and of the children that are followed, recorded. */
+void watchers_record_process(struct session *session, pid_t tid);
+/* Or those made on these CPUs.  It is called again when they change. */
+bool watchers_record_cpus(struct session *session, const bool cpus[MAX_CPUS],
+			  struct pfg_error *error);
+/* Counts the tasks that @tid starts, for a thread that is measured alone and untraced. */
+void watchers_count_births(struct session *session, pid_t tid);
+void watchers_finish(struct session *session);
+
+/* These and their like below exit on failure. */
 void family_launch(struct session *session);
-bool family_attach(struct session *session, pid_t pid);
+void family_attach(struct session *session, pid_t id);
+/* The flags of its context. */
+uint32_t family_flags(const struct session *session);
+/* Whether that context can write the records too: it sees every mapping that a sample may hit. */
+bool family_records_itself(const struct session *session);
+/* Once the first process has ended: whether any task is still followed. */
 bool family_runs_on(const struct session *session);
 
 void tracer_launch(struct session *session);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A context on each measured thread or CPU, from its creation until its results are taken. */
+/* The context on each measured family, thread or CPU, from its creation until its results are taken. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -14,7 +14,7 @@
 #define SPARE_DESCRIPTORS 16
 /* Throttling has a count of its own, and a CPU does no work while it is offline. */
 #define NO_FAILURE \
-	(PFG_CAUSE_NOT_STARTED | PFG_CAUSE_MASKED | PFG_CAUSE_THROTTLED | PFG_CAUSE_CPU_OFFLINE)
+	(PFG_CAUSE_NOT_STARTED | PFG_CAUSE_MASKED | PFG_CAUSE_YIELDED | PFG_CAUSE_THROTTLED | PFG_CAUSE_CPU_OFFLINE)
 
 struct target *targets_find(const struct session *session, pid_t id)
 {
@@ -66,18 +66,23 @@ static void note_failure_of(struct session *session, const struct target *target
 	targets_mark_short(session, target->account);
 }
 
+static uint32_t context_flags(const struct session *session)
+{
+	if (session->inheriting)
+		return family_flags(session);
+	if (session->options->system_wide)
+		return PFM_FL_SYSTEM_WIDE | PFM_FL_ROTATE;
+	return session->options->block ? PFM_FL_NOTIFY_BLOCK : 0;
+}
+
 static bool open_context(struct session *session, struct target *target, struct pfg_error *error)
 {
 	const struct options *const options = session->options;
-	/* Only a launch begins an inheriting context while counting is on. */
-	const bool at_exec = session->inheriting && session->started;
 	const struct pfg_setup setup = {
-		.flags = (options->system_wide ? PFM_FL_SYSTEM_WIDE : 0) |
-			 (options->block ? PFM_FL_NOTIFY_BLOCK : 0) |
-			 (session->inheriting ? PFM_FL_INHERIT : 0) |
-			 (at_exec ? PFM_FL_START_ON_EXEC : 0),
+		.flags = context_flags(session),
 		.switch_ns = options->switch_ns,
 		.rings = options->sampling ? &session->sampler.rings : NULL,
+		.ring_flags = family_records_itself(session) ? PFM_RING_FL_RECORDS : 0,
 		.max_frames = options->max_frames,
 		.first_eventid = FIRST_EVENTID(target->tag),
 	};
@@ -91,12 +96,41 @@ static bool open_context(struct session *session, struct target *target, struct 
 	return !result;
 }
 
+/*
+ * With whole first periods, traced threads that are shorter than one would have no samples.  So
+ * each but the first gets a part of one.  Multiples of the golden ratio spread those evenly.
+ */
+static bool spread_first_periods(const struct session *session, struct target *target,
+				 struct pfg_error *error)
+{
+	const uint64_t fraction = (target->tag - FIRST_TAG) * 0x9e3779b97f4a7c15;
+
+	for (size_t i = 0; i < session->plan.count; i++) {
+		const long double period = pfg_plan_period(&session->plan, i);
+		const uint64_t head_start = (uint64_t)(period * (fraction >> 32) / 0x1p32L);
+		struct pfarg_pmd pmd = session->plan.pmds[i];
+
+		pmd.reg_value += head_start;
+		if (head_start && pfm_write_pmds(target->context.fd, &pmd, 1)) {
+			pfg_explain(target->context.fd, "cannot set the first period", error);
+			return false;
+		}
+		/* Reads include it, as if it had been counted and taken already. */
+		target->values[i].raw = head_start;
+	}
+	return true;
+}
+
 static bool load(struct session *session, struct target *target, struct pfg_error *error)
 {
 	struct pfg_context *const context = &target->context;
 	/* Threads too short for a second set would otherwise all count the first. */
 	const unsigned int first_set = (target->tag - FIRST_TAG) % session->plan.nr_sets;
 
+	memset(target->values, 0, session->plan.count * sizeof(*target->values));
+	if (options_stop_the_program(session->options) &&
+	    !spread_first_periods(session, target, error))
+		return false;
 	if (pfg_context_load(context, target->id, first_set, error))
 		return false;
 	return !session->started || context->flags & PFM_FL_START_ON_EXEC ||
@@ -125,12 +159,8 @@ bool target_resume(struct session *session, struct target *target, struct pfg_er
 		pfg_context_close(context);
 		return false;
 	}
-	memset(target->values, 0, session->plan.count * sizeof(*target->values));
-	/* An inheriting context outlives its first thread, so its messages mean nothing here. */
-	if (!session->inheriting) {
-		fcntl(context->fd, F_SETFL, O_NONBLOCK);
-		session_poll(session, context->fd, EPOLLIN, target->tag);
-	}
+	fcntl(context->fd, F_SETFL, O_NONBLOCK);
+	session_poll(session, context->fd, EPOLLIN | EPOLLRDBAND, target->tag);
 	if (options->verbose)
 		say("measuring %s %d", options->system_wide ? "CPU" : "thread", target->id);
 	return true;
@@ -155,7 +185,9 @@ struct target *target_begin(struct session *session, pid_t id, struct pfg_error 
 		return NULL;
 	}
 	session->next_tag++;
-	target->account = session->total ? session->total : account_open(session, kind, id);
+	target->account = session->total;
+	if (!session->total && !session->inheriting)
+		target->account = account_open(session, kind, id);
 	table_get(&session->by_tag, target->tag, 0)->pointer = target;
 	table_get(&session->by_id, id, 0)->pointer = target;
 	return target;
@@ -206,7 +238,8 @@ static void read_target(struct session *session, struct target *target)
 	for (size_t i = 0; i < session->plan.count; i++) {
 		const struct count more = count_since(&now[i], &target->values[i]);
 
-		account_add_count(target->account, i, &more);
+		if (target->account)
+			account_add_count(target->account, i, &more);
 		target->values[i] = now[i];
 	}
 }
@@ -215,6 +248,8 @@ void targets_read(struct session *session)
 {
 	table_for_each(slot, &session->by_tag)
 		read_target(session, slot->pointer);
+	if (session->family && !session->total)
+		tasks_ask(session);
 }
 
 static void add_losses(struct session *session, const struct target *target)
@@ -230,6 +265,8 @@ static void add_losses(struct session *session, const struct target *target)
 	losses[LOST_SAMPLES] += status.lost_samples;
 	losses[MISSED_PERIODS] += status.missed_overflows;
 	losses[THROTTLES] += status.throttles;
+	losses[LOST_RECORDS] += status.lost_records;
+	losses[UNMEASURED_TASKS] += status.skipped_tasks;
 	losses[INCOMPLETE_UNITS] += !!(target->values[0].causes & ~NO_FAILURE);
 }
 
@@ -247,8 +284,7 @@ void target_suspend(struct session *session, struct target *target)
 	if (!pfg_context_is_open(&target->context))
 		return;
 	pfg_context_unload(&target->context);
-	if (session->options->sampling)
-		sampler_drain(&session->sampler);
+	session_drain(session);
 	close_context(session, target);
 }
 
@@ -257,7 +293,7 @@ static void release(struct session *session, struct target *target)
 	table_remove(&session->by_tag, target->tag, 0);
 	table_remove(&session->by_id, target->id, 0);
 	if (target->account != session->total)
-		account_close(session, target->account);
+		account_close(session, target->account, session_elapsed_ns(session));
 	free_target(target);
 }
 
@@ -265,17 +301,6 @@ void target_finish(struct session *session, struct target *target)
 {
 	target_suspend(session, target);
 	release(session, target);
-}
-
-void targets_discard(struct session *session)
-{
-	struct target **const targets = targets_in_order(session);
-
-	for (struct target **target = targets; *target; target++) {
-		pfg_context_close(&(*target)->context);
-		release(session, *target);
-	}
-	free(targets);
 }
 
 void targets_finish(struct session *session)
@@ -286,8 +311,10 @@ void targets_finish(struct session *session)
 	for (struct target **target = targets; *target; target++)
 		if (pfg_context_is_open(&(*target)->context))
 			pfg_context_unload(&(*target)->context);
-	if (session->options->sampling)
-		sampler_drain(&session->sampler);
+	session_drain(session);
+	if (session->family && !session->total)
+		tasks_finish(session);
+	session->family = NULL;
 	for (struct target **target = targets; *target; target++) {
 		close_context(session, *target);
 		release(session, *target);
@@ -309,7 +336,7 @@ void target_handle_message(struct session *session, uint64_t tag)
 	if (message.msg_type == PFM_MSG_END && !session->tracing) {
 		target_finish(session, target);
 	} else if (message.msg_type != PFM_MSG_END && session->options->sampling) {
-		sampler_drain(&session->sampler);
+		session_drain(session);
 		pfg_context_restart(&target->context);
 	}
 }
@@ -319,8 +346,10 @@ void targets_take_sample(void *context, const struct pfm_ring_entry *sample, uin
 	struct session *const session = context;
 	const struct target *const target = find_tag(session, SAMPLE_TAG(sample));
 
-	if (target && SAMPLE_EVENT(sample) < session->plan.count)
+	if (!target || SAMPLE_EVENT(sample) >= session->plan.count)
+		session->results->runs[0].losses[LOST_SAMPLES]++;
+	else if (target->account)
 		account_add_sample(session, target->account, sample, stack);
 	else
-		session->results->runs[0].losses[LOST_SAMPLES]++;
+		account_add_sample(session, tasks_account_of(session, sample), sample, stack);
 }

@@ -1,43 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "measure/timeline.h"
 
-#include <linux/perf_event.h>
 #include <string.h>
 
 struct moment {
 	uint64_t time;
 	size_t position; /* in timeline.copies */
 	bool is_sample;
-};
-
-/* perf's records as its manual gives them.  Each is followed by its time. */
-struct mmap_record {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-	uint64_t address, length, offset;
-	union {
-		struct {
-			uint32_t major, minor;
-			uint64_t inode, generation;
-		};
-		struct {
-			uint8_t id_size, reserved[3];
-			uint8_t id[BUILD_ID_MAX];
-		};
-	};
-	uint32_t protection, flags;
-	char path[];
-};
-
-struct comm_record {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-	char name[];
-};
-
-struct task_record {
-	struct perf_event_header header;
-	uint32_t pid, parent_pid, tid, parent_tid;
 };
 
 void timeline_init(struct timeline *timeline, struct results *results,
@@ -59,117 +28,62 @@ void timeline_free(struct timeline *timeline)
 	free(timeline->moments);
 }
 
-/* Room for @size bytes just past the earlier copies. */
-static char *make_room(struct timeline *timeline, size_t size)
+/* Threads share their process's mappings, and its name is its leader's. */
+static bool concerns_a_process(const struct pfm_ring_record *record)
 {
-	if (timeline->copied + size > timeline->room) {
-		timeline->room = 2 * (timeline->copied + size);
+	return record->type == PFM_RECORD_MAP || record->pid == record->tid;
+}
+
+void timeline_take(const struct pfm_ring_entry *entry, void *argument)
+{
+	const struct pfm_ring_record *const record = pfg_ring_record(entry);
+	struct timeline *const timeline = argument;
+
+	if (record && !concerns_a_process(record))
+		return;
+	if (timeline->copied + entry->size > timeline->room) {
+		timeline->room = 2 * (timeline->copied + entry->size);
 		timeline->copies = resize(timeline->copies, timeline->room, 1);
 	}
-	return timeline->copies + timeline->copied;
+	memcpy(timeline->copies + timeline->copied, entry, entry->size);
+	*APPEND(timeline->moments, timeline->nr_moments) =
+		(struct moment){ entry->time, timeline->copied, !record };
+	timeline->copied += entry->size;
 }
 
-/* Copies the next @size bytes of the ring, which may wrap. */
-static void *peek(struct timeline *timeline, const struct window *ring, size_t size)
+static void play_mapping(struct timeline *timeline, const struct pfm_ring_record *record)
 {
-	const size_t start = ring->tail & (ring->size - 1);
-	const size_t straight = size < ring->size - start ? size : ring->size - start;
-	char *const copy = make_room(timeline, size);
+	struct mapping mapping = { record->start, record->start + record->length, record->offset,
+				   NULL };
+	struct build_id id = { .size = record->build_id_size };
 
-	memcpy(copy, ring->data + start, straight);
-	memcpy(copy + straight, ring->data, size - straight);
-	return copy;
-}
-
-static void keep(struct timeline *timeline, size_t size, uint64_t time, bool is_sample)
-{
-	*APPEND(timeline->moments, timeline->nr_moments) = (struct moment){ time, timeline->copied,
-									    is_sample };
-	timeline->copied += size;
-}
-
-static bool holds(const struct window *ring, size_t size, size_t least)
-{
-	return size >= least && size % 8 == 0 && size <= ring->head - ring->tail &&
-	       ring->head - ring->tail <= ring->size;
-}
-
-void timeline_take_sample(const struct pfm_ring_entry *sample, void *timeline)
-{
-	memcpy(make_room(timeline, sample->size), sample, sample->size);
-	keep(timeline, sample->size, sample->time, true);
-}
-
-static size_t least_size(uint32_t type)
-{
-	switch (type) {
-	case PERF_RECORD_MMAP2:
-		return sizeof(struct mmap_record) + 16;
-	case PERF_RECORD_COMM:
-		return sizeof(struct comm_record) + 16;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		return sizeof(struct task_record) + 8;
-	default:
-		return sizeof(struct perf_event_header) + 8;
-	}
-}
-
-bool timeline_take_records(struct timeline *timeline, struct window *ring, uint64_t until)
-{
-	while (ring->tail != ring->head) {
-		struct perf_event_header header;
-		uint64_t *end;
-
-		if (!holds(ring, sizeof(header), 8))
-			return false;
-		memcpy(&header, peek(timeline, ring, sizeof(header)), sizeof(header));
-		if (!holds(ring, header.size, least_size(header.type)))
-			return false;
-		end = (uint64_t *)peek(timeline, ring, header.size) + header.size / 8 - 1;
-		if (*end > until)
-			break;
-		keep(timeline, header.size, *end, false);
-		/* Where the time was, so that any text before it has an end. */
-		*end = 0;
-		ring->tail += header.size;
-	}
-	return true;
-}
-
-static void play_mmap(struct timeline *timeline, const struct mmap_record *record, uint64_t time)
-{
-	struct mapping mapping = { record->address, record->address + record->length,
-				   record->offset, NULL };
-	struct build_id id = {};
-	uint64_t inode = record->inode;
-
-	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		id.size = record->id_size <= BUILD_ID_MAX ? record->id_size : 0;
-		memcpy(id.bytes, record->id, id.size);
-		inode = 0;
-	}
-	mapping.module = code_module(&timeline->code, record->path, &id, inode, time);
+	memcpy(id.bytes, record->build_id, id.size);
+	mapping.module = code_module(&timeline->code, record->name, &id,
+				     id.size ? 0 : record->inode, record->time);
 	space_map(spaces_get(&timeline->spaces, (pid_t)record->pid), &mapping);
 }
 
-static void play_record(struct timeline *timeline, const void *record, uint64_t time)
+static void play_record(struct timeline *timeline, const struct pfm_ring_record *record)
 {
-	const struct perf_event_header *const header = record;
-	const struct comm_record *const comm = record;
-	const struct task_record *const task = record;
 	struct spaces *const spaces = &timeline->spaces;
+	const pid_t pid = (pid_t)record->pid;
 
-	if (header->type == PERF_RECORD_MMAP2) {
-		play_mmap(timeline, record, time);
-	} else if (header->type == PERF_RECORD_COMM && comm->pid == comm->tid) {
-		if (header->misc & PERF_RECORD_MISC_COMM_EXEC)
-			spaces_exec(spaces, (pid_t)comm->pid);
-		spaces_get(spaces, (pid_t)comm->pid)->program = intern(comm->name);
-	} else if (header->type == PERF_RECORD_FORK && task->pid != task->parent_pid) {
-		spaces_fork(spaces, (pid_t)task->parent_pid, (pid_t)task->pid);
-	} else if (header->type == PERF_RECORD_EXIT && task->pid == task->tid) {
-		spaces_leader_exit(spaces, (pid_t)task->pid);
+	switch (record->type) {
+	case PFM_RECORD_MAP:
+		play_mapping(timeline, record);
+		break;
+	case PFM_RECORD_EXEC:
+		spaces_exec(spaces, pid);
+		__attribute__((fallthrough));
+	case PFM_RECORD_NAME:
+		spaces_get(spaces, pid)->program = intern(record->name);
+		break;
+	case PFM_RECORD_FORK:
+		spaces_fork(spaces, (pid_t)record->parent_pid, pid);
+		break;
+	case PFM_RECORD_EXIT:
+		spaces_leader_exit(spaces, pid);
+		break;
 	}
 }
 
@@ -246,7 +160,7 @@ void timeline_play(struct timeline *timeline)
 		if (timeline->moments[i].is_sample)
 			play_sample(timeline, copy);
 		else
-			play_record(timeline, copy, timeline->moments[i].time);
+			play_record(timeline, copy);
 	}
 	timeline->nr_moments = 0;
 	timeline->copied = 0;

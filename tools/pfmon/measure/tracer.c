@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Finds the threads to measure where each needs a context of its own.  ptrace holds a new one until
- * that counts, and holds the command at its exec.  Tasks are seized, never sent SIGSTOP, so they
- * run on if pfmon dies.
+ * Finds the threads to measure where each needs a context of its own: to be picked by its program's
+ * name, or to be blocked.  ptrace holds a new one until that counts, and holds the command at its
+ * exec.  Tasks are seized, never sent SIGSTOP, so they run on if pfmon dies.
  */
 #include <errno.h>
 #include <linux/kcmp.h>
@@ -135,8 +135,8 @@ static void handle_exit(struct session *session, pid_t tid, int status, const st
 
 enum reaping tracer_reap(struct session *session)
 {
-	/* Orphans come to the main thread.  But so did any children that pfmon started out with. */
-	const int flags = WNOHANG | (session->inheriting ? 0 : __WNOTHREAD);
+	/* Any children that pfmon started out with belong to its main thread. */
+	const int flags = WNOHANG | __WNOTHREAD;
 	struct rusage usage;
 	int status;
 
@@ -172,13 +172,6 @@ static bool wait_for_exec(struct session *session)
 	return false;
 }
 
-/* A profile of one thread of a threaded program must not pass for the program's. */
-static void watch_births(struct session *session, pid_t tid)
-{
-	if (!records_open_births(&session->births, tid) && session->options->verbose)
-		say("cannot tell whether thread %d starts others: %s", tid, strerror(errno));
-}
-
 void tracer_launch(struct session *session)
 {
 	const struct options *const options = session->options;
@@ -191,8 +184,8 @@ void tracer_launch(struct session *session)
 	if (seize(session, command->pid))
 		die("cannot hold the command at its start: ptrace: %s; is pfmon itself being traced, or kernel.yama.ptrace_scope above 1?",
 		    strerror(errno));
-	if (options->sampling && !records_watch(&session->sampler.records, command->pid))
-		die("cannot get perf's records of mappings: %s", strerror(errno));
+	if (options->sampling)
+		watchers_record_process(session, command->pid);
 	command_release(command);
 	began = wait_for_exec(session);
 	command_check_exec(command, options);
@@ -204,7 +197,7 @@ void tracer_launch(struct session *session)
 		die("%s", error.text);
 	}
 	if (!session->tracing)
-		watch_births(session, command->pid);
+		watchers_count_births(session, command->pid);
 	table_get(&session->traced, command->pid, 0);
 	trace(session->tracing ? PTRACE_CONT : PTRACE_DETACH, command->pid, 0);
 }
@@ -225,10 +218,6 @@ static bool attach_thread(struct session *session, pid_t tid)
 			return true;
 		die("%s", error.text);
 	}
-	if (session->options->sampling && !records_watch(&session->sampler.records, tid) &&
-	    errno != ESRCH)
-		die("cannot get perf's records of mappings for thread %d: %s", tid,
-		    strerror(errno));
 	if (session->tracing && seize(session, tid)) {
 		const int cause = errno;
 
@@ -253,14 +242,16 @@ void tracer_attach(struct session *session, pid_t id)
 {
 	const struct options *const options = session->options;
 	const pid_t pid = procfs_status(id, "Tgid");
-	const bool all_threads = id == pid && !options->first_thread;
+	const bool all_threads = session->whole_process;
 	bool found = all_threads;
 
 	session->tracing = session->follow || options->filter_exec;
+	if (options->sampling)
+		watchers_record_process(session, id);
 	if (!all_threads)
 		attach_thread(session, id);
 	if (!all_threads && !session->tracing)
-		watch_births(session, id);
+		watchers_count_births(session, id);
 	for (int round = 0; found && round < ATTACH_ROUNDS; round++) {
 		pid_t *const threads = procfs_list(pid);
 
@@ -277,4 +268,6 @@ void tracer_attach(struct session *session, pid_t id)
 		die("task %d has ended", id);
 	if (options->sampling)
 		sampler_learn(&session->sampler, pid);
+	if (!options->delay_ns)
+		targets_start(session);
 }

@@ -59,7 +59,7 @@ static unsigned int expand(FILE *name, char letter, const char *pattern)
 /* Returns why no file can be made beside @name, or 0. */
 static int directory_error(const char *name)
 {
-	char *const copy = format_string("%s", name);
+	char *const copy = copy_string(name);
 	const int cause = access(dirname(copy), W_OK | X_OK) ? errno : 0;
 
 	free(copy);
@@ -123,7 +123,7 @@ static char *unit_path(const char *name, const struct unit *unit)
 		return format_string("%s.%u.%u", name, unit->pid, unit->tid);
 	/* Renaming must replace what a link points to, not the link. */
 	path = is_stream(name) ? NULL : realpath(name, NULL);
-	return path ? path : format_string("%s", name);
+	return path ? path : copy_string(name);
 }
 
 static void remove_unfinished(void)

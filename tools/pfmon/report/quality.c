@@ -129,7 +129,6 @@ static const char *symbol_remedy(const char *module)
 	return "install its debug symbols, or build it with -g and do not strip it";
 }
 
-/* Each thread starts a period of its own, so short threads can end before their first sample. */
 static void note_unsampled(struct notes *notes, const struct results *results,
 			   const struct unit *unit)
 {
@@ -142,17 +141,39 @@ static void note_unsampled(struct notes *notes, const struct results *results,
 
 		if (event->period && rest >= event->period && 100 * rest > UNSAMPLED_PERCENT * raw)
 			NOTE(notes,
-			     "samples times period is %.2f%% short of the count of %s: a thread's last part of a period has no sample, and random periods are longer; use a shorter period",
+			     "samples times period is %.2f%% short of the count of %s: the two agree only on average, and random periods are longer; use a shorter period",
 			     100 * rest / raw, event->name);
 	}
+}
+
+/* Returns whether any sampled event was on a counter at all. */
+static bool note_sampled_time(struct notes *notes, const struct results *results,
+			      const struct unit *unit)
+{
+	bool ran = false;
+
+	for (size_t i = 0; i < results->nr_events; i++) {
+		const struct count *const count = &unit->counts[i];
+
+		if (!results->events[i].period)
+			continue;
+		ran |= !count_never_ran(count);
+		if (count_scaled(count))
+			NOTE(notes,
+			     "%s was sampled for %.2f%% of the time, and the profile shows only that",
+			     results->events[i].name, percent(count->running_ns, count->enabled_ns));
+	}
+	return ran;
 }
 
 void notes_on_profile(struct notes *notes, const struct results *results, const struct unit *unit)
 {
 	const struct quality quality = quality_of(results, unit);
+	const bool ran = note_sampled_time(notes, results, unit);
 
 	if (!quality.samples) {
-		NOTE(notes, "no samples; use a shorter period");
+		*APPEND(notes->lines, notes->count) =
+			copy_string(ran ? "no samples; use a shorter period" : "no samples");
 		return;
 	}
 	if (results->resolved && quality.unnamed)

@@ -88,7 +88,7 @@ char *missing_ranks(const struct results *results)
 	free(ranks);
 	if (unlisted)
 		return format_string("%s and %jd more", text, (intmax_t)unlisted);
-	return gaps ? format_string("%s", text) : NULL;
+	return gaps ? copy_string(text) : NULL;
 }
 
 const char *run_name(const struct results *results, uint32_t run)

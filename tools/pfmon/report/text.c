@@ -7,6 +7,39 @@
 
 #define WIDE_COUNT 26
 
+/* What is printed for each of a run's tasks avoids printf(), which would cost more than measuring. */
+static void put(FILE *file, const char *text)
+{
+	fputs_unlocked(text, file);
+}
+
+static void put_number(FILE *file, uint64_t number)
+{
+	char text[COUNT_TEXT_SIZE];
+
+	put(file, format_count(text, number, COUNT_PLAIN));
+}
+
+/* Those that fill a column of @width beside @text. */
+static void put_blanks(FILE *file, const char *text, size_t width)
+{
+	for (size_t length = strlen(text); length < width; length++)
+		putc_unlocked(' ', file);
+}
+
+/* Such as "app 7 (310,312,300)", and the end of the line. */
+static void put_task(FILE *file, const struct unit *unit)
+{
+	put(file, unit->command);
+	put(file, " (");
+	put_number(file, unit->pid);
+	putc_unlocked(',', file);
+	put_number(file, unit->tid);
+	putc_unlocked(',', file);
+	put_number(file, unit->parent);
+	put(file, ")\n");
+}
+
 void text_header(FILE *file, const struct results *results)
 {
 	fprintf(file, "# pfmon %s\n", PFMON_VERSION);
@@ -35,8 +68,11 @@ void text_header(FILE *file, const struct results *results)
 
 void text_notes(FILE *file, struct notes *notes)
 {
-	for (size_t i = 0; i < notes->count; i++)
-		fprintf(file, "# %s\n", notes->lines[i]);
+	for (size_t i = 0; i < notes->count; i++) {
+		put(file, "# ");
+		put(file, notes->lines[i]);
+		putc_unlocked('\n', file);
+	}
 	notes_free(notes);
 }
 
@@ -56,29 +92,35 @@ void text_count_notes(FILE *file, const struct results *results, const struct un
 void text_counts(FILE *file, const struct results *results, const struct unit *unit,
 		 const struct options *options, const char *prefix)
 {
-	int width = unit->kind == UNIT_TOTAL ? 0 : WIDE_COUNT, name_width = 0;
+	size_t width = unit->kind == UNIT_TOTAL ? 0 : WIDE_COUNT, name_width = 0;
 	char text[COUNT_TEXT_SIZE];
 
-	for (size_t i = 0; i < results->nr_events; i++) {
-		const int length = strlen(count_text(text, &unit->counts[i], options->count_style));
-		const int name_length = strlen(results->events[i].name);
+	for (size_t i = 0; results->nr_events > 1 && i < results->nr_events; i++) {
+		const size_t length =
+			strlen(count_text(text, &unit->counts[i], options->count_style));
+		const size_t name_length = strlen(results->events[i].name);
 
 		width = length > width ? length : width;
 		name_width = name_length > name_width ? name_length : name_width;
 	}
 	for (size_t i = 0; i < results->nr_events; i++) {
+		const char *const count = count_text(text, &unit->counts[i], options->count_style);
 		const char *const name = results->events[i].name;
 
-		fputs(prefix, file);
+		put(file, prefix);
 		if (unit->kind == UNIT_CPU)
 			fprintf(file, "CPU%-3u ", unit->cpu);
-		fprintf(file, "%*s ", width,
-			count_text(text, &unit->counts[i], options->count_style));
-		if (unit->kind == UNIT_TASK)
-			fprintf(file, "%-*s %s (%u,%u,%u)\n", name_width, name, unit->command,
-				unit->pid, unit->tid, unit->parent);
-		else
-			fprintf(file, "%s\n", name);
+		put_blanks(file, count, width);
+		put(file, count);
+		putc_unlocked(' ', file);
+		put(file, name);
+		if (unit->kind == UNIT_TASK) {
+			put_blanks(file, name, name_width);
+			putc_unlocked(' ', file);
+			put_task(file, unit);
+		} else {
+			putc_unlocked('\n', file);
+		}
 	}
 	text_count_notes(file, results, unit);
 }
@@ -96,25 +138,34 @@ static void text_location(FILE *file, const struct location *location,
 		fprintf(file, " %s:%u", location->file, location->line);
 }
 
+static void put_columns(FILE *file, const struct results *results, const struct options *options)
+{
+	char lead = '#';
+
+	for (size_t event = 0; event < results->nr_events; event++) {
+		if (results->events[event].period) {
+			putc_unlocked(lead, file);
+			put(file, "     counts   %self    %cum ");
+			lead = ' ';
+		}
+	}
+	put(file, options->resolve ? "         code addr symbol\n" : "         code addr\n");
+}
+
 void text_rows(FILE *file, const struct results *results, const struct table *profile,
 	       const struct options *options)
 {
-	uint64_t *const so_far = allocate(results->nr_events, sizeof(*so_far));
 	struct histogram histogram;
 	char text[COUNT_TEXT_SIZE];
-	const char *lead = "#";
+	uint64_t *so_far;
 	size_t shown;
 
+	put_columns(file, results, options);
+	if (!profile->count)
+		return;
+	so_far = allocate(results->nr_events, sizeof(*so_far));
 	histogram_build(&histogram, results, profile, options->per_function);
 	shown = histogram_shown(&histogram, options->show_top, options->cumulative_limit);
-	for (size_t event = 0; event < results->nr_events; event++) {
-		if (results->events[event].period) {
-			fprintf(file, "%s%11s %7s %7s ", lead, "counts", "%self", "%cum");
-			lead = " ";
-		}
-	}
-	fprintf(file, "%18s%s\n", "code addr", options->resolve ? " symbol" : "");
-
 	for (const struct row *row = histogram.rows; shown--; row++) {
 		for (size_t event = 0; event < results->nr_events; event++) {
 			if (!results->events[event].period)
@@ -141,23 +192,29 @@ void text_profile(FILE *file, const struct results *results, const struct unit *
 {
 	struct notes notes = {};
 
+	put(file, "# results for ");
 	if (unit->kind == UNIT_TASK)
-		fprintf(file, "# results for %s (%u,%u,%u)\n", unit->command, unit->pid, unit->tid,
-			unit->parent);
+		put_task(file, unit);
 	else if (unit->kind == UNIT_CPU)
-		fprintf(file, "# results for CPU%u\n", unit->cpu);
+		fprintf(file, "CPU%u\n", unit->cpu);
 	else if (results->nr_runs > 1)
-		fprintf(file, "# results for %zu runs\n", results->nr_runs);
+		fprintf(file, "%zu runs\n", results->nr_runs);
 	else
-		fprintf(file, "# results for %s\n", results->runs[0].command);
-	fprintf(file, "# total samples: %" PRIu64 "\n", unit_samples(unit, NONE));
-	fprintf(file, "# lost samples%s: %" PRIu64 "\n",
-		unit->kind == UNIT_TOTAL ? "" : " in the whole run",
-		results_loss(results, LOST_SAMPLES));
-	for (size_t i = 0; i < results->nr_events; i++)
-		if (results->events[i].period)
-			fprintf(file, "# sampled: %s, every %" PRIu64 "\n", results->events[i].name,
-				results->events[i].period);
+		fprintf(file, "%s\n", results->runs[0].command);
+	put(file, "# total samples: ");
+	put_number(file, unit_samples(unit, NONE));
+	put(file, unit->kind == UNIT_TOTAL ? "\n# lost samples: " :
+					     "\n# lost samples in the whole run: ");
+	put_number(file, results_loss(results, LOST_SAMPLES));
+	for (size_t i = 0; i < results->nr_events; i++) {
+		if (!results->events[i].period)
+			continue;
+		put(file, "\n# sampled: ");
+		put(file, results->events[i].name);
+		put(file, ", every ");
+		put_number(file, results->events[i].period);
+	}
+	putc_unlocked('\n', file);
 	notes_on_counts(&notes, results, unit);
 	notes_on_profile(&notes, results, unit);
 	text_notes(file, &notes);

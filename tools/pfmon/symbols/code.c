@@ -44,7 +44,7 @@ static char *clean_path(const char *path)
 		return format_string("[anonymous]");
 	if (length > ending && !strcmp(path + length - ending, DELETED))
 		return format_string("%.*s", (int)(length - ending), path);
-	return format_string("%s", path);
+	return copy_string(path);
 }
 
 static uint64_t ns_of(struct timespec time)
@@ -131,7 +131,7 @@ void code_seek_file(struct code *code, struct module *module, pid_t pid, uint64_
 	if (module->sought || !is_file(module) || !code->options->resolve)
 		return;
 	module->sought = true;
-	if (!try_file(module, format_string("%s", module->path)) &&
+	if (!try_file(module, copy_string(module->path)) &&
 	    !try_file(module, format_string("/proc/%d/root%s", pid, module->path)) &&
 	    !try_file(module, format_string("/proc/%d/exe", pid)))
 		try_file(module, procfs_mapped_file(pid, address));
