@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A summed context claims no target, so other contexts can be there too. */
+/* Summed and gated contexts on one target. */
 #include "lib/family.h"
 #include "lib/sampling.h"
 #include "lib/self.h"
@@ -55,8 +55,9 @@ TEST_F(beside, each_counts_its_own_stretch_whichever_came_first)
 	}
 }
 
-TEST_F(beside, the_gated_one_keeps_its_claim)
+TEST_F(beside, only_the_gated_one_takes_a_place)
 {
+	take_places(gettid(), 0, PLACES - 1);
 	ASSERT_EQ(0, load_self(self->gated));
 	ASSERT_EQ(0, load_self(self->summed));
 	ASSERT_EQ(0, pfm_unload_context(self->summed));

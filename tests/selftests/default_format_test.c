@@ -135,6 +135,7 @@ TEST(mapping_keeps_the_context_alive)
 	const int fd = default_context(0, PAGE, PERIOD);
 	const struct pfm_dfl_smpl_hdr *hdr = map_default(fd, PAGE);
 
+	take_places(worker->pid, 0, PLACES - 1);
 	monitor(fd, worker->pid);
 	close(fd);
 	worker_run(worker, 5000);

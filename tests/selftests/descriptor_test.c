@@ -196,12 +196,13 @@ TEST(f_setsig_names_the_descriptor_that_set_o_async)
 	EXPECT_TRUE(last_signal.si_band & POLLIN);
 }
 
-TEST(last_close_frees_the_thread_at_once)
+TEST(last_close_frees_its_place_at_once)
 {
 	const int fd = loaded_context();
 	const int copy = MUST(or_errno(dup(fd)));
 	const int next = counting_context(0);
 
+	take_places(gettid(), 0, PLACES - 1);
 	ASSERT_EQ(0, pfm_start(fd, NULL));
 	ASSERT_EQ(0, close(fd));
 	EXPECT_EQ(-EEXIST, load_self(next));

@@ -238,10 +238,11 @@ TEST_F(calls, load_ebusy_when_loaded)
 	EXPECT_EQ(-EBUSY, load_self(self->fd));
 }
 
-TEST_F(calls, load_eexist_until_the_other_unloads)
+TEST_F(calls, load_eexist_until_another_unloads)
 {
 	const int other = counting_context(0);
 
+	take_places(gettid(), 0, PLACES - 1);
 	ASSERT_EQ(0, load_self(self->fd));
 	EXPECT_EQ(-EEXIST, load_self(other));
 	ASSERT_EQ(0, pfm_unload_context(self->fd));
@@ -250,7 +251,7 @@ TEST_F(calls, load_eexist_until_the_other_unloads)
 
 TEST_F(calls, load_eexist_with_no_counter_enabled)
 {
-	ASSERT_EQ(0, load_self(MUST(create_context(0))));
+	take_places(gettid(), 0, PLACES);
 	EXPECT_EQ(-EEXIST, load_self(self->fd));
 }
 
@@ -259,7 +260,7 @@ TEST_F(calls, load_einval_absent_set_leaves_no_trace)
 	const struct pfarg_load load = { .load_pid = gettid(), .load_set = 1 };
 
 	EXPECT_EQ(-EINVAL, pfm_load_context(self->fd, &load));
-	EXPECT_EQ(0, load_self(counting_context(0)));
+	take_places(gettid(), 0, PLACES);
 }
 
 TEST_F(calls, load_einval_blocking_oneself)

@@ -10,9 +10,8 @@
 #include "lib/accounts.h"
 #include "lib/cgroup.h"
 #include "lib/fail_nth.h"
+#include "lib/following.h"
 #include "lib/racing.h"
-#include "lib/sampling.h"
-#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define ROUNDS 100
@@ -107,6 +106,55 @@ static int inheriting_and_loaded(void)
 	return fd;
 }
 
+static int with_software(void)
+{
+	const int fd = with_sets();
+
+	count_event(fd, software_event(0, PMD_SOFT, PFM_SW_TASK_CLOCK));
+	count_event(fd, software_event(1, PMD_SOFT, PFM_SW_PAGE_FAULTS));
+	return fd;
+}
+
+static int following_all(void)
+{
+	const struct pfm_ring_arg rings = {
+		.ring_size = SMALLEST_RING,
+		.flags = PFM_RING_FL_RECORDS,
+		.max_frames = 8,
+	};
+	const int fd = sampling_follower(PFM_FL_PROCESS | PFM_FL_THREAD_COUNTS | PFM_FL_ROTATE,
+					 rings, BIT(40));
+
+	MUST(create_set(fd, 1, 0, 0));
+	count_event(fd, software_event(1, PMD_SOFT, PFM_SW_PAGE_FAULTS));
+	return fd;
+}
+
+static int following_all_and_loaded(void)
+{
+	const int fd = following_all();
+
+	MUST(load_self(fd));
+	return fd;
+}
+
+static int with_a_thread_to_report(void)
+{
+	const int fd = following_context(PFM_FL_THREAD_COUNTS);
+
+	monitor(fd, worker->pid);
+	worker_run(worker, ROUNDS);
+	return fd;
+}
+
+static int with_a_report(void)
+{
+	const int fd = with_a_thread_to_report();
+
+	MUST(report_threads(fd));
+	return fd;
+}
+
 static int with_a_message(void)
 {
 	const int fd = notifying_context(0, 1000);
@@ -164,6 +212,24 @@ static int create_with_rings(int unused)
 	return create_ring(0, &arg);
 }
 
+static int create_following(int unused)
+{
+	static char refusal[PFM_REFUSAL_LEN];
+	const struct pfm_ring_arg arg = { .ring_size = SMALLEST_RING,
+					  .flags = PFM_RING_FL_RECORDS };
+	const struct pfarg_ctx ctx = {
+		.ctx_flags = PFM_FL_STRICT | PFM_FL_INHERIT | PFM_FL_THREAD_COUNTS,
+		.ctx_refusal = (uintptr_t)refusal,
+	};
+	int result;
+
+	refusal[0] = '\0';
+	result = pfm_create_context(&ctx, PFM_RING_NAME, &arg, sizeof(arg));
+	if (result == -ENOMEM && !refusal[0])
+		fail("a strict creation has failed with no text");
+	return result;
+}
+
 static int create_sharing(int fd)
 {
 	const struct pfm_ring_arg arg = {
@@ -203,6 +269,24 @@ static int write_pmd1(int fd)
 	for (int i = 0; i < MANY; i++)
 		pmds[i] = (struct pfarg_pmd){ .reg_num = 1, .reg_value = 42 };
 	return pfm_write_pmds(fd, pmds, MANY);
+}
+
+static int name_events(int fd)
+{
+	struct pfarg_event events[MANY];
+
+	for (int i = 0; i < MANY; i++)
+		events[i] = software_event(0, PMD_SOFT, PFM_SW_TASK_CLOCK);
+	return write_events(fd, events, MANY);
+}
+
+/* 0 if it has taken one. */
+static int read_a_thread(int fd)
+{
+	struct pfm_thread_counts counts;
+	const int n = read_threads(fd, &counts, 1);
+
+	return n ? n < 0 ? n : 0 : -ENODATA;
 }
 
 /* Only two are new, which is far quicker to sweep. */
@@ -329,6 +413,16 @@ static bool queue_is_empty(int fd)
 	return !status_of(fd).unread_messages;
 }
 
+static bool event_is_named(int fd)
+{
+	return strstr(fdinfo_of(fd), "pfm-event:");
+}
+
+static bool report_is_queued_or_counted_lost(int fd)
+{
+	return !read_a_thread(fd) + status_of(fd).lost_threads == 1;
+}
+
 static bool signals_are_on(int fd)
 {
 	return status_of(fd).flags & PFM_STATUS_SIGNALS_ON;
@@ -341,6 +435,7 @@ static const struct path {
 	bool (*took_effect)(int fd);
 	bool unexplained; /* there is no context to keep a reason, or it is not ours to give */
 	bool whole_cpu;
+	bool never_fails;
 } paths[] = {
 	{ "create", nothing, create_plain, .unexplained = true },
 	{ "create cpu", nothing, create_for_a_cpu, .unexplained = true, .whole_cpu = true },
@@ -349,6 +444,8 @@ static const struct path {
 	{ "create rings", nothing, create_with_rings, .unexplained = true },
 	{ "create sharer", with_rings, create_sharing, .unexplained = true },
 	{ "create ioctl", nothing, create_by_ioctl, .unexplained = true },
+	{ "create follower", nothing, create_following, .unexplained = true },
+	{ "write events", plain, name_events, event_is_named },
 	{ "write pmcs", monitoring, write_pmc1, pmd1_counts },
 	{ "write pmds", monitoring, write_pmd1, pmd1_is_written },
 	{ "create sets", plain, create_sets, last_set_exists },
@@ -359,6 +456,13 @@ static const struct path {
 	{ "load elsewhere", used_before, load_on_worker, is_loaded },
 	{ "load cpu", for_a_cpu, load_on_cpu, is_loaded, .whole_cpu = true },
 	{ "load inheriting", inheriting, load_self, is_loaded },
+	{ "load software", with_software, load_self, is_loaded },
+	{ "load process", following_all, load_self, is_loaded },
+	{ "report threads", with_a_thread_to_report, report_threads,
+	  report_is_queued_or_counted_lost, .never_fails = true },
+	{ "read threads", with_a_report, read_a_thread },
+	{ "unload follower", with_a_thread_to_report, pfm_unload_context,
+	  report_is_queued_or_counted_lost, .never_fails = true },
 	{ "start", loaded, start_set_0 },
 	{ "status", loaded, get_status },
 	{ "read", with_a_message, read_message, queue_is_empty },
@@ -366,6 +470,7 @@ static const struct path {
 	{ "mmap view", with_view, map_the_view, .unexplained = true },
 	{ "signals", plain, ask_for_signals, signals_are_on, .unexplained = true },
 	{ "inherit", inheriting_and_loaded, have_a_child, .unexplained = true },
+	{ "follow", following_all_and_loaded, have_a_child, .unexplained = true },
 };
 
 /* What follows a failure.  Each of these would tidy up what the others have to cope with. */
@@ -532,7 +637,7 @@ static void sweep(struct __test_metadata *_metadata, const struct path *path, en
 	} while (outcome != UNDISTURBED);
 
 	TH_LOG("%s: %d points, of which %d fail the call", path->name, nth - 1, failures);
-	EXPECT_LT(0, failures);
+	EXPECT_LT(0, path->never_fails ? nth - 1 : failures);
 }
 
 /* One test for all paths, since the cgroup takes seconds to get back what RCU frees. */

@@ -139,13 +139,9 @@ TEST_F_TIMEOUT(race, a_child_has_all_the_counters_or_none, RACE_TIMEOUT)
 	for (__u64 i = 0; i < with_effort(3); i++) {
 		const int fd = twin_context();
 		struct family *family = found_family(-1);
-		int err;
 
 		pause_at_random(&self->seed);
-		do {
-			err = load_on(fd, family->parent);
-		} while (err == -EAGAIN);
-		ASSERT_EQ(0, err);
+		ASSERT_EQ(0, load_on(fd, family->parent));
 		ASSERT_EQ(0, pfm_start(fd, NULL));
 		end_family(family);
 		EXPECT_COUNT(read_pmd(fd, 0, 0), read_pmd(fd, 0, 1));
@@ -159,17 +155,13 @@ TEST_F_TIMEOUT(race, a_child_has_all_the_rotating_sets_or_none, RACE_TIMEOUT)
 	for (__u64 i = 0; i < with_effort(3); i++) {
 		const int fd = counting_context(PFM_FL_INHERIT | PFM_FL_ROTATE);
 		struct family *family;
-		int err;
 
 		/* The empty sets between the two make the load long. */
 		for (int set = 1; set <= LAST_SET; set++)
 			MUST(create_set(fd, set, 0, 0));
 		count_on(fd, LAST_SET, 0, INSTRUCTIONS, USER);
 		family = found_family(-1);
-		do {
-			err = load_on(fd, family->parent);
-		} while (err == -EAGAIN);
-		ASSERT_EQ(0, err);
+		ASSERT_EQ(0, load_on(fd, family->parent));
 		ASSERT_EQ(0, pfm_start(fd, NULL));
 		end_family(family);
 		/* The sets start one after another, but long before the children's loops. */

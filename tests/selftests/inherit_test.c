@@ -300,7 +300,7 @@ TEST(einval_with_flags_that_contradict_it)
 	EXPECT_EQ(-EINVAL, create_context(PFM_FL_INHERIT | PFM_FL_USER_READ));
 }
 
-TEST(einval_with_a_format)
+TEST(einval_with_the_default_format)
 {
 	const struct pfarg_ctx ctx = { .ctx_flags = PFM_FL_INHERIT };
 	const struct pfm_dfl_smpl_arg arg = { .buf_size = 4096 };
@@ -308,7 +308,7 @@ TEST(einval_with_a_format)
 	EXPECT_EQ(-EINVAL, pfm_create_context(&ctx, PFM_DFL_SMPL_NAME, &arg, sizeof(arg)));
 }
 
-TEST(einval_for_an_armed_pmd)
+TEST(einval_for_an_armed_pmd_without_rings)
 {
 	const int fd = counting_context(PFM_FL_INHERIT);
 	const struct pfarg_pmd notifying = { .reg_flags = PFM_REGFL_OVFL_NOTIFY };

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The header against the numbers that existing perfmon2 programs were compiled with. */
+#include <linux/perf_event.h>
+
 #include "lib/support.h"
 #include "../kselftest_harness.h"
 
@@ -10,6 +12,47 @@ TEST(pfarg_ctx)
 	EXPECT_EQ(64, sizeof(arg));
 	EXPECT_EQ(0, offsetof(struct pfarg_ctx, ctx_flags));
 	EXPECT_EQ(4, sizeof(arg.ctx_flags));
+	EXPECT_EQ(8, offsetof(struct pfarg_ctx, ctx_refusal));
+}
+
+TEST(pfarg_event)
+{
+	EXPECT_EQ(48, sizeof(struct pfarg_event));
+	EXPECT_EQ(2, offsetof(struct pfarg_event, reg_set));
+	EXPECT_EQ(4, offsetof(struct pfarg_event, source));
+	EXPECT_EQ(6, offsetof(struct pfarg_event, levels));
+	EXPECT_EQ(8, offsetof(struct pfarg_event, code));
+	EXPECT_EQ(16, offsetof(struct pfarg_event, extra));
+}
+
+/* A reader takes these from either kind before it knows which it has. */
+TEST(pfm_ring_record)
+{
+	EXPECT_EQ(96, sizeof(struct pfm_ring_record));
+	EXPECT_EQ(96, offsetof(struct pfm_ring_record, name));
+	EXPECT_EQ(offsetof(struct pfm_ring_entry, flags), offsetof(struct pfm_ring_record, flags));
+	EXPECT_EQ(offsetof(struct pfm_ring_entry, pid), offsetof(struct pfm_ring_record, pid));
+	EXPECT_EQ(offsetof(struct pfm_ring_entry, tid), offsetof(struct pfm_ring_record, tid));
+	EXPECT_EQ(offsetof(struct pfm_ring_entry, time), offsetof(struct pfm_ring_record, time));
+}
+
+TEST(pfm_thread_counts)
+{
+	EXPECT_EQ(512, sizeof(struct pfm_thread_counts));
+	EXPECT_EQ(16, offsetof(struct pfm_thread_counts, born));
+	EXPECT_EQ(48, offsetof(struct pfm_thread_counts, values));
+	EXPECT_EQ(304, offsetof(struct pfm_thread_counts, command));
+}
+
+TEST(software_codes_are_perfs)
+{
+	EXPECT_EQ(PERF_COUNT_SW_CPU_CLOCK, PFM_SW_CPU_CLOCK);
+	EXPECT_EQ(PERF_COUNT_SW_TASK_CLOCK, PFM_SW_TASK_CLOCK);
+	EXPECT_EQ(PERF_COUNT_SW_PAGE_FAULTS, PFM_SW_PAGE_FAULTS);
+	EXPECT_EQ(PERF_COUNT_SW_CONTEXT_SWITCHES, PFM_SW_CONTEXT_SWITCHES);
+	EXPECT_EQ(PERF_COUNT_SW_CPU_MIGRATIONS, PFM_SW_CPU_MIGRATIONS);
+	EXPECT_EQ(PERF_COUNT_SW_PAGE_FAULTS_MIN, PFM_SW_MINOR_FAULTS);
+	EXPECT_EQ(PERF_COUNT_SW_PAGE_FAULTS_MAJ, PFM_SW_MAJOR_FAULTS);
 }
 
 TEST(pfarg_pmc)

@@ -103,13 +103,12 @@ static void run_unload(struct racer *racer)
 static void run_load(struct racer *racer)
 {
 	const struct scene *scene = racer->scene;
-	const int taken = scene->stream == STREAM_CPU ? EBUSY : EEXIST;
 	int err;
 
 	run_unload(racer);
 	err = load_on(racer->successor, scene->target);
 	if (err)
-		err = excuse_exit(racer, excuse(racer, err, taken, LOADS | CLOSES));
+		err = excuse_exit(racer, err);
 	else
 		err = excuse(racer, pfm_start(racer->successor, NULL), EINVAL,
 			     detaching(scene) & ~UNLOADS);
@@ -247,18 +246,24 @@ static void check_end(struct scene *scene, unsigned int traits)
 /* Nothing of the context may be left on the target, nor hold it up. */
 static void check_released(struct scene *scene, unsigned int traits)
 {
-	int fd, err;
+	int fds[PLACES];
 
 	scene_quiet();
 	if (traits & ENDS || scene->stream == STREAM_SELF)
 		return;
 
 	scene_await_lap(scene);
-	fd = counting_context(scene->stream == STREAM_CPU ? PFM_FL_SYSTEM_WIDE : 0);
-	err = load_on(fd, scene->target);
-	if (err)
-		fail("%s: the next load: %s", race_name, strerror(-err));
-	close(fd);
+	for (int i = 0; i < PLACES; i++) {
+		const __u32 flags = scene->stream == STREAM_CPU ? PFM_FL_SYSTEM_WIDE : 0;
+		int err;
+
+		fds[i] = i ? MUST(create_context(flags)) : counting_context(flags);
+		err = load_on(fds[i], scene->target);
+		if (err)
+			fail("%s: a load beside %d others: %s", race_name, i, strerror(-err));
+	}
+	for (int i = 0; i < PLACES; i++)
+		close(fds[i]);
 }
 
 static void check_state(struct scene *scene, unsigned int traits)

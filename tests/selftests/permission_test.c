@@ -253,6 +253,7 @@ TEST(inheriting_monitor_does_not_keep_a_set_uid_program_from_counting)
 	}
 	MUST(or_errno(waitpid(user, NULL, WUNTRACED)));
 	cat = status_of(fd).target;
+	take_places(cat, 0, PLACES - 1);
 	EXPECT_EQ(0, load_on(counting_context(0), cat));
 	EXPECT_EQ(0, pfm_unload_context(fd));
 	EXPECT_EQ(-EEXIST, load_on(counting_context(0), cat));

@@ -4,17 +4,15 @@
  * the status after each turn, and every count to the instruction.
  *
  * Only code of known length is ever counted.  Workers run jobs, and a context on the tester
- * itself is started only around a script of calls that was made up beforehand.
+ * itself is started only within a script of calls that was made up beforehand.  Contexts share
+ * these threads as far as the counters go, and each must behave as if it were alone.
  *
  * Each sequence starts afresh from its own seed.  PERFMON_VERBOSE prints all that it does.
  */
-#include <sched.h>
-#include <sys/wait.h>
-
+#include "lib/crew.h"
 #include "lib/deed.h"
 #include "lib/sampling.h"
 #include "lib/self.h"
-#include "lib/worker.h"
 #include "lib/race_fixture.h"
 
 #define CALLS_IN_SEQUENCE 1000
@@ -26,7 +24,15 @@
 #define LONGEST_SCRIPT 12
 /* Too few for a ring to get three quarters full. */
 #define MOST_IN_TURN (24 * DEED_SHORTEST_PERIOD)
-#define MOST_DEEDS (2 * LONGEST_SCRIPT + 4)
+#define MOST_PAGES 12
+#define MOST_STEPS (LONGEST_SCRIPT + SLOTS - 1)
+#define MOST_DEEDS (2 * MOST_STEPS + 4)
+
+/* What is done to one context between two looks at its status. */
+struct turn {
+	int nr_deeds;
+	struct deed deeds[MOST_DEEDS];
+};
 
 struct slot {
 	struct oracle model;
@@ -35,27 +41,22 @@ struct slot {
 	void *mapping;
 	size_t mapping_size;
 	__u64 signals, ring_samples;
-};
-
-/* What is done to one context between two looks at its status. */
-struct turn {
-	int nr_deeds;
-	struct deed deeds[MOST_DEEDS];
+	struct turn *turn;
 };
 
 static struct slot slots[SLOTS];
-static struct worker *workers[WORKERS];
-static struct turn *turn; /* shared with children */
+static struct member *founder, *workers[WORKERS];
+static struct turn *turns; /* shared with children */
 static __u64 sequence, seed;
 static bool verbose;
 
 static struct {
-	__u64 calls, refusals, others, overflows, late_overflows;
+	__u64 calls, refusals, others, overflows, late_overflows, in_company, faults;
 } totals;
 
-static struct deed *add_deed(int kind, int n, long result)
+static struct deed *add_deed(struct slot *slot, int kind, int n, long result)
 {
-	struct deed *deed = &turn->deeds[turn->nr_deeds++];
+	struct deed *deed = &slot->turn->deeds[slot->turn->nr_deeds++];
 
 	deed->kind = kind;
 	deed->flaw = FLAW_NONE;
@@ -87,6 +88,11 @@ static __u64 stored(struct slot *slot)
 	return slot->ring_samples;
 }
 
+static int signal_of(const struct slot *slot)
+{
+	return OVERFLOW_SIGNAL + (slot - slots);
+}
+
 /* The signal stays blocked, so that it can be counted. */
 static void collect_signals(struct slot *slot)
 {
@@ -94,7 +100,7 @@ static void collect_signals(struct slot *slot)
 	sigset_t set;
 
 	sigemptyset(&set);
-	sigaddset(&set, OVERFLOW_SIGNAL);
+	sigaddset(&set, signal_of(slot));
 	while (sigtimedwait(&set, NULL, &no_wait) > 0)
 		slot->signals++;
 }
@@ -116,6 +122,7 @@ static void compare_status(struct verdict *verdict, const struct pfm_status *mod
 	verdict_compare(verdict, "lost_messages", model->lost_messages, kernel->lost_messages);
 	verdict_compare(verdict, "ignored_wraps", model->ignored_wraps, kernel->ignored_wraps);
 	verdict_compare(verdict, "throttles", model->throttles, kernel->throttles);
+	verdict_compare(verdict, "time_yielded", model->time_yielded, kernel->time_yielded);
 	verdict_compare(verdict, "refusal_errno", model->refusal_errno, kernel->refusal_errno);
 	verdict_compare(verdict, "refusal_element", model->refusal_element,
 			kernel->refusal_element);
@@ -129,8 +136,8 @@ static struct verdict replay(struct slot *slot, const struct pfm_status *status,
 
 	*model = slot->model;
 	model->late_overflow = late_overflow;
-	for (int i = 0; i < turn->nr_deeds; i++)
-		deed_judge(&turn->deeds[i], model, &verdict);
+	for (int i = 0; i < slot->turn->nr_deeds; i++)
+		deed_judge(&slot->turn->deeds[i], model, &verdict);
 
 	compare_status(&verdict, &model->status, status);
 	verdict_compare(&verdict, "signals", model->signals, slot->signals);
@@ -143,8 +150,8 @@ static void print_turn(const struct slot *slot)
 	fprintf(stderr, "# context %td, flags %#x, format %d, state %u, set %u\n", slot - slots,
 		slot->model.status.ctx_flags, slot->model.format, slot->model.status.state,
 		slot->model.status.active_set);
-	for (int i = 0; i < turn->nr_deeds; i++)
-		deed_print(&turn->deeds[i]);
+	for (int i = 0; i < slot->turn->nr_deeds; i++)
+		deed_print(&slot->turn->deeds[i]);
 }
 
 static void end_turn(struct slot *slot)
@@ -170,15 +177,16 @@ static void end_turn(struct slot *slot)
 
 	totals.late_overflows += !!late;
 	totals.overflows += model.status.overflows - slot->model.status.overflows;
+	totals.faults += model.faults - slot->model.faults;
 	slot->model = model;
 	if (status.state == PFM_STATE_UNLOADED)
 		slot->host = NOBODY;
-	turn->nr_deeds = 0;
+	slot->turn->nr_deeds = 0;
 }
 
 static void end_turn_with_counts(struct slot *slot)
 {
-	struct deed *deed = add_deed(PFM_CALL_READ_PMDS, 0, 0);
+	struct deed *deed = add_deed(slot, PFM_CALL_READ_PMDS, 0, 0);
 
 	deed_read_all(deed, &slot->model);
 	perform(deed, slot->fd);
@@ -192,16 +200,45 @@ static void count_deed(const struct deed *deed)
 	totals.others += deed->kind >= DEED_READ;
 }
 
-static struct slot *guest_of(int host)
+/* In the soak, a context on the CPU may have the other counters. */
+static int usable_counters(void)
 {
-	for (struct slot *slot = slots; slot < slots + SLOTS; slot++) {
-		if (slot->host == host)
-			return slot;
-	}
-	return NULL;
+	return machine_is_shared() ? ORACLE_COUNTERS : pmu()->nr_general;
 }
 
-static void aim_load(struct deed *deed, const struct slot *slot, int host)
+static bool has_room(int host, const struct slot *newcomer)
+{
+	int needed = 0;
+
+	for (struct slot *slot = slots; slot < slots + SLOTS; slot++)
+		needed += slot == newcomer || slot->host == host ? slot->model.nr_regs : 0;
+	return needed <= usable_counters();
+}
+
+static int pick_host(const struct slot *slot)
+{
+	const int first = random_below(&seed, WORKERS + 1);
+
+	if (one_in(&seed, 20))
+		return NOBODY;
+	for (int i = 0; i <= WORKERS; i++)
+		if (has_room((first + i) % (WORKERS + 1), slot))
+			return (first + i) % (WORKERS + 1);
+	return NOBODY;
+}
+
+/* Returns how many there are. */
+static int list_guests(int host, struct slot *guests[SLOTS])
+{
+	int count = 0;
+
+	for (struct slot *slot = slots; slot < slots + SLOTS; slot++)
+		if (slot->host == host)
+			guests[count++] = slot;
+	return count;
+}
+
+static void aim_load(struct deed *deed, int host)
 {
 	if (host == NOBODY) {
 		deed->sent.load.load_pid = NO_SUCH_THREAD;
@@ -209,43 +246,62 @@ static void aim_load(struct deed *deed, const struct slot *slot, int host)
 		return;
 	}
 	deed->sent.load.load_pid = host == TESTER ? getpid() : workers[host]->pid;
-	deed->target = (host == TESTER ? TARGET_IS_CALLER : 0) |
-		       (guest_of(host) && guest_of(host) != slot ? TARGET_IS_TAKEN : 0);
+	deed->target = host == TESTER ? TARGET_IS_CALLER : 0;
 }
 
-static void run_script(struct slot *slot)
+static void add_runs(struct slot **guests, int count, int instructions)
 {
-	const int length = 1 + random_below(&seed, LONGEST_SCRIPT);
+	for (int i = 0; i < count; i++)
+		add_deed(guests[i], DEED_RUN, instructions, 0);
+}
+
+/* The steps go to any context on the tester, and the last ones stop all but the first. */
+static void run_script(struct slot *first)
+{
+	struct slot *guests[SLOTS];
+	const int nr_guests = list_guests(TESTER, guests);
+	const int length = 1 + random_below(&seed, LONGEST_SCRIPT) + nr_guests - 1;
 	const int longest_spin = MOST_IN_TURN / length / SHORT_LENGTH - STEP_LENGTH;
-	int instructions = RUN_INSTRUCTIONS_BEFORE_LOOP;
-	struct deed *deeds[LONGEST_SCRIPT];
-	struct step steps[LONGEST_SCRIPT];
-	int err;
+	int instructions = RUN_INSTRUCTIONS_BEFORE_LOOP, stopped = 0, err;
+	struct deed *deeds[MOST_STEPS];
+	struct step steps[MOST_STEPS];
 
-	count_deed(add_deed(PFM_CALL_START, 0, 0));
+	count_deed(add_deed(first, PFM_CALL_START, 0, 0));
 	for (int i = 0; i < length; i++) {
-		const int kind = one_in(&seed, 5) ? PFM_CALL_RESTART :
-						    deed_random_kind(&slot->model, &seed);
+		const bool ending = i > length - nr_guests;
+		struct slot *slot = guests[random_below(&seed, nr_guests)];
+		int kind = one_in(&seed, 5) ? PFM_CALL_RESTART :
+					      deed_random_kind(&slot->model, &seed);
 
-		add_deed(DEED_RUN, instructions + STEP_LENGTH_TO_CALL, 0);
-		deeds[i] = add_deed(kind, 0, 0);
-		deed_invent(deeds[i], kind, &slot->model, &seed);
+		if (ending) {
+			stopped += guests[stopped] == first;
+			slot = guests[stopped++];
+			kind = PFM_CALL_STOP;
+		}
+		add_runs(guests, nr_guests, instructions + STEP_LENGTH_TO_CALL);
+		deeds[i] = add_deed(slot, kind, 0, 0);
+		if (!ending)
+			deed_invent(deeds[i], kind, &slot->model, &seed);
 		if (kind == PFM_CALL_LOAD_CONTEXT)
-			aim_load(deeds[i], slot, TESTER);
+			aim_load(deeds[i], TESTER);
 		steps[i] = deed_step(deeds[i], slot->fd);
 		steps[i].spin = 1 + random_below(&seed, longest_spin);
 		instructions = STEP_LENGTH - STEP_LENGTH_TO_CALL + SHORT_LENGTH * steps[i].spin +
 			       (kind == DEED_RAISE ? TALLY_INSTRUCTIONS : 0);
 	}
-	add_deed(DEED_RUN, instructions + RUN_INSTRUCTIONS - RUN_INSTRUCTIONS_BEFORE_LOOP, 0);
+	add_runs(guests, nr_guests, instructions + RUN_INSTRUCTIONS - RUN_INSTRUCTIONS_BEFORE_LOOP);
 
-	err = run_counted(slot->fd, loop_script, length, steps);
-	count_deed(add_deed(PFM_CALL_STOP, 0, err));
+	/* After a fork, the handler's write would be a fault. */
+	signal_tally = 0;
+	err = run_counted(first->fd, loop_script, length, steps);
+	count_deed(add_deed(first, PFM_CALL_STOP, 0, err));
 	for (int i = 0; i < length; i++) {
 		deeds[i]->result = steps[i].result;
 		count_deed(deeds[i]);
 	}
-	end_turn_with_counts(slot);
+	totals.in_company += nr_guests > 1;
+	for (int i = 0; i < nr_guests; i++)
+		end_turn_with_counts(guests[i]);
 }
 
 /* A child shares the descriptor, and then closes it by exiting. */
@@ -265,16 +321,16 @@ static void perform_in_child(struct deed *deed, int fd)
 static void make_call(struct slot *slot)
 {
 	const int kind = deed_random_kind(&slot->model, &seed);
-	const int host = one_in(&seed, 20) ? NOBODY : (int)random_below(&seed, WORKERS + 1);
+	const int host = pick_host(slot);
 	struct deed *deed;
 
 	if (kind == PFM_CALL_START && slot->host == TESTER)
 		return run_script(slot);
 
-	deed = add_deed(kind, 0, 0);
+	deed = add_deed(slot, kind, 0, 0);
 	deed_invent(deed, kind, &slot->model, &seed);
 	if (kind == PFM_CALL_LOAD_CONTEXT)
-		aim_load(deed, slot, host);
+		aim_load(deed, host);
 
 	if (kind != PFM_CALL_LOAD_CONTEXT && one_in(&seed, 300))
 		perform_in_child(deed, slot->fd);
@@ -286,68 +342,91 @@ static void make_call(struct slot *slot)
 	end_turn(slot);
 }
 
-/* Returns the number of restarts that it took. */
-static int see_through(const struct slot *slot, int options)
+static bool blocks(const struct slot *slot)
 {
-	const bool blocks = slot->model.status.ctx_flags & PFM_FL_NOTIFY_BLOCK;
-	int restarts = 0;
-	bool over;
+	return slot->model.status.ctx_flags & PFM_FL_NOTIFY_BLOCK;
+}
+
+static bool any_blocks(struct slot **guests, int count)
+{
+	return count && (blocks(*guests) || any_blocks(guests + 1, count - 1));
+}
+
+/* Each job's result is the number of restarts that its context has needed. */
+static void see_through(struct member *worker, struct slot **guests, struct deed **jobs, int count)
+{
+	bool over, restarted;
+
+	if (!any_blocks(guests, count))
+		return crew_wait(worker);
 
 	do {
-		over = MUST(or_errno(waitpid(workers[slot->host]->pid, NULL,
-					     options | (blocks ? WNOHANG : 0))));
-		if (blocks && (status_of(slot->fd).flags & PFM_STATUS_RESTART_OWED))
-			restarts += !MUST(pfm_restart(slot->fd));
-		else if (!over)
+		over = crew_rests(worker);
+		restarted = false;
+		for (int i = 0; i < count; i++) {
+			if (!blocks(guests[i]) ||
+			    !(status_of(guests[i]->fd).flags & PFM_STATUS_RESTART_OWED))
+				continue;
+			jobs[i]->result += !MUST(pfm_restart(guests[i]->fd));
+			restarted = true;
+		}
+		if (!over && !restarted)
 			usleep(50);
 	} while (!over);
-	return restarts;
 }
 
-static void run_job(struct slot *slot)
+static void run_job(int host)
 {
-	const __u32 rounds = 1 + random_below(&seed, MOST_IN_TURN / 4);
 	const unsigned long cpus = 1 + random_below(&seed, 3);
+	struct act *order = crew_order(workers[host]);
+	struct slot *guests[SLOTS];
+	const int nr_guests = list_guests(host, guests);
+	struct deed *jobs[SLOTS];
 
 	if (one_in(&seed, 8))
-		MUST(or_errno(sched_setaffinity(workers[slot->host]->pid, sizeof(cpus),
+		MUST(or_errno(sched_setaffinity(workers[host]->pid, sizeof(cpus),
 						(const cpu_set_t *)&cpus)));
-	worker_release(workers[slot->host], rounds);
-	count_deed(add_deed(DEED_RUN, JOB_INSTRUCTIONS(rounds), see_through(slot, WUNTRACED)));
-	end_turn_with_counts(slot);
-}
+	order->spin = random_below(&seed, MOST_IN_TURN / SPIN_LENGTH);
+	order->pages = random_below(&seed, MOST_PAGES + 1);
+	order->address = fresh_pages(order->pages);
+	for (int i = 0; i < nr_guests; i++) {
+		jobs[i] = add_deed(guests[i], DEED_JOB, ORDER_INSTRUCTIONS(order->spin), 0);
+		jobs[i]->sent.pages = order->pages;
+	}
 
-static void kill_worker(struct worker *worker)
-{
-	kill(worker->pid, SIGKILL);
-	wait_for(worker->pid);
-	munmap(worker, sizeof(*worker));
+	crew_release(workers[host]);
+	see_through(workers[host], guests, jobs, nr_guests);
+	count_deed(jobs[0]);
+	totals.in_company += nr_guests > 1;
+	for (int i = 0; i < nr_guests; i++)
+		end_turn_with_counts(guests[i]);
 }
 
 static void replace_worker(int host)
 {
-	struct slot *slot = guest_of(host);
+	struct slot *guests[SLOTS];
+	const int nr_guests = list_guests(host, guests);
 
-	if (slot && !(slot->model.status.ctx_flags & PFM_FL_NOTIFY_BLOCK) && one_in(&seed, 2)) {
-		worker_exit(workers[host]);
-		munmap(workers[host], sizeof(*workers[host]));
-		add_deed(DEED_RUN, EXIT_INSTRUCTIONS, 0);
+	if (!any_blocks(guests, nr_guests) && one_in(&seed, 2)) {
+		crew_exit(workers[host]);
+		add_runs(guests, nr_guests, END_INSTRUCTIONS);
 	} else {
-		kill_worker(workers[host]);
+		kill(workers[host]->pid, SIGKILL);
+		crew_bury(workers[host]);
 	}
-	if (slot) {
-		count_deed(add_deed(DEED_EXIT, 0, 0));
-		end_turn_with_counts(slot);
-		slot->host = NOBODY;
+	for (int i = 0; i < nr_guests; i++) {
+		count_deed(add_deed(guests[i], DEED_EXIT, 0, 0));
+		end_turn_with_counts(guests[i]);
+		guests[i]->host = NOBODY;
 	}
-	workers[host] = worker_create(ANY_CPU);
+	workers[host] = crew_spawn(founder, NEW_FORK);
 }
 
 static __u32 random_flags(void)
 {
 	static const __u32 rare[] = { PFM_FL_NOTIFY_BLOCK, PFM_FL_OVFL_NO_MSG, PFM_FL_INHERIT,
 				      PFM_FL_USER_READ,	   PFM_FL_REARM,       PFM_FL_TOTALS,
-				      PFM_FL_CLOEXEC,	   PFM_FL_OVFL_PMD };
+				      PFM_FL_CLOEXEC,	   PFM_FL_OVFL_PMD,    PFM_FL_STRICT };
 	__u32 flags = one_in(&seed, 2) ? PFM_FL_OVFL_INDEX : PFM_FL_OVFL_PMD;
 
 	for (size_t i = 0; i < ARRAY_SIZE(rare); i++)
@@ -380,12 +459,18 @@ static void map_slot(struct slot *slot)
 static bool open_slot(struct slot *slot)
 {
 	const struct pfm_ring_arg rings = { .ring_size = SMALLEST_RING };
-	const enum oracle_format format = one_in(&seed, 2) ? 1 + random_below(&seed, 2) : 0;
-	const int nr_regs = pmu()->nr_general < ORACLE_REGS ? pmu()->nr_general : ORACLE_REGS;
+	const int most_regs = pmu()->nr_general < ORACLE_COUNTERS ? pmu()->nr_general :
+								    ORACLE_COUNTERS;
+	const int nr_regs = 1 + random_below(&seed, most_regs);
 	const __u32 flags = random_flags();
+	enum oracle_format format = one_in(&seed, 2) ? 1 + random_below(&seed, 2) : 0;
 	int expected;
 
-	*slot = (struct slot){ .host = NOBODY };
+	/* random_family_test has those. */
+	if ((flags & PFM_FL_INHERIT) && format == FORMAT_RING)
+		format = FORMAT_NONE;
+
+	*slot = (struct slot){ .host = NOBODY, .turn = &turns[slot - slots] };
 	expected = oracle_create(&slot->model, flags, format, nr_regs);
 	if (format == FORMAT_DEFAULT)
 		slot->fd = create_default(flags, 400 + random_below(&seed, 400));
@@ -401,7 +486,7 @@ static bool open_slot(struct slot *slot)
 
 	MUST(or_errno(fcntl(slot->fd, F_SETFL, O_NONBLOCK)));
 	MUST(or_errno(fcntl(slot->fd, F_SETOWN, getpid())));
-	MUST(or_errno(fcntl(slot->fd, F_SETSIG, OVERFLOW_SIGNAL)));
+	MUST(or_errno(fcntl(slot->fd, F_SETSIG, signal_of(slot))));
 	map_slot(slot);
 	return true;
 }
@@ -439,7 +524,7 @@ static void take_turn(void)
 		/* Long enough for stopped contexts to give their counters back. */
 		sleep_ms(25);
 	} else if (choice < 250 && on_worker) {
-		run_job(slot);
+		run_job(slot->host);
 	} else {
 		make_call(slot);
 	}
@@ -450,8 +535,9 @@ static void run_sequence(void)
 	const __u64 end = totals.calls + CALLS_IN_SEQUENCE;
 
 	seed = sequence;
+	founder = crew_found(ANY_CPU);
 	for (int i = 0; i < WORKERS; i++)
-		workers[i] = worker_create(ANY_CPU);
+		workers[i] = crew_spawn(founder, NEW_FORK);
 	for (struct slot *slot = slots; slot < slots + SLOTS;)
 		slot += open_slot(slot);
 
@@ -462,8 +548,7 @@ static void run_sequence(void)
 		end_turn_with_counts(slot);
 		close_slot(slot);
 	}
-	for (int i = 0; i < WORKERS; i++)
-		kill_worker(workers[i]);
+	crew_dismiss();
 }
 
 TEST_F_TIMEOUT(race, sequences_agree_with_the_model, 4 * RACE_TIMEOUT)
@@ -474,9 +559,12 @@ TEST_F_TIMEOUT(race, sequences_agree_with_the_model, 4 * RACE_TIMEOUT)
 		SKIP(return, "the model needs exact counters");
 
 	verbose = getenv("PERFMON_VERBOSE");
-	turn = mmap(NULL, sizeof(*turn), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	ASSERT_NE(MAP_FAILED, turn);
-	block_signal(OVERFLOW_SIGNAL, true);
+	turns = mmap(NULL, SLOTS * sizeof(*turns), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	ASSERT_NE(MAP_FAILED, turns);
+	prefault();
+	for (struct slot *slot = slots; slot < slots + SLOTS; slot++)
+		block_signal(signal_of(slot), true);
 	handle_signal(SIGUSR1, tallying_handler);
 
 	for (sequence = self->seed; sequence < end; sequence++)
@@ -485,6 +573,8 @@ TEST_F_TIMEOUT(race, sequences_agree_with_the_model, 4 * RACE_TIMEOUT)
 	TH_LOG("%llu calls, %llu refused; %llu other operations; %llu overflows, %llu late",
 	       totals.calls, totals.refusals, totals.others, totals.overflows,
 	       totals.late_overflows);
+	TH_LOG("%llu runs under several contexts; %llu faults counted", totals.in_company,
+	       totals.faults);
 	/* Chance cannot explain more. */
 	EXPECT_GE(2 + totals.overflows / 500, totals.late_overflows);
 }

@@ -274,11 +274,12 @@ TEST(thread_without_an_address_space_is_eperm)
 	EXPECT_EQ(-EPERM, load_on(counting_context(0), kthreadd));
 }
 
-TEST(monitored_thread_is_eexist)
+TEST(thread_with_no_place_left_is_eexist)
 {
 	struct worker *worker;
 	const int first = watch(&worker, counting_context(0)), second = counting_context(0);
 
+	take_places(worker->pid, 0, PLACES - 1);
 	EXPECT_EQ(-EEXIST, load_on(second, worker->pid));
 	MUST(pfm_unload_context(first));
 	EXPECT_EQ(0, load_on(second, worker->pid));

@@ -261,7 +261,7 @@ TEST(each_of_the_most_sets_has_a_turn)
 	EXPECT_COUNT(pmu()->nr_general * branches, sum_of_sets(fd, MOST_SETS, 0));
 }
 
-TEST(einval_with_whatever_overflows_or_switches)
+TEST(einval_with_whatever_notifies_or_switches)
 {
 	const int fd = rotating_context(0, 1, 1);
 

@@ -185,10 +185,11 @@ static void *contend_for_the_target(void *data)
 	return NULL;
 }
 
-TEST_F_TIMEOUT(race, one_context_gets_the_thread, RACE_TIMEOUT)
+TEST_F_TIMEOUT(race, one_context_gets_the_last_place, RACE_TIMEOUT)
 {
 	struct crowd crowd = { .worker = worker_create(ANY_CPU), .rounds = with_effort(8) };
 
+	take_places(crowd.worker->pid, 0, PLACES - 1);
 	run_crowd(&crowd, contend_for_the_target);
 	EXPECT_EQ(crowd.rounds, crowd.successes);
 }

@@ -52,6 +52,10 @@ static struct pfm_status agreed(int fd)
 	compare(fd, "pfm-broken-blocks:\t", status.broken_blocks);
 	compare(fd, "pfm-privileged-execs:\t", status.privileged_execs);
 	compare(fd, "pfm-cpu-offlines:\t", status.cpu_offlines);
+	compare(fd, "pfm-time-yielded:\t", status.time_yielded);
+	compare(fd, "pfm-lost-records:\t", status.lost_records);
+	compare(fd, "pfm-lost-threads:\t", status.lost_threads);
+	compare(fd, "pfm-skipped-tasks:\t", status.skipped_tasks);
 	return status;
 }
 

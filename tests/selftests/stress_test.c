@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "lib/following.h"
 #include "lib/race_fixture.h"
 
 #define THREADS 3
@@ -26,10 +27,8 @@ static int documented(int result, const char *call)
 	switch (-result) {
 	case EINVAL:
 	case EBUSY:
-	case EEXIST:
 	case ESRCH:
 	case EPERM:
-	case EAGAIN:
 		return result;
 	default:
 		if (result < 0)
@@ -58,6 +57,7 @@ static int create_any(__u64 *seed, int other)
 		PFM_FL_SYSTEM_WIDE,
 		PFM_FL_NOTIFY_BLOCK,
 		PFM_FL_INHERIT,
+		PFM_FL_INHERIT | PFM_FL_PROCESS | PFM_FL_THREAD_COUNTS,
 		PFM_FL_REARM | PFM_FL_USER_READ | PFM_FL_TOTALS,
 	};
 	const struct pfarg_ctx ctx = { kinds[random_below(seed, ARRAY_SIZE(kinds))] |
@@ -102,6 +102,17 @@ static void program(__u64 *seed, int fd, int set)
 	TRY(pfm_write_pmds(fd, &pmd, 1));
 }
 
+/* In a context that follows threads, it samples. */
+static void add_software_event(__u64 *seed, int fd)
+{
+	const __u64 code = random_below(seed, PFM_SW_MAJOR_FAULTS + 1);
+	const __u64 period = code <= PFM_SW_TASK_CLOCK ? 20 * MILLISECOND : 3;
+	const bool follows = status_of(fd).ctx_flags & PFM_FL_INHERIT;
+
+	if (!TRY(write_event(fd, software_event(0, PMD_SOFT, code))))
+		TRY(arm_pmd(fd, 0, PMD_SOFT, period, follows ? 0 : PFM_REGFL_OVFL_NOTIFY));
+}
+
 static void define_set(__u64 *seed, int fd)
 {
 	const struct pfarg_setdesc set = {
@@ -122,6 +133,8 @@ static void replace(__u64 *seed, int slot)
 	if (fd < 0)
 		return;
 	program(seed, fd, 0);
+	if (one_in(seed, 2))
+		add_software_event(seed, fd);
 	MUST(or_errno(dup2(fd, slot)));
 	close(fd);
 }
@@ -135,7 +148,7 @@ static void load_and_start(int fd, pid_t target)
 }
 
 /* A target that blocks is a child, since a blocked thread could not go on to release it. */
-static void monitor(__u64 *seed, int slot)
+static void monitor_any(__u64 *seed, int slot)
 {
 	const int fd = MUST(or_errno(dup(slot)));
 	const __u32 flags = status_of(fd).ctx_flags;
@@ -175,11 +188,14 @@ static void inspect(__u64 *seed, int fd)
 	struct pollfd ready = { .fd = fd, .events = POLLIN | POLLPRI };
 	struct pfarg_setinfo info = { .set_id = random_below(seed, 2) };
 	struct pfarg_pmd pmd = { .reg_num = random_below(seed, 2) };
+	struct pfm_thread_counts counts[2];
 	char text[2048];
 	int fdinfo;
 
 	TRY(pfm_read_pmds(fd, &pmd, 1));
 	TRY(pfm_getinfo_evtsets(fd, &info, 1));
+	TRY(report_threads(fd));
+	TRY(read_threads(fd, counts, ARRAY_SIZE(counts)));
 	poll(&ready, 1, 0);
 
 	snprintf(text, sizeof(text), "/proc/self/fdinfo/%d", fd);
@@ -220,7 +236,7 @@ static void one_step(__u64 *seed)
 	case 4:
 		return map_briefly(seed, fd);
 	case 5 ... 9:
-		return monitor(seed, fd);
+		return monitor_any(seed, fd);
 	case 10:
 		if (!random_below(seed, 4))
 			monitor_child(seed, fd);

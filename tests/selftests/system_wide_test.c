@@ -115,11 +115,12 @@ TEST_F(cpu, counts_beside_a_thread_context)
 	EXPECT_COUNT(JOB_INSTRUCTIONS(1000) + JOB_INSTRUCTIONS(2000), read_pmd(self->fd, 0, 0));
 }
 
-TEST_F(cpu, second_context_is_ebusy_until_the_first_closes)
+TEST_F(cpu, one_context_too_many_is_ebusy_until_another_closes)
 {
 	const int second = counting_context(PFM_FL_SYSTEM_WIDE);
 
 	MUST(load_on(self->fd, 1));
+	take_places(1, PFM_FL_SYSTEM_WIDE, PLACES - 1);
 	EXPECT_EQ(-EBUSY, load_on(second, 1));
 	EXPECT_EQ(0, load_on(counting_context(PFM_FL_SYSTEM_WIDE), 0));
 	close(self->fd);

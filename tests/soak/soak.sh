@@ -11,7 +11,8 @@ case ${1-} in
 '' | *[!0-9]*) echo "usage: soak.sh SECONDS" >&2 && exit 2 ;;
 esac
 
-selftests="pair_race self_race sharing_race inherit_race random stress fault_injection flood"
+selftests="pair_race self_race sharing_race inherit_race follow_race random random_family stress
+	fault_injection flood"
 sysfs=/sys/kernel/perfmon
 end=$(($(date +%s) + $1))
 work=$(mktemp -d)
@@ -33,7 +34,8 @@ run_once()
 		;;
 	# Ten races, or one sequence.  Short runs let the soak end on time.
 	pair_race | random) PERFMON_EFFORT=13 "$work/$1_test" ;;
-	# Six paths.  Twelve rounds give each of them each sequel.
+	follow_race | random_family) PERFMON_EFFORT=20 "$work/$1_test" ;;
+	# Eight paths.  The seed picks them, and the round the sequel.
 	fault_injection) PERFMON_EFFORT=25 "$work/$1_test" -v "$(pick retry use close)" ;;
 	# Only perf's throttle, which is off here, lets a CPU out of a flood of kernel events.
 	# The race tests switch tracing, and 4096 sets would hold up the round.
@@ -79,8 +81,8 @@ for name in $selftests; do
 done
 
 lane pair_race &
-lane self_race sharing_race inherit_race &
-lane random pfmon &
+lane self_race sharing_race inherit_race follow_race &
+lane random random_family pfmon &
 lane stress &
 lane fault_injection flood &
 wait

@@ -104,6 +104,12 @@ int load_self(int fd)
 	return load_on(fd, gettid());
 }
 
+void take_places(pid_t thread_or_cpu, __u32 flags, int count)
+{
+	while (count--)
+		MUST(load_on(MUST(create_context(flags)), thread_or_cpu));
+}
+
 int write_pmc(int fd, int set, int reg, __u64 value)
 {
 	const struct pfarg_pmc pmc = { .reg_num = reg, .reg_set = set, .reg_value = value };

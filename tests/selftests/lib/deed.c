@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making up calls, and comparing what the kernel and the model make of them. */
+#include <sys/ioctl.h>
+
 #include "deed.h"
 #include "racing.h"
 
 #define NO_REGISTER 15
 #define BAD_FLAG 0x100
-#define TOO_MANY 1000
+#define TOO_MANY 300
 #define SLICE_WITHOUT_END BIT(50)
 #define BAD_ADDRESS 8
 
@@ -25,6 +27,7 @@ static const struct {
 	[PFM_CALL_GETINFO_EVTSETS] = { "getinfo", sizeof(struct pfarg_setinfo), { 2, 4, 2 } },
 	[PFM_CALL_DELETE_EVTSETS] = { "delete_evtsets", sizeof(struct pfarg_setdesc), { 2, 1, 1 } },
 	[PFM_CALL_UNLOAD_CONTEXT] = { "unload_context", 0, { 1, 2, 8 } },
+	[DEED_WRITE_EVENTS] = { "write_events", sizeof(struct pfarg_event), { 12, 1, 1 } },
 	[DEED_READ] = { "read", 0, { 3, 3, 5 } },
 	[DEED_POLL] = { "poll", 0, { 1, 1, 1 } },
 	[DEED_SIGNALS_ON] = { "O_ASYNC", 0, { 2, 1, 1 } },
@@ -32,6 +35,7 @@ static const struct {
 	[DEED_MIGRATE] = { "migrate", 0, { 0, 1, 1 } },
 	[DEED_RAISE] = { "raise", 0, { 0, 1, 1 } },
 	[DEED_RUN] = { "run" },
+	[DEED_JOB] = { "job" },
 	[DEED_EXIT] = { "exit" },
 };
 
@@ -54,21 +58,27 @@ static int any_set(const struct oracle *ctx, __u64 *seed)
 	return ctx->sets[id].exists || one_in(seed, 16) ? id : ctx->status.active_set;
 }
 
-static int any_register(const struct oracle *ctx, __u64 *seed)
+static int any_counter(const struct oracle *ctx, __u64 *seed)
 {
 	return one_in(seed, 50) ? NO_REGISTER : random_below(seed, ctx->nr_regs);
 }
 
-static __u64 any_registers(const struct oracle *ctx, __u64 *seed)
+static int any_pmd(const struct oracle *ctx, int set, __u64 *seed)
 {
-	return one_in(seed, 6) ? BIT(any_register(ctx, seed)) : 0;
+	return one_in(seed, ctx->sets[set].has_software ? 3 : 50) ? PMD_SOFT :
+								    any_counter(ctx, seed);
+}
+
+static __u64 any_pmds(const struct oracle *ctx, int set, __u64 *seed)
+{
+	return one_in(seed, 6) ? BIT(any_pmd(ctx, set, seed)) : 0;
 }
 
 /*
  * Round periods let PMDs wrap together.  All are even, as are the lengths of all runs, so that
  * no counter is left 1 short of its wrap.
  */
-static __u64 any_value(const struct oracle *ctx, __u64 *seed)
+static __u64 any_value(const struct oracle *ctx, int reg, __u64 *seed)
 {
 	const bool far = ctx->status.ctx_flags & PFM_FL_INHERIT ? !one_in(seed, 8) :
 								  one_in(seed, 6);
@@ -76,6 +86,8 @@ static __u64 any_value(const struct oracle *ctx, __u64 *seed)
 	/* Just below the width of one PMU or another. */
 	if (far)
 		return one_in(seed, 2) ? 0 : BIT(31 + random_below(seed, 18)) - 100;
+	if (reg == PMD_SOFT)
+		return -1 - random_below(seed, 6);
 	if (one_in(seed, 2))
 		return -DEED_SHORTEST_PERIOD * (1 + random_below(seed, 4));
 	return -DEED_SHORTEST_PERIOD - 2 * random_below(seed, 1000);
@@ -87,14 +99,31 @@ static void invent_pmd(struct pfarg_pmd *pmd, const struct oracle *ctx, __u64 *s
 								       !one_in(seed, 6);
 
 	pmd->reg_flags = one_in(seed, 50) ? BAD_FLAG : notifies * PFM_REGFL_OVFL_NOTIFY;
-	pmd->reg_value = any_value(ctx, seed);
-	pmd->reg_long_reset = any_value(ctx, seed);
-	pmd->reg_short_reset = any_value(ctx, seed);
+	pmd->reg_value = any_value(ctx, pmd->reg_num, seed);
+	pmd->reg_long_reset = any_value(ctx, pmd->reg_num, seed);
+	pmd->reg_short_reset = any_value(ctx, pmd->reg_num, seed);
 	pmd->reg_ovfl_switch_cnt = random_below(seed, 3);
-	pmd->reg_reset_pmds[0] = any_registers(ctx, seed);
+	pmd->reg_reset_pmds[0] = any_pmds(ctx, pmd->reg_set, seed);
 	/* The model knows the default format's capacity only for entries of one size. */
 	if (ctx->format != FORMAT_DEFAULT)
-		pmd->reg_smpl_pmds[0] = any_registers(ctx, seed);
+		pmd->reg_smpl_pmds[0] = any_pmds(ctx, pmd->reg_set, seed);
+}
+
+static struct pfarg_event any_event(const struct oracle *ctx, int set, __u64 *seed)
+{
+	static const __u64 faults[] = { PFM_SW_PAGE_FAULTS, PFM_SW_PAGE_FAULTS, PFM_SW_MINOR_FAULTS,
+					PFM_SW_MINOR_FAULTS, PFM_SW_MAJOR_FAULTS };
+	const int counter = any_counter(ctx, seed);
+	struct pfarg_event event = core_event(set, counter, INSTRUCTIONS);
+
+	if (one_in(seed, 2))
+		event = software_event(set, one_in(seed, 50) ? counter : PMD_SOFT,
+				       faults[random_below(seed, ARRAY_SIZE(faults))]);
+	if (one_in(seed, 50))
+		event.levels = 0;
+	if (one_in(seed, 8))
+		event = (struct pfarg_event){ .reg_num = event.reg_num, .reg_set = set };
+	return event;
 }
 
 static void invent_element(struct deed *deed, int i, const struct oracle *ctx, __u64 *seed)
@@ -102,7 +131,8 @@ static void invent_element(struct deed *deed, int i, const struct oracle *ctx, _
 	static const __u32 switches[] = { 0, 1, 1, 1, 1, 1, 2, 3 };
 	union deed_argument *arg = &deed->sent;
 	const int set = any_set(ctx, seed);
-	const int reg = any_register(ctx, seed);
+	const int reg = deed->kind == PFM_CALL_WRITE_PMCS ? any_counter(ctx, seed) :
+							    any_pmd(ctx, set, seed);
 
 	switch (deed->kind) {
 	case PFM_CALL_WRITE_PMCS:
@@ -111,11 +141,14 @@ static void invent_element(struct deed *deed, int i, const struct oracle *ctx, _
 		arg->pmcs[i].reg_value = one_in(seed, 10) ? 0 : selector(INSTRUCTIONS, USER);
 		break;
 	case PFM_CALL_WRITE_PMDS:
-		invent_pmd(&arg->pmds[i], ctx, seed);
-		__attribute__((fallthrough));
 	case PFM_CALL_READ_PMDS:
 		arg->pmds[i].reg_num = reg;
 		arg->pmds[i].reg_set = set;
+		if (deed->kind == PFM_CALL_WRITE_PMDS)
+			invent_pmd(&arg->pmds[i], ctx, seed);
+		break;
+	case DEED_WRITE_EVENTS:
+		arg->events[i] = any_event(ctx, set, seed);
 		break;
 	case PFM_CALL_CREATE_EVTSETS:
 	case PFM_CALL_DELETE_EVTSETS:
@@ -131,7 +164,9 @@ static void invent_element(struct deed *deed, int i, const struct oracle *ctx, _
 static bool can_have(const struct deed *deed, enum deed_flaw flaw)
 {
 	if (flaw == FLAW_NO_CONTEXT)
-		return deed->kind < DEED_READ;
+		return deed->kind < DEED_WRITE_EVENTS;
+	if (flaw == FLAW_NEGATIVE_SIZE && deed->kind == DEED_WRITE_EVENTS)
+		return false;
 	if (deed->kind == DEED_READ)
 		return flaw == FLAW_WRONG_SIZE;
 	if (flaw == FLAW_BAD_ADDRESS)
@@ -174,7 +209,7 @@ void deed_read_all(struct deed *deed, const struct oracle *ctx)
 			if (!ctx->sets[set].pmds[reg].in_use)
 				continue;
 			deed->sent.pmds[deed->n].reg_set = set;
-			deed->sent.pmds[deed->n++].reg_num = reg;
+			deed->sent.pmds[deed->n++].reg_num = oracle_register(reg);
 		}
 	}
 }
@@ -186,6 +221,13 @@ struct step deed_step(struct deed *deed, int fd)
 
 	deed->returned = deed->sent;
 	switch (deed->kind) {
+	case DEED_WRITE_EVENTS:
+		step = (struct step){ SYS_ioctl, { fd, PFM_IOC_WRITE_EVENTS(deed->n), arg } };
+		if (deed->flaw == FLAW_WRONG_SIZE)
+			step.args[1] = PFM_IOC_WRITE_EVENTS(TOO_MANY);
+		if (deed->flaw == FLAW_BAD_ADDRESS)
+			step.args[2] = BAD_ADDRESS;
+		return step;
 	case DEED_READ:
 		return (struct step){ SYS_read,
 				      { fd, arg, sizeof(struct pfarg_msg) - !!deed->flaw } };
@@ -229,10 +271,24 @@ static long predict_flawed(const struct deed *deed, struct oracle *ctx)
 	}
 }
 
+static int predict_job(struct oracle *ctx, int pages, int instructions)
+{
+	const int before_pages = ACT_AFTER_CALL + ACT_TO_PAGES;
+	int restarts = oracle_run(ctx, before_pages);
+
+	while (pages--) {
+		restarts += oracle_fault(ctx);
+		restarts += oracle_run(ctx, TOUCH_LENGTH);
+	}
+	return restarts + oracle_run(ctx, instructions - before_pages);
+}
+
 static long predict(const struct deed *deed, struct oracle *ctx, union deed_argument *arg)
 {
 	if (deed->flaw)
 		return predict_flawed(deed, ctx);
+	if (deed->kind == DEED_WRITE_EVENTS)
+		return oracle_write_events(ctx, arg->events, deed->n);
 	if (kinds[deed->kind].element_size)
 		return oracle_array_call(ctx, deed->kind, arg, deed->n);
 
@@ -253,6 +309,8 @@ static long predict(const struct deed *deed, struct oracle *ctx, union deed_argu
 		return !!ctx->status.unread_messages;
 	case DEED_RUN:
 		return oracle_run(ctx, deed->n);
+	case DEED_JOB:
+		return predict_job(ctx, arg->pages, deed->n);
 	case DEED_SIGNALS_ON:
 		ctx->status.flags |= PFM_STATUS_SIGNALS_ON;
 		break;
@@ -322,6 +380,10 @@ void deed_print(const struct deed *deed)
 			fprintf(stderr, "; %u.%u %lld long %lld short %lld flags %#x switch %llu",
 				pmd->reg_set, pmd->reg_num, pmd->reg_value, pmd->reg_long_reset,
 				pmd->reg_short_reset, pmd->reg_flags, pmd->reg_ovfl_switch_cnt);
+		else if (deed->kind == DEED_WRITE_EVENTS)
+			fprintf(stderr, "; %u.%u source %u levels %u code %#llx",
+				arg->events[i].reg_set, arg->events[i].reg_num,
+				arg->events[i].source, arg->events[i].levels, arg->events[i].code);
 		else if (deed->kind == PFM_CALL_LOAD_CONTEXT)
 			fprintf(stderr, "; set %u on %u", arg->load.load_set, arg->load.load_pid);
 		else if (deed->kind == PFM_CALL_START)
@@ -332,5 +394,7 @@ void deed_print(const struct deed *deed)
 			fprintf(stderr, "; set %u flags %#x", arg->sets[i].set_id,
 				arg->sets[i].set_flags);
 	}
+	if (deed->kind == DEED_JOB)
+		fprintf(stderr, "; %u pages", deed->sent.pages);
 	fputc('\n', stderr);
 }

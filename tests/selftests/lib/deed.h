@@ -12,13 +12,15 @@
 
 /* The twelve calls come first, as in enum pfm_call. */
 enum deed_kind {
-	DEED_READ = PFM_CALL_UNLOAD_CONTEXT + 1,
+	DEED_WRITE_EVENTS = PFM_CALL_UNLOAD_CONTEXT + 1,
+	DEED_READ,
 	DEED_POLL,
 	DEED_SIGNALS_ON,
 	DEED_SIGNALS_OFF,
 	DEED_MIGRATE,
 	DEED_RAISE, /* SIGUSR1, for tallying_handler() */
 	DEED_RUN, /* the target's, of n instructions */
+	DEED_JOB, /* the same with fresh pages, as a member of a crew does it */
 	DEED_EXIT, /* the target's */
 	NR_DEED_KINDS
 };
@@ -37,11 +39,13 @@ union deed_argument {
 	struct pfarg_pmd pmds[ORACLE_SETS * ORACLE_REGS];
 	struct pfarg_setdesc sets[DEED_ELEMENTS];
 	struct pfarg_setinfo infos[DEED_ELEMENTS];
+	struct pfarg_event events[DEED_ELEMENTS];
 	struct pfarg_load load;
 	struct pfarg_start start;
 	struct pfarg_msg msg;
 	struct pollfd poll;
 	unsigned long cpus;
+	unsigned int pages;
 };
 
 struct deed {

@@ -29,6 +29,23 @@ static struct oracle_set *active_set(struct oracle *ctx)
 	return &ctx->sets[ctx->status.active_set];
 }
 
+/* The places of the registers in a vector, or -1 if one does not exist. */
+static __s64 places_of(const struct oracle *ctx, const struct oracle_set *set, __u64 regs)
+{
+	const __u64 counters = regs & ~BIT(PMD_SOFT);
+
+	if (!set || counters >> ctx->nr_regs || (regs != counters && !set->has_software))
+		return -1;
+	return counters | (regs != counters ? BIT(ORACLE_SOFT) : 0);
+}
+
+static struct oracle_pmd *find_pmd(struct oracle *ctx, unsigned int id, unsigned int reg)
+{
+	const __s64 place = places_of(ctx, find_set(ctx, id), BIT(reg));
+
+	return place < 0 ? NULL : &ctx->sets[id].pmds[__builtin_ctzll(place)];
+}
+
 static void begin_round(struct oracle *ctx)
 {
 	ctx->round_over = false;
@@ -49,7 +66,8 @@ int oracle_create(struct oracle *ctx, __u32 flags, enum oracle_format format, in
 		if ((flags & clashes[i]) == clashes[i])
 			return -EINVAL;
 	}
-	if (format && (flags & (PFM_FL_INHERIT | PFM_FL_REARM)))
+	if ((format && (flags & PFM_FL_REARM)) ||
+	    (format == FORMAT_DEFAULT && (flags & PFM_FL_INHERIT)))
 		return -EINVAL;
 
 	*ctx = (struct oracle){
@@ -121,19 +139,17 @@ static int write_pmc_element(struct oracle *ctx, void *element)
 static int write_pmd_element(struct oracle *ctx, void *element)
 {
 	const struct pfarg_pmd *arg = element;
-	const __u64 named = arg->reg_reset_pmds[0] | arg->reg_smpl_pmds[0];
 	struct oracle_set *set = find_set(ctx, arg->reg_set);
-	struct oracle_pmd *pmd;
+	const __s64 named = places_of(ctx, set, arg->reg_reset_pmds[0] | arg->reg_smpl_pmds[0]);
+	struct oracle_pmd *pmd = find_pmd(ctx, arg->reg_set, arg->reg_num);
 
-	if (!set || arg->reg_num >= ctx->nr_regs || named >> ctx->nr_regs ||
-	    arg->reg_flags & ~PFM_REGFL_OVFL_NOTIFY)
+	if (!pmd || named < 0 || arg->reg_flags & ~PFM_REGFL_OVFL_NOTIFY)
 		return -EINVAL;
 	if (has(ctx, PFM_FL_INHERIT) && (arg->reg_flags || is_near_wrap(arg->reg_value)))
 		return -EINVAL;
 
 	if (ctx->round_over)
 		begin_round(ctx);
-	pmd = &set->pmds[arg->reg_num];
 	*pmd = (struct oracle_pmd){
 		.written = *arg,
 		.value = arg->reg_value,
@@ -142,6 +158,7 @@ static int write_pmd_element(struct oracle *ctx, void *element)
 		.switch_left = arg->reg_ovfl_switch_cnt,
 		.position = pmd->position < 0 ? ctx->next_position++ : pmd->position,
 		.in_use = true,
+		.event = pmd->event,
 	};
 	for (int reg = 0; reg < ORACLE_REGS; reg++)
 		set->pmds[reg].in_use |= !!(named & BIT(reg));
@@ -151,13 +168,11 @@ static int write_pmd_element(struct oracle *ctx, void *element)
 static int read_pmd_element(struct oracle *ctx, void *element)
 {
 	struct pfarg_pmd *arg = element;
-	const struct oracle_set *set = find_set(ctx, arg->reg_set);
-	const struct oracle_pmd *pmd;
+	const struct oracle_pmd *pmd = find_pmd(ctx, arg->reg_set, arg->reg_num);
 
-	if (!set || arg->reg_num >= ctx->nr_regs || !set->pmds[arg->reg_num].in_use)
+	if (!pmd || !pmd->in_use)
 		return -EINVAL;
 
-	pmd = &set->pmds[arg->reg_num];
 	arg->reg_value = has(ctx, PFM_FL_TOTALS) ? pmd->total : pmd->value;
 	arg->reg_last_reset_val = pmd->last_reset;
 	arg->reg_ovfl_switch_cnt = pmd->switch_left;
@@ -178,6 +193,8 @@ static int create_set_element(struct oracle *ctx, void *element)
 	set->flags = arg->set_flags;
 	set->runs = 0;
 	memset(set->pmcs, 0, sizeof(set->pmcs));
+	for (int reg = 0; reg < ORACLE_REGS; reg++)
+		set->pmds[reg].event.source = PFM_SOURCE_NONE;
 	return 0;
 }
 
@@ -235,6 +252,35 @@ int oracle_array_call(struct oracle *ctx, enum pfm_call call, void *array, int n
 	return 0;
 }
 
+static bool is_valid_event(const struct oracle *ctx, const struct pfarg_event *event)
+{
+	const bool is_software = event->reg_num == PMD_SOFT;
+
+	if (!is_software && event->reg_num >= ctx->nr_regs)
+		return false;
+	return event->source == PFM_SOURCE_NONE ||
+	       (event->levels && is_software == (event->source == PFM_SOURCE_SOFTWARE));
+}
+
+int oracle_write_events(struct oracle *ctx, const struct pfarg_event *events, int n)
+{
+	if (is_loaded(ctx))
+		return oracle_refuse(ctx, EBUSY, -1);
+
+	for (int i = 0; i < n; i++) {
+		struct oracle_set *set = find_set(ctx, events[i].reg_set);
+		struct oracle_pmd *pmd;
+
+		if (!set || !is_valid_event(ctx, &events[i]))
+			return oracle_refuse(ctx, EINVAL, i);
+		set->has_software |= events[i].source == PFM_SOURCE_SOFTWARE;
+		pmd = find_pmd(ctx, events[i].reg_set, events[i].reg_num);
+		if (pmd)
+			pmd->event = events[i];
+	}
+	return 0;
+}
+
 int oracle_load(struct oracle *ctx, const struct pfarg_load *load, enum oracle_target target)
 {
 	const bool by_target = target & TARGET_IS_CALLER;
@@ -247,8 +293,6 @@ int oracle_load(struct oracle *ctx, const struct pfarg_load *load, enum oracle_t
 		return oracle_refuse(ctx, ESRCH, -1);
 	if (has(ctx, by_target ? PFM_FL_NOTIFY_BLOCK : PFM_FL_REARM))
 		return oracle_refuse(ctx, EINVAL, -1);
-	if (target & TARGET_IS_TAKEN)
-		return oracle_refuse(ctx, EEXIST, -1);
 
 	for (int id = 0; id < ORACLE_SETS; id++)
 		ctx->sets[id].resets_due = 0;
@@ -364,7 +408,8 @@ static void queue_message(struct oracle *ctx, __u64 regs)
 		const int position = active_set(ctx)->pmds[reg].position;
 
 		if (regs & BIT(reg))
-			msg.msg_ovfl_pmds[0] |= BIT(has(ctx, PFM_FL_OVFL_INDEX) ? position : reg);
+			msg.msg_ovfl_pmds[0] |=
+				BIT(has(ctx, PFM_FL_OVFL_INDEX) ? position : oracle_register(reg));
 	}
 	ctx->queue[ctx->queued++] = msg;
 	ctx->status.unread_messages++;
@@ -429,7 +474,7 @@ static void overflow(struct oracle *ctx, __u64 wrapped)
 		if (!(wrapped & BIT(reg)))
 			continue;
 		ctx->status.overflows++;
-		companions |= pmd->written.reg_reset_pmds[0];
+		companions |= places_of(ctx, set, pmd->written.reg_reset_pmds[0]);
 		notifying |= pmd->written.reg_flags & PFM_REGFL_OVFL_NOTIFY ? BIT(reg) : 0;
 		if (pmd->switch_left && (set->flags & PFM_SETFL_OVFL_SWITCH))
 			switches |= !--pmd->switch_left;
@@ -458,28 +503,18 @@ static void overflow(struct oracle *ctx, __u64 wrapped)
 		queue_message(ctx, wrapped);
 }
 
-/* Counts up to the next wrap at most, and returns how far that was. */
-static __u64 count(struct oracle *ctx, __u64 most)
+/* All the PMDs in @places count so many events. */
+static void advance(struct oracle *ctx, __u64 places, __u64 events)
 {
-	struct oracle_set *set = active_set(ctx);
-	__u64 step = most, wrapped = 0;
+	__u64 wrapped = 0;
 
 	for (int reg = 0; reg < ORACLE_REGS; reg++) {
-		const __u64 left = -set->pmds[reg].value;
+		struct oracle_pmd *pmd = &active_set(ctx)->pmds[reg];
 
-		if (set->pmcs[reg] && left && left < step)
-			step = left;
-	}
-	if (step < most && ctx->late_overflow && !--ctx->late_overflow)
-		step++;
-
-	for (int reg = 0; reg < ORACLE_REGS; reg++) {
-		struct oracle_pmd *pmd = &set->pmds[reg];
-
-		if (!set->pmcs[reg])
+		if (!(places & BIT(reg)))
 			continue;
-		pmd->total += step;
-		if (!__builtin_add_overflow(pmd->value, step, &pmd->value))
+		pmd->total += events;
+		if (!__builtin_add_overflow(pmd->value, events, &pmd->value))
 			continue;
 		if (pmd->position < 0)
 			ctx->status.ignored_wraps++;
@@ -488,18 +523,58 @@ static __u64 count(struct oracle *ctx, __u64 most)
 	}
 	if (wrapped)
 		overflow(ctx, wrapped);
+}
+
+/* Counts instructions up to the next wrap at most, and returns how far that was. */
+static __u64 count(struct oracle *ctx, __u64 most)
+{
+	struct oracle_set *set = active_set(ctx);
+	__u64 step = most, places = 0;
+
+	for (int reg = 0; reg < ORACLE_COUNTERS; reg++) {
+		const __u64 left = -set->pmds[reg].value;
+
+		if (!set->pmcs[reg] && !set->pmds[reg].event.source)
+			continue;
+		places |= BIT(reg);
+		if (left && left < step)
+			step = left;
+	}
+	if (step < most && ctx->late_overflow && !--ctx->late_overflow)
+		step++;
+	advance(ctx, places, step);
 	return step;
+}
+
+static bool is_counting(const struct oracle *ctx)
+{
+	return ctx->status.state == PFM_STATE_LOADED && (ctx->status.flags & PFM_STATUS_STARTED);
+}
+
+static int release_target(struct oracle *ctx)
+{
+	return has(ctx, PFM_FL_NOTIFY_BLOCK) && (ctx->status.flags & PFM_STATUS_RESTART_OWED) &&
+	       !oracle_restart(ctx);
 }
 
 int oracle_run(struct oracle *ctx, __u64 instructions)
 {
 	int restarts = 0;
 
-	while (instructions && ctx->status.state == PFM_STATE_LOADED &&
-	       (ctx->status.flags & PFM_STATUS_STARTED)) {
+	while (instructions && is_counting(ctx)) {
 		instructions -= count(ctx, instructions);
-		if (has(ctx, PFM_FL_NOTIFY_BLOCK) && (ctx->status.flags & PFM_STATUS_RESTART_OWED))
-			restarts += !oracle_restart(ctx);
+		restarts += release_target(ctx);
 	}
 	return restarts;
+}
+
+int oracle_fault(struct oracle *ctx)
+{
+	const struct pfarg_event *event = &active_set(ctx)->pmds[ORACLE_SOFT].event;
+
+	if (!is_counting(ctx) || !event->source || event->code == PFM_SW_MAJOR_FAULTS)
+		return 0;
+	ctx->faults++;
+	advance(ctx, BIT(ORACLE_SOFT), 1);
+	return release_target(ctx);
 }

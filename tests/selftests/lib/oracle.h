@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A model of a thread's context, as Documentation/userspace-api/perfmon.rst describes it.  It
- * makes no system call.  Its counters are off or count user instructions, and it leaves out
- * time, random periods, whole CPUs and other users of the PMU.
+ * makes no system call.  Its counters are off or count user instructions, and it has one software
+ * PMD, for faults.  It leaves out time, random periods, whole CPUs and a shortage of counters.
  */
 #ifndef PERFMON_ORACLE_H
 #define PERFMON_ORACLE_H
 
-#include "support.h"
+#include "events.h"
 
 #define ORACLE_SETS 3
-#define ORACLE_REGS 3
+#define ORACLE_COUNTERS 3
+/* The model keeps PMD_SOFT in the place after the counters. */
+#define ORACLE_SOFT ORACLE_COUNTERS
+#define ORACLE_REGS (ORACLE_COUNTERS + 1)
 #define ORACLE_QUEUE 8
 
 enum oracle_format {
@@ -27,10 +30,12 @@ struct oracle_pmd {
 	__u64 switch_left;
 	int position; /* -1 if it is not of this round */
 	bool in_use;
+	struct pfarg_event event;
 };
 
 struct oracle_set {
 	bool exists;
+	bool has_software;
 	__u32 flags;
 	__u64 runs;
 	__u64 pmcs[ORACLE_REGS];
@@ -42,11 +47,12 @@ struct oracle {
 	/* The fields that the model predicts; all others stay 0. */
 	struct pfm_status status;
 	__u64 signals;
+	__u64 faults; /* that it has counted */
 	__u64 stored; /* samples in the buffer, samples ever put in a ring, messages in the view */
 
 	enum oracle_format format;
 	__u64 capacity; /* of the default format, in samples */
-	int nr_regs;
+	int nr_regs; /* counters */
 	bool round_over;
 	int next_position;
 	int next_set; /* -1 if no switch is due */
@@ -64,15 +70,20 @@ struct oracle {
 /* What the caller knows of a load's target. */
 enum oracle_target {
 	TARGET_IS_CALLER = 1,
-	TARGET_IS_MISSING = 2,
-	TARGET_IS_TAKEN = 4
+	TARGET_IS_MISSING = 2
 };
+
+static inline int oracle_register(int place)
+{
+	return place == ORACLE_SOFT ? PMD_SOFT : place;
+}
 
 int oracle_create(struct oracle *ctx, __u32 flags, enum oracle_format format, int nr_regs);
 /* Notes a failure in the status, and returns it. */
 int oracle_refuse(struct oracle *ctx, int error, int element);
 /* Any call with an array.  It fills in what the kernel should. */
 int oracle_array_call(struct oracle *ctx, enum pfm_call call, void *array, int n);
+int oracle_write_events(struct oracle *ctx, const struct pfarg_event *events, int n);
 int oracle_load(struct oracle *ctx, const struct pfarg_load *load, enum oracle_target target);
 int oracle_start(struct oracle *ctx, const struct pfarg_start *start);
 int oracle_stop(struct oracle *ctx);
@@ -83,6 +94,8 @@ int oracle_read(struct oracle *ctx, struct pfarg_msg *msg);
 
 /* The target runs user code.  If it blocks it is restarted, and the result says how often. */
 int oracle_run(struct oracle *ctx, __u64 instructions);
+/* The same for a minor fault. */
+int oracle_fault(struct oracle *ctx);
 void oracle_target_exits(struct oracle *ctx);
 
 #endif

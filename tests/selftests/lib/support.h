@@ -25,6 +25,8 @@
 #define BIT(n) (1ULL << (n))
 #define SYSFS "/sys/kernel/perfmon/"
 #define SYSCTL "/proc/sys/kernel/"
+/* For loaded contexts on a thread or CPU, besides summed ones. */
+#define PLACES 16
 
 /* system.c */
 
@@ -92,6 +94,8 @@ int pfm_unload_context(int fd);
 int create_context(__u32 flags);
 int load_on(int fd, pid_t thread_or_cpu);
 int load_self(int fd);
+/* Loads so many contexts with no events, which take the target's places until they are closed. */
+void take_places(pid_t thread_or_cpu, __u32 flags, int count);
 int write_pmc(int fd, int set, int reg, __u64 value);
 int write_pmd(int fd, int set, int reg, __u64 value);
 /* The value and both reset values become -period. */
