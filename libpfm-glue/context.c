@@ -233,8 +233,14 @@ int pfg_context_load(struct pfg_context *context, int target, unsigned int first
 	return explain(context, action.text, error);
 }
 
+static inline void set_started(struct pfg_context *context, bool is_started)
+{
+	atomic_store_explicit(&context->is_started, is_started, memory_order_relaxed);
+}
+
 void pfg_context_unload(struct pfg_context *context)
 {
+	set_started(context, false);
 	if (!pfg_context_is_parents(context) && pfg_context_has_fd(context))
 		pfm_unload_context(context->fd);
 }
@@ -273,9 +279,10 @@ static bool target_has_gone(const struct pfg_context *context)
 	return gone;
 }
 
-static __attribute__((noinline)) int explain_start(const struct pfg_context *context,
+static __attribute__((noinline)) int explain_start(struct pfg_context *context,
 						   struct pfg_error *error)
 {
+	set_started(context, false);
 	if (context->flags & PFM_FL_SYSTEM_WIDE && target_has_gone(context))
 		return pfg_fail(error, EINVAL, "cannot start: the CPU has been offline");
 	return explain(context, "cannot start", error);
@@ -291,6 +298,8 @@ int pfg_context_start(struct pfg_context *context, struct pfg_error *error)
 		context->causes |= PFG_CAUSE_HANDLER_SKIPPED;
 		pfg_context_restart(context);
 	}
+	/* Beforehand, since a handler can run at once, and stop the context. */
+	set_started(context, true);
 	return pfm_start(context->fd, NULL) ? explain_start(context, error) : 0;
 }
 
@@ -303,6 +312,7 @@ static __attribute__((noinline)) int explain_stop(const struct pfg_context *cont
 
 int pfg_context_stop(struct pfg_context *context, struct pfg_error *error)
 {
+	set_started(context, false);
 	if (pfg_context_is_parents(context))
 		return fail_in_child(error);
 	if (!pfg_context_has_fd(context))

@@ -59,6 +59,7 @@ struct pfg_context {
 	bool software_in_every_set;
 	bool without_times;
 	uint32_t causes; /* that the kernel cannot know */
+	atomic_bool is_started; /* from just before a start until just before the stop or unload */
 	atomic_bool being_served; /* listener.c is taking its samples, so a pause is in order */
 	struct pfg_listener *listener;
 	struct pfg_sample_cursor cursor;

@@ -49,6 +49,9 @@ static void append(struct pfg_error *error, const char *format, va_list args)
 				put_char(error, &length, '-');
 			put_number(error, &length, number < 0 ? -number : number, 10);
 			break;
+		case '%':
+			put_char(error, &length, '%');
+			break;
 		case 'u':
 			put_number(error, &length, va_arg(args, unsigned int), 10);
 			break;

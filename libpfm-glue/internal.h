@@ -28,7 +28,7 @@
 #define CODE_AMD_EVENT_HIGH (0xfULL << 32)
 #define CODE_CONTROL (CODE_USER | CODE_KERNEL | CODE_INTERRUPT | CODE_ENABLE)
 
-/* error.c: signal-safe, and nothing happens to a NULL error.  Formats: %s %d %u %zu %llx. */
+/* error.c: signal-safe, and nothing happens to a NULL error.  Formats: %s %d %u %zu %llx %%. */
 __attribute__((format(printf, 3, 4))) void pfg_describe(struct pfg_error *error, int code,
 							const char *format, ...);
 __attribute__((format(printf, 2, 3))) void pfg_append(struct pfg_error *error, const char *format,

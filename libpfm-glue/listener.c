@@ -1,40 +1,13 @@
 // SPDX-License-Identifier: MIT
-/*
- * A thread has one loaded context that samples, so a thread-local pointer finds it.  Any thread may
- * close it, so that pointer leads to a listener, which is reused but never freed.
- */
 #include "listener.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "internal.h"
 
-#define CACHE_LINE 64
-
-struct pfg_listener {
-	_Alignas(CACHE_LINE) struct pfg_context *_Atomic context;
-	atomic_uint handlers; /* that are running, and may have seen context */
-	atomic_bool taken;
-	atomic_bool suspended;
-	bool restarts; /* after each signal; see pfg_view_needs_restart() */
-	bool is_known; /* to the kernel, which pauses only for a handler that has asked before */
-	int signo;
-	const void *thread; /* its thread pointer */
-	pfg_sample_handler *handle;
-	void *arg;
-	uint64_t made_in; /* a child cannot reuse it: the fork may have cut a handler short */
-	struct pfg_listener *next;
-};
-
-static struct pfg_listener *_Atomic listeners;
 static struct sigaction replaced[NSIG];
-
-/* initial-exec: the other models may allocate at the first access. */
-static __thread struct pfg_listener *thread_listener __attribute__((tls_model("initial-exec")));
 
 static void request_pause(const struct pfg_context *context, unsigned long flags)
 {
@@ -54,7 +27,7 @@ static void end_service(void *arg)
 		    (context->view.page->paused || listener->restarts))
 			pfg_context_restart(context);
 	}
-	atomic_fetch_sub(&listener->handlers, 1);
+	pfg_roster_leave(listener);
 }
 
 /* A restart empties the buffer, so what is in it cannot wait. */
@@ -74,29 +47,110 @@ static inline void make_calls(struct pfg_listener *listener, struct pfg_context 
 	}
 }
 
+static inline void ensure_pause(const struct pfg_context *context)
+{
+	if (!context->view.page->paused && context->flags & PFM_FL_PAUSE)
+		request_pause(context, 0);
+}
+
+/* One signal's work on a thread that has several contexts. */
+struct round {
+	uint32_t held;
+	unsigned int nr_served;
+	struct pfg_listener *served[PFG_ROSTER_SIZE];
+};
+
+/* One signal can stand for several contexts', since those that are not real-time do not queue. */
+static bool is_due(const struct pfg_listener *listener, const struct pfg_context *context,
+		   int signo, const siginfo_t *info)
+{
+	if (listener->signo != signo)
+		return false;
+	if (context->view.page->paused || (info->si_code > 0 && info->si_fd == context->fd))
+		return true;
+	return context->cursor.buffer ? pfg_buffer_is_due(context) :
+					!listener->suspended && pfg_samples_wait(context);
+}
+
+/* Brings every context to a standstill, before the first call. */
+static void begin_round(struct round *round, int signo, const siginfo_t *info)
+{
+	for (unsigned int i = 0; i < pfg_roster.length; i++) {
+		struct pfg_listener *listener;
+		struct pfg_context *const context = pfg_roster_enter(i, &listener);
+
+		if (!context)
+			continue;
+		if (is_due(listener, context, signo, info) &&
+		    !atomic_exchange(&context->being_served, true)) {
+			ensure_pause(context);
+			round->served[round->nr_served++] = listener;
+			continue;
+		}
+		round->held |= pfg_roster_hold(listener, context) ? BIT(i) : 0;
+		pfg_roster_leave(listener);
+	}
+}
+
+static void end_round(void *arg)
+{
+	const struct round *const round = arg;
+
+	for (unsigned int i = 0; i < round->nr_served; i++)
+		end_service(round->served[i]);
+	pfg_roster_release(round->held);
+}
+
+static void make_calls_of_round(const struct round *round, bool from_buffers, void *ucontext)
+{
+	for (unsigned int i = 0; i < round->nr_served; i++) {
+		struct pfg_context *const context = round->served[i]->context;
+
+		if (context && !!context->cursor.buffer == from_buffers)
+			make_calls(round->served[i], context, ucontext);
+	}
+}
+
+static __attribute__((noinline)) void serve_several(int signo, const siginfo_t *info,
+						    void *ucontext)
+{
+	struct _pthread_cleanup_buffer cleanup;
+	const int saved_errno = errno;
+	struct round round;
+
+	round.held = 0;
+	round.nr_served = 0;
+	begin_round(&round, signo, info);
+	_pthread_cleanup_push(&cleanup, end_round, &round);
+	/* Buffers first: the round's end empties them, even if another call leaves by longjmp(). */
+	make_calls_of_round(&round, true, ucontext);
+	make_calls_of_round(&round, false, ucontext);
+	_pthread_cleanup_pop(&cleanup, true);
+	errno = saved_errno;
+}
+
 static void handle_signal(int signo, siginfo_t *info, void *ucontext)
 {
-	struct pfg_listener *const listener = thread_listener;
+	struct pfg_listener *const listener = pfg_roster.lone;
 	struct _pthread_cleanup_buffer cleanup;
 	struct pfg_context *context;
 	int saved_errno;
 
-	(void)signo;
-	(void)info;
-	if (!listener)
+	if (__builtin_expect(!listener, 0)) {
+		serve_several(signo, info, ucontext);
 		return;
+	}
 	atomic_fetch_add(&listener->handlers, 1);
 	context = listener->context;
 
 	/* A late signal may find that the listener has gone to another thread's context. */
 	if (!context || listener->thread != __builtin_thread_pointer() ||
 	    pfg_context_is_parents(context) || atomic_exchange(&context->being_served, true)) {
-		atomic_fetch_sub(&listener->handlers, 1);
+		pfg_roster_leave(listener);
 		return;
 	}
 	saved_errno = errno;
-	if (!context->view.page->paused && context->flags & PFM_FL_PAUSE)
-		request_pause(context, 0);
+	ensure_pause(context);
 	_pthread_cleanup_push(&cleanup, end_service, listener);
 	make_calls(listener, context, ucontext);
 	_pthread_cleanup_pop(&cleanup, false);
@@ -164,73 +218,18 @@ void pfg_listener_uninstall(int signo)
 		sigaction(signo, &replaced[signo], NULL);
 }
 
-static struct pfg_listener *take_listener(uint64_t process)
-{
-	struct pfg_listener *listener;
-
-	for (listener = atomic_load(&listeners); listener; listener = listener->next) {
-		/* One that was closed from its own handler is free only once that has returned. */
-		if (listener->made_in == process && !listener->taken && !listener->handlers &&
-		    !atomic_exchange(&listener->taken, true))
-			return listener;
-	}
-	listener = aligned_alloc(CACHE_LINE, sizeof(*listener));
-	if (!listener)
-		return NULL;
-	*listener = (struct pfg_listener){ .taken = true, .made_in = process };
-	while (!atomic_compare_exchange_weak(&listeners, &listener->next, listener))
-		;
-	return listener;
-}
-
 int pfg_listener_open(struct pfg_context *context, int signo, pfg_sample_handler *handle, void *arg,
 		      struct pfg_error *error)
 {
-	struct pfg_listener *const listener = take_listener(context->opened_in);
+	const int result = pfg_roster_register(context, error);
 
-	if (!listener)
-		return pfg_fail_errno(error, "cannot set up sampling");
-	listener->suspended = true;
-	listener->is_known = !(context->flags & PFM_FL_PAUSE);
-	listener->signo = signo;
-	listener->thread = __builtin_thread_pointer();
-	listener->handle = handle;
-	listener->arg = arg;
-	listener->context = context;
-	context->listener = listener;
+	if (result)
+		return result;
+	context->listener->is_known = !(context->flags & PFM_FL_PAUSE);
+	context->listener->signo = signo;
+	context->listener->handle = handle;
+	context->listener->arg = arg;
 	return pfg_signal_me(context->fd, signo, error);
-}
-
-static void await_handler(const struct pfg_listener *listener)
-{
-	static const struct timespec nap = { .tv_nsec = 50000 };
-
-	while (listener->handlers && listener->thread != __builtin_thread_pointer())
-		nanosleep(&nap, NULL);
-}
-
-void pfg_listener_await_all(void)
-{
-	const volatile uint64_t *const process = pfg_process_word(NULL);
-
-	for (const struct pfg_listener *listener = listeners; listener; listener = listener->next) {
-		if (listener->made_in == *process)
-			await_handler(listener);
-	}
-}
-
-void pfg_listener_close(struct pfg_context *context)
-{
-	struct pfg_listener *const listener = context->listener;
-
-	if (!listener)
-		return;
-	listener->context = NULL;
-	if (!pfg_context_is_parents(context)) {
-		await_handler(listener);
-		listener->taken = false;
-	}
-	context->listener = NULL;
 }
 
 /* Otherwise the way into the first call would be counted, and could be sampled. */
@@ -245,7 +244,6 @@ void pfg_listener_resume(struct pfg_context *context)
 {
 	struct pfg_listener *const listener = context->listener;
 
-	thread_listener = listener;
 	if (!listener->is_known)
 		make_known(context);
 	listener->restarts = !(context->flags & PFM_FL_PAUSE) &&

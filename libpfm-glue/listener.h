@@ -5,10 +5,8 @@
 
 #include <pthread.h>
 
+#include "roster.h"
 #include "samples.h"
-
-/* It may close the context, fork, or leave by longjmp() or pthread_exit(). */
-typedef void pfg_sample_handler(const struct pfg_sample *sample, void *arg);
 
 /* Fills in the flags that a listener needs.  Under valgrind it also does without a buffer. */
 void pfg_listener_prepare(struct pfg_setup *setup);
@@ -19,20 +17,14 @@ int pfg_listener_install(int signo, bool replace, struct pfg_error *error);
 /* Puts back a handler that was replaced. */
 void pfg_listener_uninstall(int signo);
 
-/* On the thread that opened the context.  Calls begin with pfg_listener_resume(). */
+/*
+ * On the thread that opened the context, which it registers (roster.h).  Calls begin once it is
+ * enlisted, with pfg_listener_resume().
+ */
 int pfg_listener_open(struct pfg_context *context, int signo, pfg_sample_handler *handle, void *arg,
 		      struct pfg_error *error);
 
-/* From any thread.  Once it returns, no other thread is in the handler. */
-void pfg_listener_close(struct pfg_context *context);
-
-/* Returns when each handler that another thread is in has ended. */
-void pfg_listener_await_all(void);
-
-/*
- * The rest is signal-safe.  This is for the opening thread, once the context is loaded there, which
- * proves that no other that samples is.
- */
+/* The rest is signal-safe.  This is for the opening thread. */
 void pfg_listener_resume(struct pfg_context *context);
 
 /* Samples wait until the next pfg_listener_resume(). */

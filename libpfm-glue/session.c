@@ -12,13 +12,15 @@
 #define KNOWN_FLAGS (PFG_MULTIPLEX | PFG_INHERIT | PFG_FAST_READ | TARGET_FLAGS)
 #define FIRST_OPTIONS_SIZE (offsetof(struct pfg_options, arg) + sizeof(void *))
 #define MAX_OPTIONS_SIZE 4096
-#define DEFAULT_SIGNAL (SIGRTMIN + 6)
+#define FIRST_DEFAULT_SIGNAL (SIGRTMIN + 6)
+#define MAX_ROTATING_SETS 256
 
 struct pfg_session {
 	struct pfg_context context;
 	struct pfg_plan plan;
 	struct pfg_options options;
 	uint64_t *periods; /* for each event; 0 if it only counts */
+	bool takes_turns;
 };
 
 /* A program built for a later version passes more; that is fine while the rest is zero. */
@@ -118,7 +120,8 @@ static int plan_events(struct pfg_session *session, enum pfg_layout layout, stru
 {
 	const int result = pfg_plan_assign(&session->plan, layout, error);
 
-	if (result == -ENOSPC && layout == PFG_ONE_SET)
+	if (result == -ENOSPC && layout == PFG_ONE_SET &&
+	    pfg_plan_assign(&session->plan, PFG_PACKED, NULL) == 0)
 		pfg_append(error, session->options.on_sample ?
 					  "; sampled events cannot take turns" :
 					  "; PFG_MULTIPLEX would let them take turns");
@@ -128,18 +131,47 @@ static int plan_events(struct pfg_session *session, enum pfg_layout layout, stru
 	return result;
 }
 
+/* Another copy of the library in this process may have taken the first.  Returns the signal. */
+static int catch_signal(int wanted, struct pfg_error *error)
+{
+	int signo = wanted ? wanted : FIRST_DEFAULT_SIGNAL;
+	int result;
+
+	while ((result = pfg_listener_install(signo, false, error)) == -EBUSY && !wanted &&
+	       signo < SIGRTMAX)
+		signo++;
+	return result ? result : signo;
+}
+
 static int listen_for_samples(struct pfg_session *session, struct pfg_error *error)
 {
 	const struct pfg_options *const options = &session->options;
-	const int signo = options->signal ? options->signal : DEFAULT_SIGNAL;
-	int result = pfg_listener_install(signo, false, error);
+	const int signo = catch_signal(options->signal, error);
+	int result;
 
+	if (signo < 0)
+		return signo;
+	result = pfg_listener_open(&session->context, signo, options->on_sample, options->arg,
+				   error);
 	if (!result)
-		result = pfg_listener_open(&session->context, signo, options->on_sample,
-					   options->arg, error);
+		result = pfg_roster_enlist(&session->context, error);
 	if (!result)
 		pfg_listener_resume(&session->context);
 	return result;
+}
+
+/* So that the callbacks of the thread's other sessions stay out of its counts. */
+static int join_roster(struct pfg_session *session, struct pfg_error *error)
+{
+	const int result = pfg_roster_register(&session->context, error);
+
+	return result ? result : pfg_roster_enlist(&session->context, error);
+}
+
+static bool is_observer(const struct pfg_options *options)
+{
+	return options->flags & PFG_ON_CPU ||
+	       (options->flags & PFG_ON_THREAD && options->target != pfg_thread_id());
 }
 
 static int attach(struct pfg_session *session, struct pfg_error *error)
@@ -169,23 +201,46 @@ static bool turns_are_possible(struct pfg_session *session)
 	return !busy;
 }
 
+/* Each event counts whenever there is a counter that no other user insists on. */
+static int attach_apart(struct pfg_session *session, struct pfg_error *error)
+{
+	const int result = plan_events(session, PFG_APART, error);
+
+	return result ? result : attach(session, error);
+}
+
 /* Full sets in turns are cheapest to read, but need all the counters and a single thread. */
 static int attach_multiplexed(struct pfg_session *session, struct pfg_error *error)
 {
+	const struct pfg_options *const options = &session->options;
 	int result = plan_events(session, PFG_PACKED, error);
 
 	if (result)
 		return result;
-	if (session->plan.nr_sets == 1 || !(session->options.flags & PFG_INHERIT)) {
+	session->takes_turns = session->plan.nr_sets > 1;
+	if (is_observer(options) && session->plan.count <= MAX_ROTATING_SETS &&
+	    !(session->takes_turns && options->switch_ns))
+		return attach_apart(session, error);
+	if (!session->takes_turns || !(options->flags & PFG_INHERIT)) {
 		result = attach(session, error);
-		if (result != -EBUSY && (result || session->plan.nr_sets == 1))
+		if (result != -EBUSY && (result || !session->takes_turns))
 			return result;
 		if (!result && turns_are_possible(session))
 			return attach(session, error);
 		pfg_context_close(&session->context);
 	}
-	result = plan_events(session, PFG_APART, error);
-	return result ? result : attach(session, error);
+	session->takes_turns = true;
+	return attach_apart(session, error);
+}
+
+static int attach_together(struct pfg_session *session, struct pfg_error *error)
+{
+	const int result = plan_events(session, PFG_ONE_SET, error);
+
+	if (result)
+		return result;
+	return is_observer(&session->options) ? attach_apart(session, error) :
+						attach(session, error);
 }
 
 static int set_up(struct pfg_session *session, const char *events, const struct pfg_options *given,
@@ -204,12 +259,13 @@ static int set_up(struct pfg_session *session, const char *events, const struct 
 	if (result)
 		return result;
 	if (options->flags & PFG_MULTIPLEX && !options->on_sample)
-		return attach_multiplexed(session, error);
-
-	result = plan_events(session, PFG_ONE_SET, error);
-	if (!result)
-		result = attach(session, error);
-	return !result && options->on_sample ? listen_for_samples(session, error) : result;
+		result = attach_multiplexed(session, error);
+	else
+		result = attach_together(session, error);
+	if (result || is_observer(options) || options->flags & PFG_INHERIT)
+		return result;
+	return options->on_sample ? listen_for_samples(session, error) :
+				    join_roster(session, error);
 }
 
 struct pfg_session *pfg_open(const char *events, const struct pfg_options *options,
@@ -234,7 +290,7 @@ void pfg_close(struct pfg_session *session)
 {
 	if (!session)
 		return;
-	pfg_listener_close(&session->context);
+	pfg_roster_unregister(&session->context);
 	pfg_context_close(&session->context);
 	pfg_plan_free(&session->plan);
 	free(session->periods);
@@ -250,7 +306,7 @@ int pfg_stop(struct pfg_session *session, struct pfg_error *error)
 {
 	const int result = pfg_context_stop(&session->context, error);
 
-	if (session->context.listener)
+	if (session->options.on_sample)
 		pfg_listener_prompt(&session->context);
 	return result;
 }
@@ -291,12 +347,12 @@ int pfg_session_counter(const struct pfg_session *session, size_t index,
 
 	if (index >= plan->count)
 		return pfg_fail(error, EINVAL, "the session has no event number %zu", index);
-	if (plan->nr_sets > 1 || plan->layout == PFG_APART)
+	if (session->takes_turns)
 		return pfg_fail(error, EINVAL, "the events take turns; pfg_read() scales them");
 	*counter = (struct pfg_counter){
 		.view = &session->context.view,
 		.start = plan->pmds[index].reg_value,
-		.pmd = plan->pmds[index].reg_num,
+		.pmd = plan->pmds[index].reg_num | (uint32_t)plan->pmds[index].reg_set << 16,
 	};
 	return 0;
 }

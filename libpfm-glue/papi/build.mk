@@ -20,9 +20,10 @@ libpapi: $(COMPONENT_PAPI) $(COMPONENT_UTILITIES) $(COMPONENT_LICENSE) ## Build 
 
 lint-tidy: $(COMPONENT_HEADERS) $(B)/papi-patched/papi_vector.h
 
-$(B)/papi-patched/papi_vector.h: $(wildcard patches/papi/0004-core-*.patch) | $(COMPONENT_LIBRARY)
+$(B)/papi-patched/papi_vector.h: $(wildcard patches/papi/*-core-*.patch) | $(COMPONENT_LIBRARY)
 	@mkdir -p $(@D)
-	@sed -n '\,^--- a/src/$(@F),,$$p' $< | patch --silent -o $@ $(COMPONENT_UPSTREAM)/$(@F)
+	@cp $(COMPONENT_UPSTREAM)/$(@F) $@
+	@sed -s -n '\,^--- a/src/$(@F),,$$p' $(sort $^) | patch --silent $@
 
 $(COMPONENT_LIBRARY): $(COMPONENT_SOURCES) $(wildcard libpfm-glue/papi/*.h) \
 		libpfm-glue/papi/Rules.perfmon $(GLUE_HEADERS) $(GLUE_A) $(PAPI_COMPONENT_INPUTS) | packages

@@ -13,22 +13,21 @@ bool perfmon_is_ending;
 
 static bool may_count_kernel(int fd)
 {
-	const struct pfg_slot first = { 0 };
+	const struct pfg_slot slot = { .pmd = PFM_FIRST_SOFTWARE_PMD };
 	struct pfg_event event;
 
-	if (pfg_event_find("r00c0:k", &event, NULL))
+	if (pfg_event_find("page-faults:k", &event, NULL))
 		return false;
-	return pfg_program(fd, perfmon_pmu, &event, &first, 1, 0, NULL) == 0;
+	return pfg_program(fd, perfmon_pmu, &event, &slot, 1, 0, NULL) == 0;
 }
 
 /* Only the kernel knows all that decides what this process may do, so ask it. */
 static int probe_permissions(PAPI_component_info_t *component, struct pfg_error *error)
 {
-	const struct pfarg_ctx context = { .ctx_flags = PFM_FL_CLOEXEC };
-	const int fd = pfm_create_context(&context, NULL, NULL, 0);
+	const int fd = pfg_create(0, NULL, NULL, 0, "cannot create a context", error);
 
 	if (fd < 0)
-		return pfg_explain(-1, "cannot create a context", error);
+		return fd;
 	component->available_domains = UNPRIVILEGED_DOMAINS;
 	if (may_count_kernel(fd))
 		component->available_domains |= PAPI_DOM_KERNEL;
@@ -55,6 +54,9 @@ static int set_up(PAPI_component_info_t *component, struct pfg_error *error)
 	component->hardware_intr_sig = OVERFLOW_SIGNAL;
 	snprintf(component->kernel_version, sizeof(component->kernel_version), "%s",
 		 perfmon_pmu->version);
+	if (!perfmon_pmu->pmds)
+		snprintf(component->description, sizeof(component->description),
+			 "Software events only: %s", pfg_why_no_counters(perfmon_pmu));
 	natives_describe(component);
 	return presets_load(error);
 }
@@ -99,7 +101,7 @@ papi_vector_t _perfmon_vector = {
 	.cmp_info = {
 		.name = "perfmon",
 		.short_name = "perfmon",
-		.description = "The core PMU, through perfmon contexts and libpfm-glue",
+		.description = "The core PMU and software events, through perfmon contexts and libpfm-glue",
 		.version = "1.0",
 		.support_version = "libpfm-glue 1",
 		.num_mpx_cntrs = MAX_EVENTS,
@@ -124,11 +126,13 @@ papi_vector_t _perfmon_vector = {
 		.inherit = 1,
 	},
 	.size = {
-		.context = sizeof(struct thread_state),
+		.context = 1,
 		.control_state = sizeof(struct eventset),
 		.reg_value = 1,
 		.reg_alloc = 1,
 	},
+	.runs_several = 1,
+	.num_soft_cntrs = PFM_NR_SOFTWARE_PMDS,
 
 	.init_component = init_component,
 	.begin_shutdown = begin_shutdown,

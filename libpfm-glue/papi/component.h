@@ -15,6 +15,7 @@
 
 #include <pfm-glue.h>
 
+#include "libpfm-glue/create.h"
 #include "libpfm-glue/listener.h"
 #include "libpfm-glue/process.h"
 #include "papi.h"
@@ -60,7 +61,7 @@ enum purpose {
 
 /* PAPI's hwd_control_state_t, which starts zeroed. */
 struct eventset {
-	struct pfg_context context;
+	struct pfg_context context; /* first, so that the roster leads to the event set */
 	bool only_counts_itself; /* so what RDPMC gives needs no verdict */
 
 	/* One element for each position: the native events, and then any copies. */
@@ -76,27 +77,20 @@ struct eventset {
 	int natives[MAX_EVENTS]; /* their codes in this component */
 	bool multiplexed;
 	bool has_own_slice;
-	bool shares_thread; /* the thread that it is attached to has a context already */
+	bool is_crowded; /* it has had to unload the thread's stopped sets, to find room */
 	bool has_rival; /* another user holds counters, so full sets cannot take turns */
 
 	/* What the context was opened for, and how it stands. */
 	struct options options;
 	enum purpose purpose;
 	bool is_loaded;
-	bool is_counting;
+	bool stays_loaded; /* while it is stopped, so that it starts cheaply and keeps its threads */
 	bool is_spoiled; /* it has lost counts, and must be replaced before the next start */
 	bool has_new_periods;
 	int target; /* of the last load */
 	unsigned int starts;
 	uint64_t told; /* pfg_trouble_mark() when losses were last reported */
-	struct thread_state *home; /* set while it is loaded on that thread, to stay there */
 	LIST_ENTRY(eventset) link;
-};
-
-/* PAPI's hwd_context_t. */
-struct thread_state {
-	/* A thread carries one context.  A stopped one stays loaded, so that it starts cheaply. */
-	struct eventset *resident;
 };
 
 /* component.c */
@@ -158,7 +152,7 @@ int sampling_resume(struct eventset *set, struct pfg_error *error);
 void sampling_suspend(struct eventset *set);
 
 /* polling.c: the same by PAPI's timer */
-void polling_begin(const struct eventset *set);
+int polling_begin(const struct eventset *set);
 void polling_carry_deadlines(EventSetInfo_t *info);
 void polling_handle_signal(int signal, hwd_siginfo_t *details, void *interrupted);
 
@@ -172,7 +166,6 @@ enum loss {
 	LOSS_MISSED,
 	LOSS_UNDELIVERED,
 	LOSS_NEVER_RAN,
-	LOSS_SHARED,
 	LOSS_KERNEL_LEVEL,
 	LOSS_FORKED,
 	NR_LOSSES
@@ -182,14 +175,20 @@ bool report_is_wanted(void);
 void report_arrival(const PAPI_component_info_t *component);
 int report_refusal(int code, const char *reason);
 int report_error(const struct pfg_error *error);
-int report_failed_call(int fd, const char *action);
 void report_loss(enum loss loss);
+void report_share(double coverage);
 void report_causes(uint32_t causes);
 
 /* Whether it monitors the thread that starts it, and nothing else. */
 static inline bool is_private(const struct options *options)
 {
 	return !options->whole_cpu && !options->attached && !options->inherit;
+}
+
+/* Whether it must leave the counters to those who measure themselves. */
+static inline bool is_observer(const struct options *options)
+{
+	return options->whole_cpu || (options->attached && options->target != pfg_thread_id());
 }
 
 static inline bool uses_software_overflow(const EventSetInfo_t *info)

@@ -18,20 +18,17 @@ static LIST_HEAD(, eventset) open_sets;
 
 static void unload(struct eventset *set)
 {
-	if (set->home)
-		set->home->resident = NULL;
-	set->home = NULL;
+	pfg_roster_strike(&set->context);
 	if (set->is_loaded)
 		pfg_context_unload(&set->context);
 	set->is_loaded = false;
-	set->is_counting = false;
 }
 
 /* This may wait for another thread's handler, which may in turn want process_lock(). */
 static void close_unlisted(struct eventset *set)
 {
 	set->only_counts_itself = false;
-	pfg_listener_close(&set->context);
+	pfg_roster_unregister(&set->context);
 	unload(set);
 	pfg_context_close(&set->context);
 }
@@ -56,7 +53,7 @@ void context_end_calls(void)
 		if (set->context.listener && set->context.opener != pfg_thread_id())
 			pfg_listener_suspend(&set->context);
 	process_unlock();
-	pfg_listener_await_all();
+	pfg_roster_await_handlers();
 }
 
 void context_close_all(void)
@@ -76,12 +73,10 @@ void context_close_all(void)
 /* PAPI_unregister_thread() means to free the thread's event sets, but misses 64-bit thread ids. */
 int context_leave_thread(hwd_context_t *thread)
 {
-	const struct thread_state *state = thread;
 	struct eventset *set, *next;
 
+	(void)thread;
 	process_lock();
-	if (state->resident)
-		unload(state->resident);
 	for (set = LIST_FIRST(&open_sets); set; set = next) {
 		next = LIST_NEXT(set, link);
 		if (set->context.opener == pfg_thread_id() && !set->options.attached &&
@@ -94,29 +89,42 @@ int context_leave_thread(hwd_context_t *thread)
 	return PAPI_OK;
 }
 
+static int open_to_count(struct eventset *set, const struct pfg_setup *setup,
+			 struct pfg_error *error)
+{
+	int result = pfg_context_open(&set->context, &set->plan, setup, error);
+
+	if (result || !is_private(&set->options))
+		return result;
+	result = pfg_roster_register(&set->context, error);
+	if (result)
+		pfg_context_close(&set->context);
+	return result;
+}
+
 static int open_context(struct eventset *set, const struct options *options, enum purpose purpose,
 			struct pfg_error *error)
 {
 	struct pfg_setup setup = {
 		.flags = (options->whole_cpu ? PFM_FL_SYSTEM_WIDE : 0) |
 			 (options->inherit ? INHERIT_FLAGS : 0) |
-			 (set->shares_thread ? PFM_FL_ROTATE : 0) |
 			 (is_private(options) ? PFM_FL_USER_READ : 0),
 		.switch_ns = set->info->multiplex.ns,
-		.without_times = true,
+		.without_times = !options->attached,
 	};
 	int result = placement_finish(set, options, error);
 
 	set->options = *options;
 	set->purpose = purpose;
 	if (!result && purpose == COUNTING)
-		result = pfg_context_open(&set->context, &set->plan, &setup, error);
+		result = open_to_count(set, &setup, error);
 	else if (!result)
 		result = sampling_open(set, &setup, error);
 	if (result)
 		return result;
 
 	set->only_counts_itself = purpose == COUNTING && (set->context.flags & PFM_FL_USER_READ);
+	set->stays_loaded = is_private(options) || options->inherit;
 	set->is_spoiled = false;
 	set->starts = 0;
 	set->told = 0;
@@ -138,38 +146,40 @@ static int target_of(const struct options *options)
 	return options->whole_cpu ? sched_getcpu() : pfg_thread_id();
 }
 
-/* A thread can start an event set without having made one, as in a forked child. */
-static struct thread_state *callers_state(void)
+/* A thread has few counters, and room for few contexts.  Returns whether any set has made way. */
+static bool unload_stopped_sets(const struct eventset *except)
 {
-	ThreadInfo_t *caller = _papi_hwi_lookup_thread(0);
+	bool found = false;
 
-	if (!caller && _papi_hwi_lookup_or_create_thread(&caller, 0) != PAPI_OK)
-		return NULL;
-	return caller->context[0];
+	for (unsigned int i = 0; i < pfg_roster.length; i++) {
+		struct pfg_listener *listener;
+		struct pfg_context *const context = pfg_roster_enter(i, &listener);
+
+		if (!context)
+			continue;
+		if (context != &except->context && !context->is_started) {
+			unload((struct eventset *)context);
+			found = true;
+		}
+		pfg_roster_leave(listener);
+	}
+	return found;
 }
 
 static int load(struct eventset *set, int target, struct pfg_error *error)
 {
-	const bool needs_caller = !set->options.whole_cpu && target == pfg_thread_id() &&
-				  !(set->context.flags & (PFM_FL_INHERIT | PFM_FL_ROTATE));
-	struct thread_state *const state = needs_caller ? callers_state() : NULL;
-	struct eventset *const resident = state ? state->resident : NULL;
 	int result;
 
-	if (resident && (!resident->is_counting || pfg_context_is_parents(&resident->context)))
-		unload(resident);
+	if (set->is_crowded)
+		unload_stopped_sets(set);
 	result = pfg_context_load(&set->context, target, 0, error);
 	if (result)
 		return result;
 	set->is_loaded = true;
 	set->target = target;
-	if (state && is_private(&set->options)) {
-		if (state->resident)
-			unload(state->resident);
-		state->resident = set;
-		set->home = state;
-	}
-	return set->options.inherit ? pfg_context_stop(&set->context, error) : 0;
+	if (set->options.inherit)
+		return pfg_context_stop(&set->context, error);
+	return set->context.listener ? pfg_roster_enlist(&set->context, error) : 0;
 }
 
 /*
@@ -181,7 +191,6 @@ void context_renew(struct eventset *set, const struct options *options)
 	struct pfg_error error;
 
 	context_close(set);
-	set->shares_thread = false;
 	if (options->inherit && set->nr_natives && !open_context(set, options, COUNTING, &error))
 		load(set, target_of(options), &error);
 }
@@ -207,15 +216,7 @@ static inline int begin_counting(struct eventset *set, struct pfg_error *error)
 		result = sampling_resume(set, error);
 	if (!result)
 		result = counts_zero(set, error);
-	if (result)
-		return result;
-
-	/* Beforehand, since a handler can run at once, and stop the set. */
-	set->is_counting = true;
-	result = pfg_context_start(&set->context, error);
-	if (result)
-		set->is_counting = false;
-	return result;
+	return result ? result : pfg_context_start(&set->context, error);
 }
 
 static int open_and_load(struct eventset *set, struct pfg_error *error)
@@ -237,13 +238,18 @@ static inline int try_start(struct eventset *set, struct pfg_error *error)
 	return result ? result : begin_counting(set, error);
 }
 
+static bool lacks_room(int failure)
+{
+	return failure == -EBUSY || failure == -EEXIST;
+}
+
 /*
  * A rival for the counters is no reason to lose the periods under way, or the inherited threads.
  * The kernel forgets a loss at the next load, or in an inheriting context at a write.
  */
 static void recover(struct eventset *set, int failure)
 {
-	if (failure != -EBUSY)
+	if (!lacks_room(failure))
 		context_close(set);
 	else if (set->options.inherit && set->is_loaded)
 		pfg_context_arm(&set->context, NULL);
@@ -258,17 +264,20 @@ static struct eventset *find_orphan(void)
 
 	process_lock();
 	for (set = LIST_FIRST(&open_sets); set; set = LIST_NEXT(set, link))
-		if (set->context.opener == pfg_thread_id() && !set->is_counting &&
+		if (set->context.opener == pfg_thread_id() && !set->context.is_started &&
 		    pfg_context_status(&set->context, &status, NULL) == -EBADF)
 			break;
 	process_unlock();
 	return set;
 }
 
-/* A context whose descriptor the program has closed cannot be unloaded, and lives while mapped. */
-static bool close_orphans(void)
+/*
+ * Returns whether anything has made way.  A context whose descriptor the program has closed cannot
+ * be unloaded, and lives while it is mapped.
+ */
+static bool clear_thread(const struct eventset *starting)
 {
-	bool found = false;
+	bool found = unload_stopped_sets(starting);
 
 	for (struct eventset *set; (set = find_orphan()); found = true)
 		context_close(set);
@@ -283,14 +292,11 @@ static __attribute__((noinline)) int start_again(struct eventset *set, int resul
 		recover(set, result);
 		result = try_start(set, error);
 	}
-	/* Even a stopped event set keeps its thread, but a rotating context claims none. */
-	if (result == -EEXIST && set->options.attached) {
-		set->shares_thread = true;
-		context_close(set);
+	if (lacks_room(result) && clear_thread(set)) {
+		set->is_crowded = true;
+		recover(set, result);
 		result = try_start(set, error);
 	}
-	if (result == -EEXIST && close_orphans())
-		result = try_start(set, error);
 	if (result == -EBUSY && set->multiplexed && set->plan.layout != PFG_APART) {
 		set->has_rival = true;
 		context_close(set);
@@ -312,14 +318,14 @@ static inline bool still_serves(const struct eventset *set)
 static int check_overflow(const struct eventset *set)
 {
 	const struct options options = eventset_options(set->info);
+	int result;
 
 	if (uses_hardware_overflow(set->info) && !is_private(&options))
 		return report_refusal(
 			PAPI_ECNFLCT,
 			"only an event set that monitors its own thread alone can overflow");
-	if (uses_software_overflow(set->info))
-		polling_begin(set);
-	return sampling_check(set->info);
+	result = sampling_check(set->info);
+	return !result && uses_software_overflow(set->info) ? polling_begin(set) : result;
 }
 
 int context_start(hwd_context_t *thread, hwd_control_state_t *state)
@@ -371,8 +377,7 @@ int context_make_room(struct eventset *set, struct pfg_error *error)
 /* Only an event set that stays loaded is stopped; the others give up their target. */
 static inline int end_counting(struct eventset *set)
 {
-	set->is_counting = false;
-	if (set->home || set->options.inherit)
+	if (set->stays_loaded)
 		return pfg_context_stop(&set->context, NULL);
 	unload(set);
 	return 0;
@@ -385,7 +390,7 @@ int context_stop(hwd_context_t *thread, hwd_control_state_t *state)
 
 	(void)thread;
 	/* PAPI calls this after a start that failed, too. */
-	if (!set->is_counting)
+	if (!set->context.is_started)
 		return PAPI_OK;
 	if (pfg_context_is_parents(&set->context)) {
 		context_close(set);
@@ -398,7 +403,7 @@ int context_stop(hwd_context_t *thread, hwd_control_state_t *state)
 	else if (uses_software_overflow(set->info))
 		polling_carry_deadlines(set->info);
 	/* A handler that came meanwhile has stopped and started the set. */
-	if (set->is_counting)
+	if (set->context.is_started)
 		result = end_counting(set);
 	if (result)
 		context_close(set);
@@ -432,6 +437,6 @@ void context_abandon(struct eventset *set)
 		unload(set);
 	if (set->purpose == PROFILING)
 		pfg_listener_drain(&set->context);
-	if (set->context.listener)
+	if (set->purpose != COUNTING)
 		pfg_listener_suspend(&set->context);
 }

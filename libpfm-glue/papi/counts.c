@@ -65,6 +65,8 @@ void counts_tell_losses(struct eventset *set)
 
 static void take_values(struct eventset *set)
 {
+	double least_coverage = 1;
+
 	for (size_t i = 0; i < set->plan.count; i++) {
 		const struct counter *const counter = &set->counters[i];
 		struct pfg_value since;
@@ -76,11 +78,13 @@ static void take_values(struct eventset *set)
 		since = set->readings[i];
 		pfg_value_since(&since, &counter->origin);
 		set->values[i] = counter->carried + (long long)since.count;
-		if (!set->multiplexed && since.coverage < 1)
-			report_loss(LOSS_SHARED);
-		else if (since.state == PFG_NEVER_RAN)
-			report_loss(LOSS_NEVER_RAN);
+		if (since.coverage < least_coverage)
+			least_coverage = since.coverage;
 	}
+	if (least_coverage < 1 && !set->multiplexed)
+		report_share(least_coverage);
+	else if (least_coverage == 0)
+		report_loss(LOSS_NEVER_RAN);
 }
 
 /* For a context that has just been zeroed. */

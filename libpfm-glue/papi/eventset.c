@@ -31,6 +31,7 @@ static void forget_events(struct eventset *set)
 	placement_free(set);
 	set->nr_natives = 0;
 	set->has_rival = false;
+	set->is_crowded = false;
 }
 
 static bool has_events(const struct eventset *set, const NativeInfo_t *natives, int count)
@@ -96,7 +97,7 @@ void eventset_changed(EventSetInfo_t *info)
 	const struct options options = eventset_options(info);
 
 	/* A derived event can need another bundle without bringing a native event. */
-	if (set->multiplexed || !pfg_context_is_open(&set->context))
+	if (set->multiplexed || set->plan.layout == PFG_APART || !pfg_context_is_open(&set->context))
 		context_renew(set, &options);
 }
 
@@ -117,14 +118,14 @@ static int check_thread(unsigned long tid)
 
 static int check_cpu(unsigned int cpu)
 {
-	const struct pfarg_ctx context = { .ctx_flags = PFM_FL_SYSTEM_WIDE | PFM_FL_CLOEXEC };
+	struct pfg_error error;
 	int fd;
 
 	if (cpu >= (unsigned long)sysconf(_SC_NPROCESSORS_CONF))
 		return report_refusal(PAPI_EINVAL, "cannot attach: there is no such CPU");
-	fd = pfm_create_context(&context, NULL, NULL, 0);
+	fd = pfg_create(PFM_FL_SYSTEM_WIDE, NULL, NULL, 0, "cannot monitor a whole CPU", &error);
 	if (fd < 0)
-		return report_failed_call(-1, "cannot monitor a whole CPU");
+		return report_error(&error);
 	close(fd);
 	return PAPI_OK;
 }

@@ -16,6 +16,9 @@ struct native {
 static struct native *natives;
 static int nr_natives, capacity;
 
+/* The index for pfg_event_info() at which the list begins. */
+static int first_listed;
+
 static struct native *find(const char *name)
 {
 	for (int code = 0; code < nr_natives; code++)
@@ -79,11 +82,23 @@ static int count_events(void)
 	return count;
 }
 
+/* They come last. */
+static int first_software_event(int end)
+{
+	struct pfg_event_info info;
+
+	while (pfg_event_info(end - 1, -1, &info, NULL) == 0 && info.flags & PFG_INFO_SOFTWARE)
+		end--;
+	return end;
+}
+
 void natives_describe(PAPI_component_info_t *component)
 {
 	char **name = component->pmu_names;
+	const int count = count_events();
 
-	component->num_native_events = count_events();
+	first_listed = perfmon_pmu->pmds ? 0 : first_software_event(count);
+	component->num_native_events = count - first_listed;
 	/* PAPI sends a name of the form pmu::EVENT only to a component that lists that PMU. */
 	*name++ = (char *)perfmon_pmu->table;
 	if (perfmon_pmu->vendor == PFG_INTEL && strcmp(perfmon_pmu->table, "ix86arch") != 0)
@@ -185,7 +200,7 @@ int natives_enumerate(unsigned int *code, int modifier)
 	struct native current;
 
 	if (modifier == PAPI_ENUM_FIRST)
-		return list(0, -1, code);
+		return list(first_listed, -1, code);
 	if (!copy_native(*code, &current) || current.index < 0)
 		return PAPI_ENOEVNT;
 	if (modifier == PAPI_ENUM_EVENTS)

@@ -82,12 +82,14 @@ static bool is_sum(const EventInfo_t *event)
 	       event->derived == DERIVED_CMPD;
 }
 
-static int count_terms(const EventInfo_t *event)
+/* Software events count all the time, and so need no bundle.  Returns the number of the others. */
+static int hardware_terms(const struct eventset *set, const EventInfo_t *event, int *places)
 {
 	int count = 0;
 
-	while (count < PAPI_EVENTS_IN_DERIVED_EVENT && event->pos[count] != PAPI_NULL)
-		count++;
+	for (int i = 0; i < PAPI_EVENTS_IN_DERIVED_EVENT && event->pos[i] != PAPI_NULL; i++)
+		if (!pfg_event_is_software(&set->plan.events[event->pos[i]]))
+			places[count++] = i;
 	return count;
 }
 
@@ -109,7 +111,8 @@ static bool are_together(const struct bundling *bundling, const int *terms, int 
 	return true;
 }
 
-static void bundle_terms(struct bundling *bundling, int event, const int *terms, int count)
+static void bundle_terms(struct bundling *bundling, int event, const int *terms,
+			 const int *places, int count)
 {
 	int positions[PAPI_EVENTS_IN_DERIVED_EVENT], first = MAX_POSITIONS;
 
@@ -119,7 +122,7 @@ static void bundle_terms(struct bundling *bundling, int event, const int *terms,
 
 		bundling->at[position].native = terms[i];
 		bundling->at[position].is_bundled = true;
-		bundling->at[position].copy = (struct term_copy){ event, i };
+		bundling->at[position].copy = (struct term_copy){ event, places[i] };
 		positions[i] = position;
 		first = position < first ? position : first;
 	}
@@ -135,11 +138,14 @@ static void find_bundles(const struct eventset *set, struct bundling *bundling)
 
 	for (int i = 0; i < set->info->NumberOfEvents; i++) {
 		const EventInfo_t *const event = &set->info->EventInfoArray[i];
-		const int count = count_terms(event);
+		int places[PAPI_EVENTS_IN_DERIVED_EVENT], terms[PAPI_EVENTS_IN_DERIVED_EVENT];
+		const int count = hardware_terms(set, event, places);
 
-		if (!is_sum(event) && !are_together(bundling, event->pos, count) &&
-		    bundling->count + count <= MAX_POSITIONS && fit_one_set(set, event->pos, count))
-			bundle_terms(bundling, i, event->pos, count);
+		for (int k = 0; k < count; k++)
+			terms[k] = event->pos[places[k]];
+		if (!is_sum(event) && !are_together(bundling, terms, count) &&
+		    bundling->count + count <= MAX_POSITIONS && fit_one_set(set, terms, count))
+			bundle_terms(bundling, i, terms, places, count);
 	}
 }
 
@@ -169,15 +175,37 @@ static int plan_bundles(struct eventset *set, enum pfg_layout layout, struct pfg
 	return assign(set, layout, error);
 }
 
-/* Turns need a single thread, and whether each will get its counters shows only while that runs. */
-static bool wants_sets_apart(const struct eventset *set, const struct options *options)
+static void join_bundles(struct pfg_plan *plan, uint16_t one, uint16_t other)
 {
-	return set->has_rival || options->inherit ||
-	       (options->attached && !options->whole_cpu && !set->has_own_slice);
+	const uint16_t first = one < other ? one : other;
+
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->bundles[i] == one || plan->bundles[i] == other)
+			plan->bundles[i] = first;
 }
 
-static int plan_multiplexed(struct eventset *set, const struct options *options,
-			    struct pfg_error *error)
+/* For events that fit together.  Bundles are joined, since a copy would take one more counter. */
+static int plan_to_yield(struct eventset *set, struct pfg_error *error)
+{
+	for (int i = 0; i < set->info->NumberOfEvents; i++) {
+		const EventInfo_t *const event = &set->info->EventInfoArray[i];
+		int places[PAPI_EVENTS_IN_DERIVED_EVENT];
+		const int count = is_sum(event) ? 0 : hardware_terms(set, event, places);
+
+		for (int k = 1; k < count; k++)
+			join_bundles(&set->plan, set->plan.bundles[event->pos[places[0]]],
+				     set->plan.bundles[event->pos[places[k]]]);
+	}
+	return assign(set, PFG_APART, error);
+}
+
+/* Turns need a single thread, and all the counters. */
+static bool wants_sets_apart(const struct eventset *set, const struct options *options)
+{
+	return set->has_rival || options->inherit || (is_observer(options) && !set->has_own_slice);
+}
+
+static int plan_anew(struct eventset *set, const struct options *options, struct pfg_error *error)
 {
 	int result;
 
@@ -187,16 +215,20 @@ static int plan_multiplexed(struct eventset *set, const struct options *options,
 	for (int i = 0; i < set->nr_natives; i++)
 		set->plan.bundles[i] = i;
 
-	if (wants_sets_apart(set, options))
+	if (set->multiplexed && wants_sets_apart(set, options))
 		return plan_bundles(set, PFG_APART, error);
-	result = assign(set, PFG_PACKED, error);
-	return result || set->plan.nr_sets == 1 ? result : plan_bundles(set, PFG_PACKED, error);
+	result = assign(set, set->multiplexed ? PFG_PACKED : PFG_ONE_SET, error);
+	if (!result && set->plan.nr_sets > 1)
+		return plan_bundles(set, PFG_PACKED, error);
+	return !result && is_observer(options) ? plan_to_yield(set, error) : result;
 }
 
 /* Makes the plan for a context that is about to be opened, with no event sampled. */
 int placement_finish(struct eventset *set, const struct options *options, struct pfg_error *error)
 {
-	const int result = set->multiplexed ? plan_multiplexed(set, options, error) : 0;
+	const bool is_planned = set->plan.layout == PFG_ONE_SET && !set->multiplexed &&
+				!is_observer(options);
+	const int result = is_planned ? 0 : plan_anew(set, options, error);
 
 	for (size_t i = 0; !result && i < set->plan.count; i++) {
 		struct pfg_event *const event = &set->plan.events[i];

@@ -8,11 +8,6 @@
 /* The event set that this thread last started so; its number, since any thread may free it. */
 static __thread int polled __attribute__((tls_model("initial-exec"))) = PAPI_NULL;
 
-void polling_begin(const struct eventset *set)
-{
-	polled = set->info->EventSetIndex;
-}
-
 /* The counts in sw_stop are about to become 0, and PAPI would keep its deadlines as they are. */
 void polling_carry_deadlines(EventSetInfo_t *info)
 {
@@ -33,19 +28,24 @@ static struct eventset *polled_set(void)
 	if (!info || info->CmpIdx != 0 || !uses_software_overflow(info))
 		return NULL;
 	set = info->ctl_state;
-	if (!set->is_counting || pfg_context_is_parents(&set->context))
+	if (!set->context.is_started || pfg_context_is_parents(&set->context))
 		return NULL;
 	return set->context.opener == pfg_thread_id() || !is_private(&set->options) ? set : NULL;
 }
 
-/* The user's handler may have stopped or freed the event set. */
-static void count_again(void *unused)
+/* PAPI has one timer, and the first set to stop would end it. */
+int polling_begin(const struct eventset *set)
 {
-	struct eventset *const set = polled_set();
+	if (polled_set())
+		return report_refusal(PAPI_EISRUN,
+				      "a thread runs one event set at a time by PAPI's timer");
+	polled = set->info->EventSetIndex;
+	return PAPI_OK;
+}
 
-	(void)unused;
-	if (set && is_private(&set->options))
-		pfg_context_start(&set->context, NULL);
+static void count_again(void *held)
+{
+	pfg_roster_release(*(uint32_t *)held);
 }
 
 /* PAPI's interval timer is the whole process's, so its signal can reach any thread. */
@@ -56,16 +56,18 @@ void polling_handle_signal(int signal, hwd_siginfo_t *details, void *interrupted
 	struct _pthread_cleanup_buffer cleanup;
 	const int saved_errno = errno;
 	ThreadInfo_t *owner;
+	uint32_t held;
 
 	(void)signal;
 	if (!set)
 		return;
+	/* PAPI looks for the set there, and the thread may have started or stopped another since. */
 	owner = set->info->master;
+	owner->running_eventset[0] = set->info;
 
 	/* The handler's work is not the program's. */
-	if (is_private(&set->options))
-		pfg_context_stop(&set->context, NULL);
-	_pthread_cleanup_push(&cleanup, count_again, NULL);
+	held = pfg_roster_hold_all();
+	_pthread_cleanup_push(&cleanup, count_again, &held);
 	_papi_hwi_dispatch_overflow_signal(&context, GET_OVERFLOW_ADDRESS(context), NULL, 0, 0,
 					   &owner, 0);
 	_pthread_cleanup_pop(&cleanup, true);

@@ -55,7 +55,7 @@ static void add_fallbacks(void)
 {
 	const char *own_table = getenv("PAPI_CSV_EVENT_FILE");
 
-	if (own_table && *own_table)
+	if (!perfmon_pmu->pmds || (own_table && *own_table))
 		return;
 	for (size_t i = 0; i < sizeof(fallbacks) / sizeof(*fallbacks); i++)
 		add_fallback(&fallbacks[i]);
@@ -92,6 +92,8 @@ static void prepare_later_components(void)
 int presets_load(struct pfg_error *error)
 {
 	PAPI_component_info_t *component = &_perfmon_vector.cmp_info;
+	/* Without counters, a table that PAPI lacks leaves the user's events alone. */
+	const char *const table = perfmon_pmu->pmds ? perfmon_pmu->table : "generic";
 
 	prepare_later_components();
 	/* PAPI_shutdown() leaves these behind. */
@@ -102,7 +104,7 @@ int presets_load(struct pfg_error *error)
 	/* The user's own events are read together with the table, and may build on fallbacks. */
 	if (getenv("PAPI_USER_EVENTS_FILE"))
 		add_fallbacks();
-	if (_papi_load_preset_table((char *)perfmon_pmu->table, perfmon_pmu->table_id, 0)) {
+	if (_papi_load_preset_table((char *)table, perfmon_pmu->pmds ? perfmon_pmu->table_id : 0, 0)) {
 		*error = (struct pfg_error){
 			ENOENT,
 			"cannot read the file in PAPI_CSV_EVENT_FILE or PAPI_USER_EVENTS_FILE"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "component.h"
+#include "libpfm-glue/internal.h"
 
 bool report_is_wanted(void)
 {
@@ -18,7 +19,10 @@ void report_arrival(const PAPI_component_info_t *component)
 {
 	if (!getenv("PAPI_VERBOSE"))
 		return;
-	if (component->initialized)
+	if (component->initialized && !perfmon_pmu->pmds)
+		fprintf(stderr, "PAPI: perfmon: counting software events only, and no presets: %s\n",
+			pfg_why_no_counters(perfmon_pmu));
+	else if (component->initialized)
 		fprintf(stderr, "PAPI: perfmon: counting on the PMU \"%s\"\n", perfmon_pmu->model);
 	else
 		fprintf(stderr, "PAPI: perfmon: disabled: %s\n", component->disabled_reason);
@@ -61,14 +65,6 @@ int report_error(const struct pfg_error *error)
 	return code;
 }
 
-int report_failed_call(int fd, const char *action)
-{
-	struct pfg_error error;
-
-	pfg_explain(fd, action, &error);
-	return report_error(&error);
-}
-
 /* Once in a process, whatever the debug level.  Signal-safe. */
 static void warn(_Atomic uint64_t *warned_in, const char *text, const char *consequence)
 {
@@ -94,8 +90,6 @@ void report_loss(enum loss loss)
 			"an event set was stopped before its handler had been called for every overflow, as SIGRTMIN+2 is blocked, ignored or has another handler",
 		[LOSS_NEVER_RAN] =
 			"a multiplexed event was read before it had a turn, so its 0 is no count; measure for longer or use fewer events",
-		[LOSS_SHARED] =
-			"an attached event set had to yield counters to its thread's own, so its counts are estimates, or 0 if it never had them",
 		[LOSS_KERNEL_LEVEL] =
 			"PAPI_DOM_ALL counts only user level here, as counting the kernel needs CAP_PERFMON or kernel.perf_event_paranoid at 1",
 		[LOSS_FORKED] =
@@ -104,6 +98,17 @@ void report_loss(enum loss loss)
 	static _Atomic uint64_t warned_in[NR_LOSSES];
 
 	warn(&warned_in[loss], warnings[loss], "");
+}
+
+void report_share(double coverage)
+{
+	static _Atomic uint64_t warned_in;
+	struct pfg_error share;
+
+	pfg_describe(&share, 0, ", so its counts are estimates from as little as %u%% of the time",
+		     (unsigned int)(100 * coverage));
+	warn(&warned_in, "an event set that observes a thread or CPU had to yield counters",
+	     coverage ? share.text : ", and an event that never had one reads 0, which is no count");
 }
 
 void report_causes(uint32_t causes)
@@ -118,6 +123,8 @@ void report_causes(uint32_t causes)
 				", so counts and samples are low; raise the threshold or kernel.perf_event_max_sample_rate";
 		else if ((causes & -causes) == PFG_CAUSE_COUNTERS_TAKEN)
 			consequence = " for a time, so multiplexed counts are rough or low";
+		else if ((causes & -causes) == PFG_CAUSE_YIELDED)
+			consequence = ", so counts are estimates";
 		warn(&warned_in[__builtin_ctz(causes)], pfg_cause_text(causes), consequence);
 	}
 }

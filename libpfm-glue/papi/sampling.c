@@ -124,7 +124,7 @@ int sampling_open(struct eventset *set, const struct pfg_setup *setup, struct pf
 	result = pfg_listener_open(&set->context, OVERFLOW_SIGNAL,
 				   profiling ? add_to_profile : call_handler, set->info, error);
 	if (result) {
-		pfg_listener_close(&set->context);
+		pfg_roster_unregister(&set->context);
 		pfg_context_close(&set->context);
 	}
 	return result;

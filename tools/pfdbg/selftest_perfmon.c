@@ -262,6 +262,7 @@ void perfmon_paused_overflows(const struct loop_event *event, struct readings *r
 	prepare_to_sample(event, readings, setup);
 	must(pfg_listener_install(SIGIO, true, &error));
 	must(pfg_listener_open(&context, SIGIO, work_in_handler, NULL, &error));
+	must(pfg_roster_enlist(&context, &error));
 	pfg_listener_resume(&context);
 	measure_loop(event);
 	conclude(overflows);

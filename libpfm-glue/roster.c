@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: MIT
+#include "roster.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "internal.h"
+
+__thread struct pfg_roster pfg_roster __attribute__((tls_model("initial-exec")));
+
+static struct pfg_listener *_Atomic listeners;
+
+static struct pfg_listener *take_listener(const struct pfg_context *context)
+{
+	struct pfg_listener *listener;
+
+	for (listener = atomic_load(&listeners); listener; listener = listener->next) {
+		/* One that was closed from its own handler is free only once that has returned. */
+		if (listener->made_in == context->opened_in && !listener->taken &&
+		    !listener->handlers && !atomic_exchange(&listener->taken, true))
+			return listener;
+	}
+	listener = aligned_alloc(PFG_CACHE_LINE, sizeof(*listener));
+	if (!listener)
+		return NULL;
+	*listener = (struct pfg_listener){ .taken = true,
+					   .process = context->process,
+					   .made_in = context->opened_in };
+	while (!atomic_compare_exchange_weak(&listeners, &listener->next, listener))
+		;
+	return listener;
+}
+
+int pfg_roster_register(struct pfg_context *context, struct pfg_error *error)
+{
+	struct pfg_listener *const listener = take_listener(context);
+
+	if (!listener)
+		return pfg_fail_errno(error, "cannot keep track of the context");
+	/* It may have been this thread's shortcut, for a context that another thread closed. */
+	if (pfg_roster.lone == listener)
+		pfg_roster.lone = NULL;
+	listener->suspended = true;
+	listener->is_held = false;
+	listener->handle = NULL;
+	listener->signo = 0;
+	listener->thread = __builtin_thread_pointer();
+	listener->context = context;
+	context->listener = listener;
+	return 0;
+}
+
+static bool is_current(const struct pfg_listener *listener)
+{
+	return listener && listener->is_enlisted &&
+	       listener->thread == __builtin_thread_pointer() &&
+	       *listener->process == listener->made_in;
+}
+
+static struct pfg_listener *find_lone(void)
+{
+	struct pfg_listener *lone = NULL;
+
+	for (unsigned int i = 0; i < pfg_roster.length; i++) {
+		struct pfg_listener *const listener = pfg_roster.entries[i];
+
+		if (!is_current(listener))
+			continue;
+		if (lone || !listener->handle)
+			return NULL;
+		lone = listener;
+	}
+	return lone;
+}
+
+/* It looks twice, since a handler may have enlisted another in between. */
+static void update_shortcut(void)
+{
+	struct pfg_listener *const lone = find_lone();
+
+	pfg_roster.lone = lone;
+	if (lone && find_lone() != lone)
+		pfg_roster.lone = NULL;
+}
+
+static void await_handler(const struct pfg_listener *listener)
+{
+	static const struct timespec nap = { .tv_nsec = 50000 };
+
+	while (listener->handlers && listener->thread != __builtin_thread_pointer())
+		nanosleep(&nap, NULL);
+}
+
+void pfg_roster_await_handlers(void)
+{
+	for (const struct pfg_listener *listener = listeners; listener; listener = listener->next) {
+		if (listener->made_in == *listener->process)
+			await_handler(listener);
+	}
+}
+
+void pfg_roster_unregister(struct pfg_context *context)
+{
+	struct pfg_listener *const listener = context->listener;
+
+	if (!listener)
+		return;
+	listener->is_enlisted = false;
+	listener->context = NULL;
+	if (!pfg_context_is_parents(context)) {
+		await_handler(listener);
+		listener->taken = false;
+	}
+	context->listener = NULL;
+	update_shortcut();
+}
+
+/* Its old entry if it has one, so that it never has two.  Returns false if the roster is full. */
+static bool take_entry(struct pfg_listener *listener)
+{
+	for (unsigned int i = 0; i < pfg_roster.length; i++) {
+		if (pfg_roster.entries[i] == listener)
+			return true;
+	}
+	for (unsigned int i = 0; i < PFG_ROSTER_SIZE; i++) {
+		struct pfg_listener *old = pfg_roster.entries[i];
+
+		if (is_current(old) ||
+		    !atomic_compare_exchange_strong(&pfg_roster.entries[i], &old, listener))
+			continue;
+		if (i >= pfg_roster.length)
+			pfg_roster.length = i + 1;
+		return true;
+	}
+	return false;
+}
+
+int pfg_roster_enlist(struct pfg_context *context, struct pfg_error *error)
+{
+	struct pfg_listener *const listener = context->listener;
+
+	pfg_roster.lone = NULL;
+	listener->is_held = false;
+	listener->is_enlisted = true;
+	if (!take_entry(listener)) {
+		listener->is_enlisted = false;
+		return pfg_fail(error, EEXIST, "a thread can measure itself with at most %d contexts",
+				PFG_ROSTER_SIZE);
+	}
+	if (listener->handle)
+		update_shortcut();
+	return 0;
+}
+
+void pfg_roster_strike(struct pfg_context *context)
+{
+	if (context->listener)
+		context->listener->is_enlisted = false;
+}
+
+struct pfg_context *pfg_roster_enter(unsigned int index, struct pfg_listener **entered)
+{
+	struct pfg_listener *const listener = pfg_roster.entries[index];
+	struct pfg_context *context;
+
+	if (!listener)
+		return NULL;
+	atomic_fetch_add(&listener->handlers, 1);
+	context = listener->context;
+	if (context && is_current(listener)) {
+		*entered = listener;
+		return context;
+	}
+	pfg_roster_leave(listener);
+	return NULL;
+}
+
+bool pfg_roster_hold(struct pfg_listener *listener, struct pfg_context *context)
+{
+	if (!context->is_started || listener->is_held || !pfg_context_has_fd(context))
+		return false;
+	listener->is_held = true;
+	pfm_stop(context->fd);
+	return true;
+}
+
+uint32_t pfg_roster_hold_all(void)
+{
+	uint32_t held = 0;
+
+	for (unsigned int i = 0; i < pfg_roster.length; i++) {
+		struct pfg_listener *listener;
+		struct pfg_context *const context = pfg_roster_enter(i, &listener);
+
+		if (!context)
+			continue;
+		held |= pfg_roster_hold(listener, context) ? BIT(i) : 0;
+		pfg_roster_leave(listener);
+	}
+	return held;
+}
+
+static void start_again(struct pfg_context *context)
+{
+	if (!context->is_started || !pfg_context_has_fd(context))
+		return;
+	if (pfm_start(context->fd, NULL) && errno == EBUSY) {
+		/* The kernel sees only a stopped context, so RDPMC reads must end, and learn this. */
+		context->causes |= PFG_CAUSE_COUNTERS_TAKEN;
+		context->view.reader = NULL;
+	}
+	/* Another thread's stop may have come just before that start. */
+	if (!context->is_started)
+		pfm_stop(context->fd);
+}
+
+void pfg_roster_release(uint32_t held)
+{
+	for (; held; held &= held - 1) {
+		struct pfg_listener *listener;
+		struct pfg_context *const context = pfg_roster_enter(__builtin_ctz(held), &listener);
+
+		if (!context)
+			continue;
+		if (listener->is_held) {
+			listener->is_held = false;
+			start_again(context);
+		}
+		pfg_roster_leave(listener);
+	}
+}
