@@ -224,7 +224,8 @@ int pfg_context_load(struct pfg_context *context, int target, unsigned int first
 	if (!pfg_context_has_fd(context))
 		return fail_without_fd("cannot load the context", error);
 	if (!pfm_load_context(context->fd, &load)) {
-		context->on_opener = !on_cpu && target == context->opener && target == pfg_thread_id();
+		context->on_opener = !on_cpu && target == context->opener &&
+				     target == pfg_thread_id();
 		return 0;
 	}
 	code = errno;

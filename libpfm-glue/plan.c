@@ -14,7 +14,8 @@ int pfg_plan_init(struct pfg_plan *plan, size_t count, struct pfg_error *error)
 
 	/* One block holds all the arrays, most strictly aligned first. */
 	plan->events = calloc(count ? count : 1, sizeof(*plan->events) + sizeof(*plan->pmds) +
-					     sizeof(*plan->slots) + sizeof(*plan->bundles));
+							 sizeof(*plan->slots) +
+							 sizeof(*plan->bundles));
 	if (!plan->events)
 		return pfg_fail(error, ENOMEM, "no memory for %zu events", count);
 	plan->pmds = (struct pfarg_pmd *)(plan->events + count);

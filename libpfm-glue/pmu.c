@@ -25,9 +25,10 @@ static struct machine *_Atomic this_machine;
 static uint32_t parse_features(char *text)
 {
 	/* In the order of the PFG_HAS_* bits */
-	static const char *const names[] = { "ovfl_vector", "status", "inherit",      "user_read",
-					     "rearm",	    "totals", "cloexec",      "ioctl",
-					     "pause",	    "rotate", "start_on_exec", "strict", "events", "several", "follow" };
+	static const char *const names[] = { "ovfl_vector", "status",  "inherit",	"user_read",
+					     "rearm",	    "totals",  "cloexec",	"ioctl",
+					     "pause",	    "rotate",  "start_on_exec", "strict",
+					     "events",	    "several", "follow" };
 	uint32_t features = 0;
 	const char *word;
 
@@ -43,7 +44,8 @@ static uint32_t parse_features(char *text)
 /* Also for the present state of the watchdog. */
 int pfg_read_registers(struct pfg_pmu *pmu, struct pfg_error *error)
 {
-	const int fd = pfg_create(PFM_FL_OVFL_INDEX, NULL, NULL, 0, "cannot use the counters", error);
+	const int fd = pfg_create(PFM_FL_OVFL_INDEX, NULL, NULL, 0, "cannot use the counters",
+				  error);
 	struct pfarg_setinfo info = { 0 };
 	struct pfm_status status = { 0 };
 	uint64_t not_offered;

@@ -144,7 +144,8 @@ int pfg_roster_enlist(struct pfg_context *context, struct pfg_error *error)
 	listener->is_enlisted = true;
 	if (!take_entry(listener)) {
 		listener->is_enlisted = false;
-		return pfg_fail(error, EEXIST, "a thread can measure itself with at most %d contexts",
+		return pfg_fail(error, EEXIST,
+				"a thread can measure itself with at most %d contexts",
 				PFG_ROSTER_SIZE);
 	}
 	if (listener->handle)
@@ -218,7 +219,8 @@ void pfg_roster_release(uint32_t held)
 {
 	for (; held; held &= held - 1) {
 		struct pfg_listener *listener;
-		struct pfg_context *const context = pfg_roster_enter(__builtin_ctz(held), &listener);
+		struct pfg_context *const context = pfg_roster_enter(__builtin_ctz(held),
+								     &listener);
 
 		if (!context)
 			continue;

@@ -97,7 +97,8 @@ void eventset_changed(EventSetInfo_t *info)
 	const struct options options = eventset_options(info);
 
 	/* A derived event can need another bundle without bringing a native event. */
-	if (set->multiplexed || set->plan.layout == PFG_APART || !pfg_context_is_open(&set->context))
+	if (set->multiplexed || set->plan.layout == PFG_APART ||
+	    !pfg_context_is_open(&set->context))
 		context_renew(set, &options);
 }
 

@@ -111,8 +111,8 @@ static bool are_together(const struct bundling *bundling, const int *terms, int 
 	return true;
 }
 
-static void bundle_terms(struct bundling *bundling, int event, const int *terms,
-			 const int *places, int count)
+static void bundle_terms(struct bundling *bundling, int event, const int *terms, const int *places,
+			 int count)
 {
 	int positions[PAPI_EVENTS_IN_DERIVED_EVENT], first = MAX_POSITIONS;
 

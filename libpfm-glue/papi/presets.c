@@ -104,7 +104,8 @@ int presets_load(struct pfg_error *error)
 	/* The user's own events are read together with the table, and may build on fallbacks. */
 	if (getenv("PAPI_USER_EVENTS_FILE"))
 		add_fallbacks();
-	if (_papi_load_preset_table((char *)table, perfmon_pmu->pmds ? perfmon_pmu->table_id : 0, 0)) {
+	if (_papi_load_preset_table((char *)table, perfmon_pmu->pmds ? perfmon_pmu->table_id : 0,
+				    0)) {
 		*error = (struct pfg_error){
 			ENOENT,
 			"cannot read the file in PAPI_CSV_EVENT_FILE or PAPI_USER_EVENTS_FILE"

@@ -20,7 +20,8 @@ void report_arrival(const PAPI_component_info_t *component)
 	if (!getenv("PAPI_VERBOSE"))
 		return;
 	if (component->initialized && !perfmon_pmu->pmds)
-		fprintf(stderr, "PAPI: perfmon: counting software events only, and no presets: %s\n",
+		fprintf(stderr,
+			"PAPI: perfmon: counting software events only, and no presets: %s\n",
 			pfg_why_no_counters(perfmon_pmu));
 	else if (component->initialized)
 		fprintf(stderr, "PAPI: perfmon: counting on the PMU \"%s\"\n", perfmon_pmu->model);
@@ -108,7 +109,8 @@ void report_share(double coverage)
 	pfg_describe(&share, 0, ", so its counts are estimates from as little as %u%% of the time",
 		     (unsigned int)(100 * coverage));
 	warn(&warned_in, "an event set that observes a thread or CPU had to yield counters",
-	     coverage ? share.text : ", and an event that never had one reads 0, which is no count");
+	     coverage ? share.text :
+			", and an event that never had one reads 0, which is no count");
 }
 
 void report_causes(uint32_t causes)
