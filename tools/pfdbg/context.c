@@ -25,6 +25,10 @@ static const struct {
 	{ "pfm-broken-blocks", offsetof(struct pfm_status, broken_blocks) },
 	{ "pfm-privileged-execs", offsetof(struct pfm_status, privileged_execs) },
 	{ "pfm-cpu-offlines", offsetof(struct pfm_status, cpu_offlines) },
+	{ "pfm-time-yielded", offsetof(struct pfm_status, time_yielded) },
+	{ "pfm-lost-records", offsetof(struct pfm_status, lost_records) },
+	{ "pfm-lost-threads", offsetof(struct pfm_status, lost_threads) },
+	{ "pfm-skipped-tasks", offsetof(struct pfm_status, skipped_tasks) },
 };
 
 /* The number after the first occurrence of a label such as "reg=", or 0. */
@@ -50,6 +54,7 @@ static void parse_pmd(struct context *context, const char *text)
 	const bool armed = field(text, "armed=") ||
 			   (notifies && context->status.state == PFM_STATE_MASKED);
 
+	context->nr_pmds++;
 	if (strstr(text, "position=none")) {
 		if (enabled && (notifies || armed))
 			add_pmd(&context->left_out, text);
@@ -58,6 +63,16 @@ static void parse_pmd(struct context *context, const char *text)
 		if (enabled && notifies)
 			add_pmd(&context->notifying, text);
 	}
+}
+
+static void parse_event(struct context *context, const char *text)
+{
+	const long source = field(text, "source="), code = field(text, "code=");
+
+	if (source == PFM_SOURCE_CORE)
+		context->nr_core_events++;
+	else if (source == PFM_SOURCE_SOFTWARE && code >= 0 && code < 32)
+		context->software_events |= 1U << code;
 }
 
 /* "errno=22 element=1 the reason" */
@@ -100,6 +115,8 @@ static void parse_entry(struct context *context, const char *key, const char *te
 		parse_refusal(status, text);
 	else if (strcmp(key, "pfm-pmd") == 0)
 		parse_pmd(context, text);
+	else if (strcmp(key, "pfm-event") == 0)
+		parse_event(context, text);
 	for (size_t i = 0; i < sizeof(tallies) / sizeof(*tallies); i++)
 		if (strcmp(key, tallies[i].key) == 0)
 			memcpy((char *)status + tallies[i].offset, &number, sizeof(number));

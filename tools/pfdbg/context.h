@@ -4,6 +4,7 @@
 #define PFDBG_CONTEXT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -21,6 +22,9 @@ struct context {
 	int fd;
 	struct pfm_status status;
 	bool has_format;
+	unsigned int nr_pmds;
+	uint32_t software_events; /* a bit for each PFM_SW_* code */
+	unsigned int nr_core_events; /* that were named without PMCs */
 	struct pmd_group armed; /* able to overflow, and counting */
 	struct pmd_group notifying; /* those of them that notify */
 	struct pmd_group disabled; /* armed, but its PMC does not make it count */

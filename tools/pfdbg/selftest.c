@@ -24,16 +24,21 @@
 #define OVERFLOW_TOLERANCE 0.07
 /* Scaling by time takes the loop's speed to be constant. */
 #define SCALING_TOLERANCE 0.2
+/* A new process also faults in a few pages of its own code and data. */
+#define FAULT_TOLERANCE 0.01
 
 #define COUNTED LOOP_INSTRUCTIONS, COUNT_TOLERANCE, perf_count, false
 #define SAMPLED LOOP_PERIODS, OVERFLOW_TOLERANCE, perf_samples, true
 
 /* On Intel the first goes to a fixed counter and the second to a general one. */
 static const struct loop_event instructions = { "instructions", PERF_COUNT_HW_INSTRUCTIONS,
-						INSTRUCTION_PERIOD, LOOP_BRANCHES };
+						INSTRUCTION_PERIOD, LOOP_BRANCHES, false };
 static const struct loop_event branches = { "branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
-					    BRANCH_PERIOD, LOOP_BRANCHES };
-static const struct loop_event cycles = { "cycles", PERF_COUNT_HW_CPU_CYCLES, 0, LOOP_BRANCHES };
+					    BRANCH_PERIOD, LOOP_BRANCHES, false };
+static const struct loop_event cycles = { "cycles", PERF_COUNT_HW_CPU_CYCLES, 0, LOOP_BRANCHES,
+					  false };
+static const struct loop_event faults = { "page-faults", PERF_COUNT_SW_PAGE_FAULTS, FAULT_PERIOD,
+					  LOOP_FAULTS, true };
 
 /* The mildest first, so that a machine that hangs has printed as much as it can. */
 static const struct check {
@@ -45,12 +50,16 @@ static const struct check {
 	measure_fn *perf;
 	bool overflows;
 } checks[] = {
+	{ "software: count", &faults, perfmon_count, LOOP_FAULTS, FAULT_TOLERANCE, perf_count,
+	  false },
+	{ "software: overflow", &faults, perfmon_rearmed_overflows, LOOP_PERIODS, 0, NULL, false },
 	{ "count: instructions", &instructions, perfmon_count, COUNTED },
 	{ "count: branches", &branches, perfmon_count, LOOP_BRANCHES, COUNT_TOLERANCE, perf_count,
 	  false },
 	{ "count: cycles", &cycles, perfmon_count_beside_perf, 0, CYCLE_TOLERANCE, NULL, false },
 	{ "count: every counter", &instructions, perfmon_count_on_all, COUNTED },
 	{ "count: in user space", &instructions, perfmon_count_by_rdpmc, COUNTED },
+	{ "count: two contexts", &instructions, perfmon_count_twice, COUNTED },
 	{ "overflow: instructions", &instructions, perfmon_overflows, SAMPLED },
 	{ "overflow: branches", &branches, perfmon_overflows, SAMPLED },
 	{ "overflow: no event lost", &instructions, perfmon_count_over_restarts, LOOP_INSTRUCTIONS,
@@ -176,6 +185,7 @@ enum verdict selftest(void)
 	struct readings *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
 				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	unsigned int tally[FAILED + 1] = { 0 };
+	const struct pfg_pmu *pmu;
 	struct pfg_error error;
 
 	if (shared == MAP_FAILED)
@@ -183,13 +193,19 @@ enum verdict selftest(void)
 	/* If it was inherited as ignored, waitpid() would fail. */
 	signal(SIGCHLD, SIG_DFL);
 	describe_machine();
-	if (!pfg_pmu(&error)) {
+	pmu = pfg_pmu(&error);
+	if (!pmu) {
 		printf("\nNothing was tested: %s\n", error.text);
 		return CANNOT_TELL;
 	}
 	printf("\n%-24s %10s %10s %10s %7s\n", "check", "perfmon", "perf_event", "expected",
 	       "within");
-	for (size_t i = 0; i < sizeof(checks) / sizeof(*checks); i++)
-		tally[run_check(&checks[i], shared)]++;
+	for (size_t i = 0; i < sizeof(checks) / sizeof(*checks); i++) {
+		const bool is_possible = pmu->pmds || checks[i].event->is_software;
+
+		tally[is_possible ? run_check(&checks[i], shared) : UNCHECKED]++;
+	}
+	if (!pmu->pmds)
+		printf("\nThe other checks need hardware counters: %s\n", pfg_why_no_counters(pmu));
 	return summarise(tally);
 }

@@ -17,12 +17,15 @@
 #define LOOP_INSTRUCTIONS (2 * LOOP_BRANCHES)
 #define BRANCH_PERIOD 500000
 #define INSTRUCTION_PERIOD (2 * BRANCH_PERIOD)
+#define FAULT_PERIOD 100
+#define LOOP_FAULTS (LOOP_PERIODS * FAULT_PERIOD + FAULT_PERIOD / 2)
 
 struct loop_event {
 	const char *name; /* libpfm-glue's */
 	uint64_t perf_config; /* perf's own, so that a wrong encoding shows as a difference */
 	uint64_t period;
 	uint64_t rounds; /* of the loop */
+	bool is_software; /* then each round is a page fault */
 };
 
 struct reading {
@@ -53,6 +56,7 @@ enum judgement judge(const struct readings *readings, uint64_t expected, double 
 
 /* selftest_loop.c */
 void run_loop(uint64_t rounds);
+void run_work(const struct loop_event *event);
 bool is_in_loop(uint64_t address);
 
 /* selftest_machine.c */
@@ -64,7 +68,8 @@ uint64_t stretch_needed_now(void);
 
 /* selftest_perfmon.c */
 measure_fn perfmon_count, perfmon_count_beside_perf, perfmon_count_on_all, perfmon_count_by_rdpmc;
-measure_fn perfmon_overflows, perfmon_count_over_restarts, perfmon_rearmed_overflows;
+measure_fn perfmon_count_twice, perfmon_overflows, perfmon_count_over_restarts,
+	perfmon_rearmed_overflows;
 measure_fn perfmon_paused_overflows, perfmon_samples, perfmon_sum_of_sets, perfmon_scaled_set;
 
 /* selftest_perf.c */

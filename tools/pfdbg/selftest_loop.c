@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The known loop: two instructions a round, of which one is a branch. */
+/* The known work: a loop of two instructions, of which one is a branch, or page faults. */
+#include <sys/mman.h>
+
 #include "selftest.h"
 
 /* The loop reports its own bounds, which no compiler's choices can then upset. */
@@ -15,6 +17,20 @@ __attribute__((noinline)) void run_loop(uint64_t rounds)
 			 : "+r"(rounds), "=&r"(loop_begin), "=&r"(loop_end)
 			 :
 			 : "cc", "memory");
+}
+
+void run_work(const struct loop_event *event)
+{
+	static _Alignas(4096) volatile char page[4096];
+
+	if (!event->is_software) {
+		run_loop(event->rounds);
+		return;
+	}
+	for (uint64_t round = 0; round < event->rounds; round++) {
+		madvise((void *)page, sizeof(page), MADV_DONTNEED);
+		page[0] = 1;
+	}
 }
 
 /* Once the loop has run. */

@@ -37,9 +37,12 @@ static void describe_pmu(void)
 
 	if (!pmu)
 		return;
-	printf("pmu:      %s, with %d general and %d fixed counters offered\n", pmu->model,
-	       __builtin_popcountll(pmu->pmds & GENERAL_PMDS),
-	       __builtin_popcountll(pmu->pmds & ~GENERAL_PMDS));
+	if (pmu->pmds)
+		printf("pmu:      %s, with %d general and %d fixed counters offered\n", pmu->model,
+		       __builtin_popcountll(pmu->pmds & GENERAL_PMDS),
+		       __builtin_popcountll(pmu->pmds & ~GENERAL_PMDS));
+	else
+		printf("pmu:      none\n");
 	printf("perfmon:  interface %s, features %#x, event table %s\n", pmu->version,
 	       pmu->features, pmu->table);
 }

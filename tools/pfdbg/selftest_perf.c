@@ -29,7 +29,7 @@ static int fail(struct reading *reading, const char *action)
 static int open_event(const struct loop_event *event, uint64_t period, struct reading *reading)
 {
 	const struct perf_event_attr attr = {
-		.type = PERF_TYPE_HARDWARE,
+		.type = event->is_software ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE,
 		.size = sizeof(attr),
 		.config = event->perf_config,
 		.sample_period = period,
@@ -68,7 +68,7 @@ void perf_count(const struct loop_event *event, struct readings *readings)
 {
 	const int fd = perf_begin(event, &readings->perf);
 
-	run_loop(event->rounds);
+	run_work(event);
 	perf_end(fd, &readings->perf);
 }
 

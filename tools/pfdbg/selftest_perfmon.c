@@ -95,7 +95,7 @@ static void prepare_to_sample(const struct loop_event *event, struct readings *r
 static void measure_loop(const struct loop_event *event)
 {
 	must(pfg_context_start(&context, &error));
-	run_loop(event->rounds);
+	run_work(event);
 	must(pfg_context_stop(&context, &error));
 	must(pfg_context_read(&context, values, plan.count, &error));
 }
@@ -143,6 +143,23 @@ void perfmon_count_beside_perf(const struct loop_event *event, struct readings *
 	peer = perf_begin(event, &readings->perf);
 	measure_loop(event);
 	perf_end(peer, &readings->perf);
+	conclude(values[0].count);
+}
+
+/* The later of two contexts on the thread gives the reading, if the earlier saw as much. */
+void perfmon_count_twice(const struct loop_event *event, struct readings *readings)
+{
+	struct pfg_context earlier;
+	struct pfg_value seen;
+
+	prepare_to_count(event, readings, 0);
+	earlier = context;
+	open_and_load((struct pfg_setup){ 0 });
+	must(pfg_context_start(&earlier, &error));
+	measure_loop(event);
+	must(pfg_context_read(&earlier, &seen, 1, &error));
+	if (seen.state != PFG_EXACT || seen.count < values[0].count)
+		give_up("the first context missed events that the second saw");
 	conclude(values[0].count);
 }
 

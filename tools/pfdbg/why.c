@@ -152,8 +152,9 @@ enum verdict why(pid_t pid)
 		     strerror(error));
 	survey_other_processes(&survey);
 
-	/* The permissions of a process do not matter if it has got its contexts. */
-	found = (!pid || !survey.count) && why_forbidden(pid ? pid : getpid());
+	/* Neither the PMU nor permissions matter to a process that has got its contexts. */
+	found = why_no_pmu(survey.count);
+	found |= (!pid || !survey.count) && why_forbidden(pid ? pid : getpid());
 	if (!survey.count)
 		found |= why_no_device(pid ? pid : getpid()) || why_filtered(pid ? pid : getpid());
 	if (survey.count)

@@ -20,10 +20,11 @@ enum verdict why(pid_t pid);
 
 /* Each of these returns true if it printed a cause. */
 bool why_no_interface(void);
+bool why_no_pmu(bool is_only_a_note);
 bool why_forbidden(pid_t pid);
 bool why_no_device(pid_t pid);
 bool why_filtered(pid_t pid);
-/* With beside_sampler, a context that only counts is taken to be meant so. */
+/* With beside_sampler, a context that only counts, or has no events, is taken to be meant so. */
 bool why_context(const struct context *earlier, const struct context *now, const char *subject,
 		 bool beside_sampler);
 

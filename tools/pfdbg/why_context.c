@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include <pfm-glue.h>
+
 #include "libpfm-glue/verdict.h"
 #include "why.h"
 
@@ -38,6 +40,14 @@ static bool was_refused_counters(const struct pfm_status *status)
 	       !(status->flags & PFM_STATUS_STARTED);
 }
 
+static bool was_one_too_many(const struct pfm_status *status)
+{
+	const int code = status->ctx_flags & PFM_FL_SYSTEM_WIDE ? EBUSY : EEXIST;
+
+	return status->refusal_errno == code && status->state == PFM_STATE_UNLOADED &&
+	       !was_refused_counters(status);
+}
+
 static void check_start(struct inquiry *inquiry)
 {
 	const struct pfm_status *status = inquiry->status;
@@ -50,14 +60,22 @@ static void check_start(struct inquiry *inquiry)
 		 !(status->flags & PFM_STATUS_STARTED))
 		answer(inquiry,
 		       "seccomp filter: the program has taken on one that denies perf_event_open, and with it new events; have it allow that call");
+	else if (status->refusal_errno == ENODEV && !(status->flags & PFM_STATUS_STARTED))
+		answer(inquiry,
+		       "no PMU: the context was refused a hardware event; use a software event such as task-clock");
+	else if (was_one_too_many(status))
+		answer(inquiry,
+		       "too many contexts: the target carries all that it can; unload or close one that is not in use");
 	else if ((status->flags & PFM_STATUS_COUNTERS_LOST) || was_refused_counters(status))
 		answer(inquiry,
-		       "counters taken: another user of the PMU holds counters that this context needs; end it (a pinned perf event, a system-wide context, the NMI watchdog) or use fewer events, then load the context again");
+		       "counters taken: another user of the PMU holds counters that this context needs; end it (a pinned perf event, another context on the thread or CPU, the NMI watchdog) or use fewer events, then load the context again");
 	else if ((status->flags & PFM_STATUS_TARGET_GONE) &&
 		 !(status->flags & PFM_STATUS_DESCENDANTS))
 		answer(inquiry,
 		       "target gone: %d exited, gained privilege or went offline; load the context on a live target",
 		       status->target);
+	else if (inquiry->beside_sampler && !context_samples(inquiry->context))
+		return;
 	else if (!(status->flags & PFM_STATUS_EVER_STARTED))
 		answer(inquiry, "never started: %s (in PAPI, PAPI_start)",
 		       status->state == PFM_STATE_UNLOADED ?
@@ -156,6 +174,11 @@ static void explain_loss(struct inquiry *inquiry, uint32_t cause)
 		       "CPU offline: the measured CPU went offline (times: %llu), which ends counting; load the context again once it is back",
 		       status->cpu_offlines);
 		break;
+	case PFG_CAUSE_YIELDED:
+		answer(inquiry,
+		       "counters yielded: the target needed them to measure itself, for %llu ns in which this context saw nothing; use fewer events, or PFM_FL_ROTATE with a set for each",
+		       status->time_yielded);
+		break;
 	default:
 		answer(inquiry, "events missed: %s", pfg_cause_text(cause));
 	}
@@ -175,6 +198,32 @@ static void check_losses(struct inquiry *inquiry)
 		answer(inquiry,
 		       "overflows missed: %llu came too fast to report, or while the signal was blocked; use a longer period or a quicker handler",
 		       status->missed_overflows);
+	if (status->lost_records)
+		answer(inquiry,
+		       "records lost: the rings had no room for %llu of mappings, names and threads, so some samples cannot be named; use larger rings, or drain them sooner",
+		       status->lost_records);
+	if (status->lost_threads)
+		answer(inquiry,
+		       "thread counts lost: %llu did not fit the queue, though the sums are whole; read it with PFM_IOC_READ_THREADS while the program runs",
+		       status->lost_threads);
+}
+
+static void mention_software_events(const struct inquiry *inquiry)
+{
+	uint32_t left = inquiry->context->software_events;
+	struct pfg_event_info info;
+
+	if (!left)
+		return;
+	printf("%s: note: it counts", inquiry->subject);
+	for (int index = 0; !pfg_event_info(index, -1, &info, NULL); index++) {
+		if (info.flags & PFG_INFO_SOFTWARE && left & 1U << info.code) {
+			left &= ~(1U << info.code);
+			printf(" %s%s", info.name, left ? "," : "");
+		}
+	}
+	printf(" in software%s.\n",
+	       inquiry->context->nr_core_events ? ", beside hardware events" : "");
 }
 
 bool why_context(const struct context *earlier, const struct context *now, const char *subject,
@@ -196,9 +245,14 @@ bool why_context(const struct context *earlier, const struct context *now, const
 	check_registers(&inquiry);
 	check_delivery(&inquiry);
 	check_losses(&inquiry);
+	mention_software_events(&inquiry);
+	if (status->skipped_tasks)
+		printf("%s: note: it was told not to follow %llu new threads or children.\n",
+		       subject, status->skipped_tasks);
 
 	if (!inquiry.answered && !context_samples(now))
-		printf("%s: note: it only counts.\n", subject);
+		printf("%s: note: %s.\n", subject,
+		       now->nr_pmds ? "it only counts" : "it has no events");
 	else if (!inquiry.answered)
 		printf("%s: no cause found: it is armed and running, with %llu overflows so far%s.\n",
 		       subject, status->overflows,

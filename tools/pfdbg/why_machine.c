@@ -27,12 +27,19 @@ bool why_no_interface(void)
 		       PFG_SYSFS, strerror(errno));
 		return true;
 	}
-	if (strncmp(state, UNAVAILABLE, strlen(UNAVAILABLE)) == 0) {
-		printf("no PMU: the kernel says \"%s\"; use a supported CPU, and in a virtual machine have the host expose its PMU (QEMU: -cpu host).\n",
-		       state + strlen(UNAVAILABLE));
-		return true;
-	}
 	return false;
+}
+
+bool why_no_pmu(bool is_only_a_note)
+{
+	char state[256];
+
+	if (pfg_read_text(PFG_SYSFS "state", state, sizeof(state)) ||
+	    strncmp(state, UNAVAILABLE, strlen(UNAVAILABLE)) != 0)
+		return false;
+	printf("%sno PMU: the kernel says \"%s\"; only software events such as task-clock count here, and for others use a supported CPU, or in a virtual machine have the host expose its PMU (QEMU: -cpu host).\n",
+	       is_only_a_note ? "note: " : "", state + strlen(UNAVAILABLE));
+	return !is_only_a_note;
 }
 
 /* Capabilities count only in the first user namespace, which maps every id to itself. */

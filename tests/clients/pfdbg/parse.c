@@ -30,6 +30,22 @@ static void write_random_context(void)
 		"pfm-broken-blocks:\t%llu\npfm-privileged-execs:\t%llu\npfm-cpu-offlines:\t%llu\n",
 		expected.status.broken_blocks, expected.status.privileged_execs,
 		expected.status.cpu_offlines);
+	expected.status.time_yielded = lrand48();
+	expected.status.lost_records = lrand48();
+	expected.status.lost_threads = lrand48();
+	expected.status.skipped_tasks = lrand48();
+	fprintf(file, "pfm-time-yielded:\t%llu\npfm-lost-records:\t%llu\n",
+		expected.status.time_yielded, expected.status.lost_records);
+	fprintf(file, "pfm-lost-threads:\t%llu\npfm-skipped-tasks:\t%llu\n",
+		expected.status.lost_threads, expected.status.skipped_tasks);
+	for (int left = lrand48() % 5; left; left--) {
+		const int source = 1 + lrand48() % 2, code = lrand48() % 7;
+
+		fprintf(file, "pfm-event:\tset=0 reg=24 source=%d levels=1 code=0x%x extra=0x0\n",
+			source, code);
+		expected.nr_core_events += source == PFM_SOURCE_CORE;
+		expected.software_events |= (source == PFM_SOURCE_SOFTWARE) << code;
+	}
 	for (int reg = lrand48() % 20; reg < 20; reg++) {
 		const bool in_round = lrand48() & 1, enabled = lrand48() & 1, armed = lrand48() & 1;
 
@@ -65,8 +81,13 @@ static bool reads_what_was_written(void)
 	       got.status.broken_blocks == expected.status.broken_blocks &&
 	       got.status.privileged_execs == expected.status.privileged_execs &&
 	       got.status.cpu_offlines == expected.status.cpu_offlines &&
-	       got.status.refusal_errno == 22 && got.status.refusal_element == -1 &&
-	       strcmp(got.status.refusal, "a: reg=3") == 0 &&
+	       got.status.time_yielded == expected.status.time_yielded &&
+	       got.status.lost_records == expected.status.lost_records &&
+	       got.status.lost_threads == expected.status.lost_threads &&
+	       got.status.skipped_tasks == expected.status.skipped_tasks &&
+	       got.nr_core_events == expected.nr_core_events &&
+	       got.software_events == expected.software_events && got.status.refusal_errno == 22 &&
+	       got.status.refusal_element == -1 && strcmp(got.status.refusal, "a: reg=3") == 0 &&
 	       memcmp(&got.notifying, &expected.notifying, sizeof(got.notifying)) == 0 &&
 	       got.disabled.count == expected.disabled.count &&
 	       got.left_out.count == expected.left_out.count;

@@ -474,6 +474,87 @@ static void counted_and_sampled(void)
 	none();
 }
 
+static void stopped_and_sampled(void)
+{
+	create(0);
+	program(0, 0, 0);
+	start_on(getpid());
+	must(call(PFM_CALL_STOP, NULL), "stop");
+	none();
+}
+
+static long try_event(__u16 reg, __u16 source, __u64 code)
+{
+	const struct pfarg_event event = {
+		.reg_num = reg, .source = source, .levels = PFM_LEVEL_USER, .code = code
+	};
+
+	return ioctl(fd, PFM_IOC_WRITE_EVENTS(1), &event);
+}
+
+static void software(void)
+{
+	create(PFM_FL_STRICT);
+	must(try_event(PFM_FIRST_SOFTWARE_PMD, PFM_SOURCE_SOFTWARE, PFM_SW_PAGE_FAULTS), "event");
+	write_pmd(PFM_FIRST_SOFTWARE_PMD, FAR_AWAY, PFM_REGFL_OVFL_NOTIFY);
+	start_on(getpid());
+}
+
+/* On a machine without a PMU. */
+static void core_event_refused(void)
+{
+	software();
+	create(PFM_FL_STRICT);
+	must_fail(try_event(0, PFM_SOURCE_CORE, 0xc0), ENODEV, "event");
+}
+
+static void one_too_many(void)
+{
+	for (int i = 0; i < 16; i++) {
+		create(0);
+		must(try_load(getpid()), "load");
+	}
+	create_armed(0, FAR_AWAY);
+	must_fail(try_load(getpid()), EEXIST, "load");
+}
+
+/* The child measures itself with both general counters, and this process observes it. */
+static void yielded(void)
+{
+	int ready[2];
+	pid_t child;
+	char byte;
+
+	must(pipe(ready), "pipe");
+	child = fork();
+	must(child, "fork");
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		create_on_general_counter();
+		must(try_pmc(1, 0x4100c4), "write PMC");
+		start_on(getpid());
+		for (;;) {
+			work(PERIOD);
+			must(write(ready[1], "", 1), "write");
+			usleep(10000);
+		}
+	}
+	must(read(ready[0], &byte, 1), "read");
+	create_on_general_counter();
+	start_on(child);
+	for (int i = 0; i < 3; i++)
+		must(read(ready[0], &byte, 1), "read");
+}
+
+/* pfdbg itself is the child that is not followed. */
+static void skipped(void)
+{
+	create(PFM_FL_INHERIT | PFM_FL_SKIP_FORKS);
+	program(0, 0, 0);
+	start_on(getpid());
+	none();
+}
+
 #define MISTAKE(function)           \
 	{                           \
 #function, function \
@@ -514,6 +595,12 @@ static const struct mistake {
 	MISTAKE(filtered_later),
 	MISTAKE(filtered_alone),
 	MISTAKE(counted_and_sampled),
+	MISTAKE(stopped_and_sampled),
+	MISTAKE(software),
+	MISTAKE(core_event_refused),
+	MISTAKE(one_too_many),
+	MISTAKE(yielded),
+	MISTAKE(skipped),
 };
 
 static int ask_pfdbg(bool about_all)

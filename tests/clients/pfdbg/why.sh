@@ -77,6 +77,14 @@ mistake filtered_later 'seccomp filter' 'has taken on one that denies perf_event
 mistake filtered_alone 'no context' 'note: process [0-9]+ has a seccomp filter'
 answers 'a counter beside a sampler' '0 no cause found' 'note: it only counts' \
 	$provoke counted_and_sampled
+answers 'a stopped counter beside a sampler' '0 no cause found' 'note: it only counts' \
+	$provoke stopped_and_sampled
+answers 'a software event' '0 no cause found' 'note: it counts page-faults in software\.' \
+	$provoke software
+mistake one_too_many 'too many contexts' 'note: the last call .*16'
+mistake yielded 'counters yielded' 'for [1-9][0-9]* ns'
+answers 'tasks that are skipped' '0 no cause found' 'note: it was told not to follow [1-9]' \
+	$provoke skipped
 install -m 4755 /bin/true /tmp/privileged
 answers privileged_exec '1 nothing armed,privileged exec' 'times: 1\)' \
 	as_user env PRIVILEGED=/tmp/privileged $provoke privileged_exec
