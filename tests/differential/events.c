@@ -4,12 +4,22 @@
 
 #define NATIVE(number) (1U << (number))
 
+/* The emulator's clock gives an instruction 8 ns.  The loop itself brings no fault. */
+#define TASK_CLOCK                                             \
+	{                                                      \
+		"perf::TASK-CLOCK", 8 * INSTRUCTIONS, 0, false \
+	}
+#define PAGE_FAULTS                              \
+	{                                        \
+		"perf::PAGE-FAULTS", 0, 0, false \
+	}
+
 /* The watchdog takes the fixed counter for cycles. */
 static const struct machine skylake = {
 	.model = "skylake",
 	.counters = 4,
 	.single_natives = NATIVE(2),
-	.nr_events = 12,
+	.nr_events = 14,
 	.events = {
 		{ "PAPI_TOT_INS", INSTRUCTIONS, NATIVE(0), false },
 		{ "PAPI_TOT_CYC", INSTRUCTIONS, NATIVE(1), false },
@@ -23,6 +33,8 @@ static const struct machine skylake = {
 		{ "MEM_INST_RETIRED:ALL_LOADS", LOADS, NATIVE(7), false },
 		{ "MEM_INST_RETIRED:ALL_STORES", STORES, NATIVE(8), false },
 		{ "BR_INST_RETIRED:NEAR_TAKEN", BRANCHES - NOT_TAKEN, NATIVE(9), false },
+		TASK_CLOCK,
+		PAGE_FAULTS,
 	},
 };
 
@@ -30,7 +42,7 @@ static const struct machine skylake = {
 static const struct machine zen = {
 	.model = "zen",
 	.counters = 5,
-	.nr_events = 9,
+	.nr_events = 11,
 	.events = {
 		{ "PAPI_TOT_INS", INSTRUCTIONS, NATIVE(0), false },
 		{ "PAPI_TOT_CYC", INSTRUCTIONS, NATIVE(1), false },
@@ -41,6 +53,8 @@ static const struct machine zen = {
 		{ "LS_DISPATCH:LD_DISPATCH:LD_ST_DISPATCH", LOADS, NATIVE(6), false },
 		{ "LS_DISPATCH:STORE_DISPATCH:LD_ST_DISPATCH", STORES, NATIVE(7), false },
 		{ "RETIRED_BRANCH_INSTRUCTIONS:c=1", BRANCHES, NATIVE(8), false },
+		TASK_CLOCK,
+		PAGE_FAULTS,
 	},
 };
 

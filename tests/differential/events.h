@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#define MAX_EVENTS 12
+#define MAX_EVENTS 14
 
 struct event {
 	const char *name;
@@ -27,6 +27,14 @@ const struct machine *this_machine(void);
 static inline const struct event *event_at(int index)
 {
 	return &this_machine()->events[index];
+}
+
+/* The last two of each machine's events. */
+#define NR_SOFTWARE_EVENTS 2
+
+static inline bool is_software(const struct event *event)
+{
+	return !event->natives;
 }
 
 static inline bool is_derived(const struct event *event)

@@ -24,6 +24,7 @@ enum feature {
 	DOMAINS,
 	BLOCKING,
 	CHANGES,
+	SOFTWARE,
 	NR_FEATURES
 };
 
@@ -90,7 +91,11 @@ static int any_task(void)
 
 static int any_event(void)
 {
-	return between(0, this_machine()->nr_events - 1);
+	const int nr_hardware = this_machine()->nr_events - NR_SOFTWARE_EVENTS;
+
+	if (sometimes(SOFTWARE, 3))
+		return nr_hardware + between(0, NR_SOFTWARE_EVENTS - 1);
+	return between(0, nr_hardware - 1);
 }
 
 static int event_of(const struct set *set)
@@ -114,6 +119,8 @@ static void do_work(int task)
 	const long rounds = some_rounds(task);
 
 	propose(OP_WORK, task, .rounds = rounds);
+	if (sometimes(SOFTWARE, 2))
+		propose(OP_FAULT, task, .times = between(20, 60));
 }
 
 static void make_children(int task)

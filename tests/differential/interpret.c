@@ -9,6 +9,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -177,6 +178,18 @@ static void move_to(int cpu)
 	require(!sched_setaffinity(0, sizeof(cpus), &cpus), "cannot move to another CPU");
 }
 
+static void touch_fresh_pages(int count)
+{
+	const size_t size = count * 4096UL;
+	volatile char *const pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+					  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	require(pages != MAP_FAILED, "cannot map fresh pages");
+	for (size_t offset = 0; offset < size; offset += 4096)
+		pages[offset] = 1;
+	munmap((void *)pages, size);
+}
+
 static int count_files(void)
 {
 	int count = 0;
@@ -194,6 +207,9 @@ static void take_step(long number)
 	switch (step->op) {
 	case OP_WORK:
 		work(step->rounds);
+		break;
+	case OP_FAULT:
+		touch_fresh_pages(step->times);
 		break;
 	case OP_THREAD:
 		require(!pthread_create(&threads[step->other], NULL, run_thread, (void *)number),

@@ -18,6 +18,7 @@ struct cost {
 
 /* Taking a turn, until the task sleeps again. */
 static const struct cost light_step = { 100, 5000 };
+static const struct cost page_fault = { 8, 6000 };
 static const struct cost heavy_step = { 20000, 200000 };
 static const struct cost new_task = { 5000, 300000 };
 static const struct cost new_program = { 60000, 1500000 };
@@ -27,9 +28,13 @@ static const struct cost new_program = { 60000, 1500000 };
 #define EDGE_INSTRUCTIONS_PER_EVENT 60
 /* A set that cannot use RDPMC, or may have missed overflows, must ask the kernel. */
 #define ASKING_FACTOR 2
-/* What a call of the handler adds to its own set, and besides its rounds to any other. */
+/* What a call of the handler adds to its own set, and besides its rounds to an observer. */
 #define CALL_INSTRUCTIONS 60
 #define DISPATCH_INSTRUCTIONS 2000
+/* To its own set and to the thread's others, if there are any. */
+#define CALL_AMONG_SETS_INSTRUCTIONS 500
+/* After a fork, the first write to each page faults. */
+#define INSTRUCTIONS_PER_FAULT 20
 
 #define MAX_SKID 100
 /* So many overflows can wait for a blocked signal. */
@@ -105,21 +110,38 @@ static long long sample(struct set *set, bool blocked, long rounds, long overhea
 	return waits ? 0 : possible;
 }
 
-/* A handler's work is left out of its own set only. */
+static bool measures_only(const struct set *set, int task)
+{
+	return set->owner == task && !set->attached && !set->inherits;
+}
+
+static bool has_company(const struct model *model, const struct set *caller)
+{
+	const struct set *set;
+
+	for_each_set(set, model)
+		if (set != caller && measures_only(set, caller->owner))
+			return true;
+	return false;
+}
+
+/* A handler's work is left out of the sets with which its thread measures itself alone. */
 static void charge_calls(struct model *model, struct set *caller, long long calls)
 {
+	const long long overhead = calls * (has_company(model, caller) ?
+						    CALL_AMONG_SETS_INSTRUCTIONS :
+						    CALL_INSTRUCTIONS);
 	struct set *set;
 
-	if (!calls)
-		return;
-	caller->tally.overhead += calls * CALL_INSTRUCTIONS;
-	sample(caller, true, 0, calls * CALL_INSTRUCTIONS);
 	for_each_set(set, model) {
-		if (!watches(set, TASK(caller->owner)))
+		if (!calls || (set != caller && !watches(set, TASK(caller->owner))))
 			continue;
 		set->tally.kernel += calls * 2 * light_step.kernel;
-		if (set == caller)
+		if (set == caller || measures_only(set, caller->owner)) {
+			set->tally.overhead += overhead;
+			sample(set, true, 0, overhead);
 			continue;
+		}
 		set->tally.rounds.high += calls * caller->handler_rounds;
 		set->tally.overhead += calls * DISPATCH_INSTRUCTIONS;
 	}
@@ -187,6 +209,19 @@ void ledger_work(struct model *model, int task, long rounds)
 	charge(model, task, rounds, (struct cost){ 0 });
 }
 
+void ledger_faults(struct model *model, int task, int times)
+{
+	struct set *set;
+
+	charge(model, task, 0, (struct cost){ times * page_fault.user, times * page_fault.kernel });
+	for_each_set(set, model) {
+		if (!watches(set, TASK(task)))
+			continue;
+		set->tally.faults.high += times;
+		set->tally.faults.low += set->counted & TASK(task) ? times : 0;
+	}
+}
+
 void ledger_children(struct model *model, const struct step *step)
 {
 	struct cost cost = step->kind == CHILD_SPAWN ? new_program : new_task;
@@ -251,6 +286,16 @@ static struct range as_estimate(struct range value, const struct tally *tally)
 	return (struct range){ value.low * (1 - error), value.high * (1 + error) };
 }
 
+/* Never an estimate.  The clock also runs in the kernel, and while the other CPU has its turn. */
+static struct range expected_in_software(const struct tally *tally, const struct event *event,
+					 bool settled_only)
+{
+	if (event->per_round)
+		return (struct range){ tally->rounds.low * event->per_round, LLONG_MAX };
+	return (struct range){ settled_only ? 0 : tally->faults.low,
+			       tally->faults.high + tally->overhead / INSTRUCTIONS_PER_FAULT };
+}
+
 static struct range expected_value(const struct set *set, const struct event *event,
 				   bool settled_only)
 {
@@ -260,6 +305,8 @@ static struct range expected_value(const struct set *set, const struct event *ev
 
 	if (settled_only)
 		tally.rounds.low = tally.settled;
+	if (is_software(event))
+		return expected_in_software(&tally, event, settled_only);
 	if (settled_only || tally.crowded || (calls_handler(set) && set->handler_resets))
 		tally.longest = 0;
 	value.low = tally.rounds.low * event->per_round;

@@ -20,7 +20,8 @@ static bool may_overlap(const struct model *model, const struct step *step)
 	const struct set *set = set_in(model, step->task, step->slot);
 
 	/* The emulated CPUs share a clock, so work on one upsets an estimate on the other. */
-	if (step->op == OP_WORK || step->op == OP_CHILDREN || step->op == OP_MOVE)
+	if (step->op == OP_WORK || step->op == OP_FAULT || step->op == OP_CHILDREN ||
+	    step->op == OP_MOVE)
 		return !is_rotating(model, TASK(step->task));
 	if (step->op == OP_READ || step->op == OP_ACCUM || step->op == OP_RESET)
 		return !set->inherits && !set->attached;
@@ -107,6 +108,9 @@ static void apply_to_task(struct model *model, const struct step *step,
 	switch (step->op) {
 	case OP_WORK:
 		ledger_work(model, step->task, step->rounds);
+		break;
+	case OP_FAULT:
+		ledger_faults(model, step->task, step->times);
 		break;
 	case OP_THREAD:
 	case OP_FORK:

@@ -24,6 +24,7 @@ struct range {
 struct tally {
 	struct range rounds;
 	long long settled; /* rounds.low when all tasks were last known to be waiting */
+	struct range faults; /* on fresh pages that a step touches */
 	long long overhead; /* the most user instructions outside the loop */
 	long long
 		kernel; /* about how many the kernel ran, which dilute a multiplexed event's time */
@@ -44,7 +45,7 @@ struct sampler {
 struct set {
 	int identity; /* 0 if the slot is free; a forked copy gets a new one */
 	int owner; /* the task that uses it */
-	int record; /* PAPI's record of a thread, which allows one running set */
+	int record; /* PAPI's record of a thread */
 	int target;
 	bool multiplexed, inherits, attached, profiles;
 	int domain;
@@ -133,6 +134,7 @@ void model_apply(struct model *model, struct step *step, struct expectation *exp
 /* ledger.c */
 void ledger_charge_step(struct model *model, const struct step *step);
 void ledger_work(struct model *model, int task, long rounds);
+void ledger_faults(struct model *model, int task, int times);
 void ledger_children(struct model *model, const struct step *step);
 void ledger_begin(const struct model *model, struct set *set);
 void ledger_region(struct model *model, struct set *set, long rounds);

@@ -7,6 +7,7 @@
 
 static const char *const names[NR_OPS] = {
 	[OP_WORK] = "work",
+	[OP_FAULT] = "page faults:",
 	[OP_THREAD] = "pthread_create",
 	[OP_FORK] = "fork",
 	[OP_JOIN] = "end and wait for",
@@ -81,6 +82,9 @@ void print_step(FILE *out, const struct step *step)
 	switch (step->op) {
 	case OP_WORK:
 		fprintf(out, " %ld rounds", step->rounds);
+		break;
+	case OP_FAULT:
+		fprintf(out, " %d", step->times);
 		break;
 	case OP_THREAD:
 	case OP_FORK:

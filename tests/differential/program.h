@@ -16,6 +16,7 @@
 
 enum op {
 	OP_WORK, /* rounds */
+	OP_FAULT, /* times */
 	OP_THREAD, /* other */
 	OP_FORK, /* other */
 	OP_JOIN, /* other, which ends; kind */

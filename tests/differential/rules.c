@@ -127,15 +127,10 @@ static bool may_start(const struct model *model, const struct set *set)
 
 	if (set->running || !set->nr_events || !model->tasks[set->target].alive)
 		return false;
-	for (int slot = 0; slot < MAX_SLOTS; slot++) {
-		other = set_in(model, set->owner, slot);
-		if (other->running && !other->attached && other->record == set->record)
-			return false;
-	}
-	/* A thread carries one running set, besides those that inherit. */
+	/* Full turns need all the counters, and so would be in another set's way. */
 	for_each_set(other, model)
-		if (watches(other, ~0U) && other->target == set->target &&
-		    ((!other->inherits && !set->inherits) || (!other->attached && !set->attached)))
+		if (watches(other, ~0U) && other->target == set->target && !other->inherits &&
+		    !set->inherits && (rotates(other) || rotates(set)))
 			return false;
 	return has_room(model, set);
 }
@@ -153,6 +148,8 @@ static bool may_sample(const struct set *set, const struct step *step)
 	const int old_period = set->samplers[step->event].period;
 
 	if (set->attached || position_in(set, step->event) < 0 || is_derived(event_at(step->event)))
+		return false;
+	if (is_software(event_at(step->event)))
 		return false;
 	if (count_samplers(set) && set->profiles != (step->op == OP_PROFIL))
 		return false;
