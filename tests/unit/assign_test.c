@@ -245,8 +245,64 @@ static void bundles_stay_together(void)
 	}
 }
 
+static void software_events_move_no_other(void)
+{
+	static const char *const names[] = { "cycles", "branches", "instructions", "r1c2",
+					     "cs",     "faults",   "task-clock" };
+
+	for (int round = 0; round < 500; round++) {
+		struct pfg_event hardware[MAX_EVENTS];
+		struct pfg_slot alone[MAX_EVENTS];
+		size_t nr_hardware = 0, nr_software = 0;
+		int nr_sets;
+
+		count = 1 + random64() % 20;
+		for (size_t i = 0; i < count; i++) {
+			events[i] = event_named(names[random64() % COUNT_OF(names)]);
+			if (events[i].source == PFG_SOURCE_CORE)
+				hardware[nr_hardware++] = events[i];
+		}
+		nr_sets = pfg_assign(pmu, events, count, PFG_ASSIGN_SPLIT, slots, &error);
+		if (count - nr_hardware > PFM_NR_SOFTWARE_PMDS) {
+			CHECK_EQ(nr_sets, -ENOSPC);
+			CHECK_HAS(error.text, "at most 8 software events");
+			continue;
+		}
+		CHECK_EQ(nr_sets,
+			 pfg_assign(pmu, hardware, nr_hardware, PFG_ASSIGN_SPLIT, alone, NULL));
+		for (size_t i = 0; i < count; i++) {
+			struct pfg_slot expected = { 0, PFM_FIRST_SOFTWARE_PMD + nr_software };
+
+			if (events[i].source == PFG_SOURCE_SOFTWARE)
+				nr_software++;
+			else
+				expected = alone[i - nr_software];
+			CHECK(slots[i].set == expected.set && slots[i].pmd == expected.pmd);
+		}
+	}
+}
+
+static void software_events_need_no_counter_and_have_no_pmc(void)
+{
+	struct pfarg_pmc pmcs[PFG_SET_PMCS];
+	struct pfg_pmu bare = *pmu;
+
+	CHECK(!pfg_why_no_counters(pmu));
+	CHECK_EQ(assign("cycles cs", 0), 1);
+	CHECK_EQ(pfg_set_pmcs(pmu, events, slots, count, 0, pmcs), -EOPNOTSUPP);
+
+	bare.pmcs = bare.pmds = 0;
+	pmu = &bare;
+	CHECK_EQ(assign("task-clock cs", 0), 1);
+	CHECK_EQ(assign("task-clock cycles", 0), -EOPNOTSUPP);
+	CHECK_HAS(error.text, "cycles needs hardware counters");
+}
+
 int main(void)
 {
+	RUN_ON("skl", software_events_move_no_other);
+	RUN_ON("zen2", software_events_move_no_other);
+	RUN_ON("skl", software_events_need_no_counter_and_have_no_pmc);
 	RUN_ON_ALL(events_get_these_registers);
 	RUN_ON_ALL(a_clash_names_its_events_or_splits);
 	RUN_ON_ALL(random_events_fit_whenever_they_could);

@@ -10,7 +10,8 @@ trap 'rm -rf "$work"' EXIT
 export PKG_CONFIG_PATH="$PWD/build/lib/pkgconfig" LD_LIBRARY_PATH="$PWD/build/lib"
 
 declared=$(grep -hE '^[a-z]' build/include/pfm-glue/*.h | grep -v '^static' |
-	grep -oE 'pf[gm]_[a-z_]+\(' | sed 's/($/@@PFM_GLUE_1.0/; /^pfg_cause_text@/s/0$/1/' | sort)
+	grep -oE 'pf[gm]_[a-z_]+\(' | sed -E 's/\($/@@PFM_GLUE_1.0/; /^pfg_cause_text@/s/0$/1/
+	/^(pfg_view_needs_restart|pfg_why_no_counters|pfm_write_events)@/s/0$/2/' | sort)
 exported=$(nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort)
 tap_is "it exports what the headers declare, with a version" "$exported" "$declared"
 tap_like "its soname has the major version" "$(readelf -d "$library")" \

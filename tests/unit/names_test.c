@@ -193,6 +193,10 @@ static bool check_listed_name(const struct pfg_event_info *info, const char *eve
 		CHECK_HAS(error.text, info->name);
 		return false;
 	}
+	if (event.source == PFG_SOURCE_SOFTWARE) {
+		CHECK_EQ(slot.pmd, PFM_FIRST_SOFTWARE_PMD);
+		return true;
+	}
 	CHECK(pmu->pmds >> slot.pmd & 1);
 	/* A pseudo encoding in a general counter would count nothing. */
 	if (pmu->vendor == PFG_INTEL && !(event.code & 0xff))
@@ -307,14 +311,49 @@ static void an_unknown_cpu_has_the_architectural_events(void)
 	CHECK_EQ(info.flags, PFG_INFO_GENERIC | PFG_INFO_USABLE);
 }
 
-static void software_events_are_refused_by_name(void)
+/* The codes are those of <linux/perf_event.h>, and the spellings perf's and libpfm4's. */
+static void software_events_have_perfs_names(void)
+{
+	static const char *const spellings[][4] = {
+		{ "cpu-clock", "PERF_COUNT_SW_CPU_CLOCK" },
+		{ "task-clock", "PERF_COUNT_SW_TASK_CLOCK" },
+		{ "page-faults", "PERF_COUNT_SW_PAGE_FAULTS", "faults" },
+		{ "context-switches", "PERF_COUNT_SW_CONTEXT_SWITCHES", "CS" },
+		{ "cpu-migrations", "PERF_COUNT_SW_CPU_MIGRATIONS", "migrations" },
+		{ "minor-faults", "PERF_COUNT_SW_PAGE_FAULTS_MIN" },
+		{ "major-faults", "PERF_COUNT_SW_PAGE_FAULTS_MAJ" },
+	};
+
+	for (size_t code = 0; code < COUNT_OF(spellings); code++) {
+		for (const char *const *name = spellings[code]; *name; name++) {
+			const struct pfg_event event = event_named(*name);
+			struct pfg_event_info info;
+			char prefixed[64];
+
+			CHECK(event.source == PFG_SOURCE_SOFTWARE && event.code == code);
+			CHECK(!strcmp(event.name, spellings[code][0]));
+			sprintf(prefixed, "perf::%s:k", *name);
+			CHECK_EQ(event_named(prefixed).index, event.index);
+			CHECK_EQ(event_named(prefixed).levels, PFG_KERNEL);
+			CHECK_EQ(pfg_event_info(event.index, -1, &info, NULL), 0);
+			CHECK_EQ(info.flags,
+				 PFG_INFO_USABLE | PFG_INFO_GENERIC | PFG_INFO_SOFTWARE);
+		}
+	}
+}
+
+static void what_software_events_lack_is_refused_by_name(void)
 {
 	struct pfg_error error;
 	struct pfg_event event;
 
 	unsetenv("LIBPFM_FORCE_PMU");
-	CHECK_EQ(pfg_event_find("page-faults", &event, &error), -EOPNOTSUPP);
-	CHECK_HAS(error.text, "page-faults is one of perf's software");
+	CHECK_EQ(pfg_event_find("cgroup-switches", &event, &error), -EOPNOTSUPP);
+	CHECK_HAS(error.text, "cgroup-switches is one of perf's");
+	CHECK_EQ(pfg_event_find("page-faults:c=2", &event, &error), -EOPNOTSUPP);
+	CHECK_HAS(error.text, "a software event takes no");
+	CHECK_EQ(pfg_event_find("task-clok", &event, &error), -ENOENT);
+	CHECK_HAS(error.text, "did you mean task-clock");
 }
 
 int main(void)
@@ -327,6 +366,7 @@ int main(void)
 	RUN_ON("skl", any_text_is_encoded_or_refused);
 	RUN_ON("zen3", any_text_is_encoded_or_refused);
 	RUN(an_unknown_cpu_has_the_architectural_events);
-	RUN(software_events_are_refused_by_name);
+	RUN_ON_ALL(software_events_have_perfs_names);
+	RUN(what_software_events_lack_is_refused_by_name);
 	return finish_tests();
 }

@@ -39,6 +39,12 @@ static const struct {
 	{ WORD(broken_blocks), PFG_CAUSE_BROKEN_BLOCK, PFG_SHORT, 100 },
 	{ WORD(privileged_execs), PFG_CAUSE_PRIVILEGED_EXEC, PFG_SHORT, 100 },
 	{ WORD(cpu_offlines), PFG_CAUSE_CPU_OFFLINE, PFG_SHORT, 100 },
+	{ WORD(time_yielded), PFG_CAUSE_YIELDED, PFG_SCALED, 150 },
+
+	/* Nor do these lose an event that was asked for. */
+	{ WORD(lost_records), 0, PFG_EXACT, 100 },
+	{ WORD(lost_threads), 0, PFG_EXACT, 100 },
+	{ WORD(skipped_tasks), 0, PFG_EXACT, 100 },
 };
 
 /* A field that the table lacks must be one of the reserved, which a later kernel may fill. */
@@ -102,9 +108,9 @@ static void no_time_is_exact_only_after_a_start(void)
 static void every_cause_has_its_own_words(void)
 {
 	CHECK(!*pfg_cause_text(0));
-	for (uint32_t cause = 1; cause <= PFG_CAUSE_UNKNOWN; cause *= 2) {
+	for (uint32_t cause = 1; cause <= PFG_CAUSE_YIELDED; cause *= 2) {
 		CHECK(*pfg_cause_text(cause));
-		CHECK(pfg_cause_text(cause | 2 * PFG_CAUSE_UNKNOWN) == pfg_cause_text(cause));
+		CHECK(pfg_cause_text(cause | 2 * PFG_CAUSE_YIELDED) == pfg_cause_text(cause));
 		for (uint32_t other = 1; other < cause; other *= 2)
 			CHECK(strcmp(pfg_cause_text(cause), pfg_cause_text(other)));
 	}

@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: MIT
 
 COMPONENT_TESTS := $(addprefix $(B)/tests/component/,counting targets overflow profil hpcrun \
-	names tour inherit periods signals fork descriptors derived limits rivals watchdog losses)
+	names tour inherit periods signals fork descriptors derived limits rivals watchdog losses \
+	software several)
 COMPONENT_EXAMPLE := $(B)/tests/component/papi_example
 TEST_TARGETS += $(COMPONENT_TESTS) $(COMPONENT_EXAMPLE)
+
+$(B)/tests/component/several: $(GLUE_SO)
+$(B)/tests/component/several: private COMPONENT_TEST_LIBS := -lpfm-glue
 
 # Bound at load, or the first of two measurements would count the dynamic linker.
 $(COMPONENT_TESTS): $(B)/tests/component/%: tests/clients/component/%.c \
 		$(wildcard $(addprefix tests/clients/component/,harness.[ch] sampling.[ch])) \
-		tests/clients/glue/filter.h | $(COMPONENT_PAPI)
+		tests/clients/glue/filter.h tests/clients/glue/software_work.h | $(COMPONENT_PAPI)
 	@mkdir -p $(@D)
 	@$(CC) -D_GNU_SOURCE -isystem $(B)/include $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(LDFLAGS) \
-		-o $@ $(filter %.c,$^) -L$(B)/lib -lpapi -pthread -Wl,-z,now
+		-o $@ $(filter %.c,$^) -L$(B)/lib -lpapi $(COMPONENT_TEST_LIBS) -pthread -Wl,-z,now
 
 $(COMPONENT_EXAMPLE): Documentation/examples/papi_example.c | $(COMPONENT_PAPI)
 	@mkdir -p $(@D)

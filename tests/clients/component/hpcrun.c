@@ -24,6 +24,7 @@ static pthread_barrier_t barrier;
 
 static __thread int my_set = PAPI_NULL;
 static __thread volatile long long samples[EVENTS];
+static __thread long unwinding_rounds = 1;
 
 static void handler(int set, void *address, long long vector, void *context)
 {
@@ -40,6 +41,7 @@ static void handler(int set, void *address, long long vector, void *context)
 		EQUAL(listed[indices[i]], codes[indices[i]]);
 		samples[indices[i]]++;
 	}
+	spin(unwinding_rounds);
 }
 
 static void set_up_process(void)
@@ -155,10 +157,61 @@ static void every_thread_gets_its_own_samples_across_a_fork(void)
 	EQUAL(stderr_has("Warning"), false);
 }
 
+/* More than a sample adds to the program's counts, on the way into the handler and out of it. */
+#define SAMPLE_INSTRUCTIONS 400
+#define OWN_PERIOD 300007
+
+static __thread volatile long long own_calls;
+
+static void own_handler(int set, void *address, long long vector, void *context)
+{
+	(void)address, (void)context;
+	EQUAL(set != my_set && vector == 1, true);
+	own_calls++;
+}
+
+static void *use_papi_under_hpcrun(void *unused)
+{
+	long long count, hpcruns[EVENTS];
+	int own;
+
+	OK(PAPI_register_thread());
+	unwinding_rounds = 20000;
+	set_up_thread();
+
+	EQUAL(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
+	own = SET("PAPI_TOT_INS");
+	measure(own, ROUNDS, &count);
+	COUNTED(count, 2 * ROUNDS, SLACK + (21 + 15) * SAMPLE_INSTRUCTIONS);
+	OK(PAPI_overflow(own, PAPI_TOT_INS, OWN_PERIOD, 0, own_handler));
+	measure(own, ROUNDS, &count);
+	COUNTED(count, 2 * ROUNDS, SLACK + (21 + 15 + 6) * SAMPLE_INSTRUCTIONS);
+	EQUAL(own_calls, 6);
+
+	OK(PAPI_stop(my_set, hpcruns));
+	COUNTED(hpcruns[1], 2 * ROUNDS, ROUNDS / 10);
+	for (int i = 0; i < EVENTS; i++)
+		BETWEEN(samples[i], hpcruns[i] / periods[i], hpcruns[i] / periods[i] + 1);
+	return unused;
+}
+
+static void the_program_can_use_papi_itself(void)
+{
+	pthread_t thread;
+
+	set_up_process();
+	OK(PAPI_query_event(PAPI_TOT_INS));
+	thread = spawn(use_papi_under_hpcrun, NULL);
+	use_papi_under_hpcrun(NULL);
+	OK(pthread_join(thread, NULL));
+	NO_WARNING();
+}
+
 int main(void)
 {
 	static const struct test tests[] = {
 		TEST(every_thread_gets_its_own_samples_across_a_fork),
+		TEST(the_program_can_use_papi_itself),
 	};
 
 	return run_tests(tests, COUNT(tests));

@@ -140,7 +140,7 @@ static void a_pinned_event_comes_and_goes(void)
 
 static void a_system_wide_context_comes_and_goes(void)
 {
-	multiplex_before(system_wide_context, true);
+	multiplex_before(system_wide_context, false);
 }
 
 /* These would fit in one turn, if they had the CPU to themselves. */

@@ -113,7 +113,100 @@ static void an_attached_set_tells_that_it_had_to_yield(void)
 	have_worker_spin();
 	OK(PAPI_stop(set, &value));
 	EQUAL(value, 0);
-	EQUAL(stderr_has("had to yield"), true);
+	EQUAL(warned_of("had to yield counters, and an event that never had one"), true);
+}
+
+/* The worker measures itself with so many counters, and checks its count when the orders end. */
+static pid_t start_user_of_papi(int counters)
+{
+	const int own = SET("branches");
+	long long values[4], spins = 0;
+	pid_t worker;
+	char byte;
+
+	add_idle_events(own, counters - 1);
+	OK(pipe(orders) | pipe(replies));
+	worker = fork();
+	if (worker) {
+		pin_to(0);
+		have_worker_spin();
+		return worker;
+	}
+	close(orders[1]);
+	pin_to(1);
+	OK(PAPI_start(own));
+	for (; read(orders[0], &byte, 1) == 1; spins++) {
+		spin(ROUNDS);
+		EQUAL(write(replies[1], &byte, 1), 1);
+	}
+	OK(PAPI_stop(own, values));
+	COUNTED(values[0], spins * ROUNDS, SLACK);
+	_exit(EXIT_SUCCESS);
+}
+
+static void observe_spins(int set, pid_t worker, int spins, long long *values)
+{
+	OK(PAPI_start(set));
+	while (spins--)
+		have_worker_spin();
+	OK(PAPI_stop(set, values));
+	close(orders[1]);
+	expect_clean_exit(worker);
+}
+
+static void program_and_observer_are_exact_if_the_counters_suffice(void)
+{
+	const pid_t worker = start_user_of_papi(2);
+	const int set = SET("branches", "PAPI_BR_CN");
+	long long values[2];
+
+	OK(PAPI_attach(set, worker));
+	observe_spins(set, worker, 1, values);
+	COUNTED(values[0], ROUNDS, SLACK);
+	COUNTED(values[1], ROUNDS, SLACK);
+	NO_WARNING();
+}
+
+static void otherwise_the_observer_estimates_and_tells_its_share(void)
+{
+	const pid_t worker = start_user_of_papi(3);
+	const int set = SET("branches", "PAPI_BR_CN");
+	long long values[2];
+
+	OK(PAPI_attach(set, worker));
+	observe_spins(set, worker, 6, values);
+	ROUGHLY(values[0], 6 * ROUNDS);
+	ROUGHLY(values[1], 6 * ROUNDS);
+	EQUAL(warned_of("estimates from as little as 4"), true);
+}
+
+static void a_set_on_the_cpu_takes_nothing_from_the_program(void)
+{
+	const pid_t worker = start_user_of_papi(4);
+	const int set = SET("branches");
+
+	OK(attach_cpu(set, 1));
+	observe_spins(set, worker, 1, &value);
+	EQUAL(warned_of("had to yield"), true);
+}
+
+static void two_sets_count_one_cpu(void)
+{
+	const int first = SET("branches"), second = SET("branches");
+
+	start_worker();
+	have_worker_spin();
+	OK(attach_cpu(first, 1));
+	OK(attach_cpu(second, 1));
+	OK(PAPI_start(first));
+	have_worker_spin();
+	OK(PAPI_start(second));
+	have_worker_spin();
+	OK(PAPI_stop(first, &value));
+	COUNTED(value, 2 * ROUNDS, LIBC_SLACK);
+	OK(PAPI_stop(second, &value));
+	COUNTED(value, ROUNDS, LIBC_SLACK);
+	NO_WARNING();
 }
 
 static void shutdown_frees_an_attached_target(void)
@@ -259,6 +352,10 @@ int main(void)
 		TEST(attach_needs_no_ptrace_and_outlives_the_target),
 		TEST(a_stopped_set_does_not_block_attaching),
 		TEST(an_attached_set_tells_that_it_had_to_yield),
+		TEST(program_and_observer_are_exact_if_the_counters_suffice),
+		FAST_KERNEL_TEST(otherwise_the_observer_estimates_and_tells_its_share),
+		TEST(a_set_on_the_cpu_takes_nothing_from_the_program),
+		TEST(two_sets_count_one_cpu),
 		TEST(shutdown_frees_an_attached_target),
 		TEST(another_cpu_is_read_from_this_one),
 		TEST(absent_targets_are_refused),

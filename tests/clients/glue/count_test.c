@@ -120,7 +120,6 @@ static void errors_carry_the_kernels_reason(void)
 	CHECK_HAS(error.text, "writing: ");
 	CHECK_HAS(error.text, "PMC9");
 	CHECK_HAS(error.text, status.refusal);
-	CHECK_REFUSED("cycles", NULL, EEXIST, "context");
 	CHECK_REFUSED("cycles", OPTIONS(.flags = PFG_ON_THREAD, .target = 1 << 30), ESRCH,
 		      "thread");
 	CHECK_REFUSED("cycles", OPTIONS(.flags = PFG_ON_CPU, .target = 999), EINVAL, "CPU");

@@ -34,7 +34,7 @@ static void the_kernel_takes_what_the_library_assigns(void)
 	pfg_close(start_session(list, OPTIONS(.flags = PFG_MULTIPLEX)));
 }
 
-static void check_pmc(const struct pfg_session *session, const char *expected)
+static void check_named(const struct pfg_session *session, const char *expected)
 {
 	char path[64], text[4096] = "";
 	FILE *file;
@@ -52,10 +52,9 @@ static void second_codes_reach_the_kernel(void)
 		"OFFCORE_RESPONSE_0:ANY_REQUEST,offcore_response_0.dmnd_rfo,FRONTEND_RETIRED:DSB_MISS",
 		NULL);
 
-	check_pmc(session, "reg=1 value=0x5101bb\n");
-	check_pmc(session, "reg=19 value=0x185b7\n");
-	check_pmc(session, "reg=31 value=0x10002\n");
-	check_pmc(session, "reg=32 value=0x11\n");
+	check_named(session, "code=0x1b7 extra=0x185b7\n");
+	check_named(session, "code=0x1b7 extra=0x10002\n");
+	check_named(session, "code=0x1c6 extra=0x11\n");
 }
 
 /* Cut to 8 bits, this event would be retired instructions. */
@@ -63,7 +62,7 @@ static void a_wide_selector_stays_wide(void)
 {
 	struct pfg_session *const session = open_session("r1000000c0,rc0", NULL);
 
-	check_pmc(session, "reg=0 value=0x1005100c0\n");
+	check_named(session, "code=0x1000000c0 extra=0x0\n");
 	count_spin(session, 1000);
 	CHECK_EQ(exact_count(session, 0), 0);
 	CHECK_RANGE(exact_count(session, 1), 2000, 2150);

@@ -17,7 +17,10 @@ refused()
 
 if [ "$1" = no-pmu ]; then
 	refused "without a PMU the cause is given" \
-		'cannot use the counters: perfmon is unavailable: .+' $examples/count
+		"cycles needs hardware counters: $(cut -d' ' -f2-4 /sys/kernel/perfmon/state)" \
+		$examples/count cycles
+	tap_like "software events count all the same" "$($examples/count task-clock)" \
+		'^ +[0-9]{8} task-clock$'
 	tap_done
 	exit
 fi

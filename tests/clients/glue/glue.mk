@@ -19,5 +19,11 @@ $(GLUE_TESTS): $(B)/%: %.c $(wildcard tests/clients/glue/*.h) tests/unit/check.h
 		$(GLUE_SO) $(GLUE_PC)
 	$(call link_with_glue,$(GLUE_TEST_FLAGS))
 
+# It loads a second copy of the library.
+GLUE_COPY := $(B)/tests/clients/glue/libcopy.so
+$(B)/tests/clients/glue/several_test: $(GLUE_COPY)
+$(GLUE_COPY): $(GLUE_SO).1
+	@install -D $< $@
+
 $(GLUE_EXAMPLES): $(B)/tests/clients/glue/%: Documentation/examples/%.c $(GLUE_SO) $(GLUE_PC)
 	$(call link_with_glue)

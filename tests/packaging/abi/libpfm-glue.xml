@@ -24,9 +24,11 @@
     <elf-symbol name='pfg_status' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_stop' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_view_close' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_view_needs_restart' version='PFM_GLUE_1.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_view_next' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_view_open' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_view_read_syscall' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_why_no_counters' version='PFM_GLUE_1.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfm_create_context' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfm_create_evtsets' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfm_delete_evtsets' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -37,6 +39,7 @@
     <elf-symbol name='pfm_start' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfm_stop' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfm_unload_context' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfm_write_events' version='PFM_GLUE_1.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfm_write_pmcs' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfm_write_pmds' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
@@ -83,7 +86,10 @@
         <var-decl name='index' type-id='3ff5601b' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='224'>
-        <var-decl name='reserved' type-id='338d65fe' visibility='default'/>
+        <var-decl name='source' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='reserved' type-id='2f8b211b' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
         <var-decl name='name' type-id='d1617432' visibility='default'/>
@@ -147,8 +153,8 @@
     <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='192' id='33718f81'>
       <subrange length='6' type-id='f0981eeb' id='52fa524b'/>
     </array-type-def>
-    <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='288' id='338d65fe'>
-      <subrange length='9' type-id='f0981eeb' id='12e4273c'/>
+    <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='256' id='2f8b211b'>
+      <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
     </array-type-def>
     <type-decl name='unsigned int' size-in-bits='32' id='f0981eed'/>
     <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
@@ -187,6 +193,8 @@
     <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
     <qualified-type-def type-id='a009060f' const='yes' id='a5892034'/>
     <pointer-type-def type-id='a5892034' size-in-bits='64' id='b4dd8f3a'/>
+    <qualified-type-def type-id='25a2f766' const='yes' id='f11f7b59'/>
+    <pointer-type-def type-id='f11f7b59' size-in-bits='64' id='078f5609'/>
     <qualified-type-def type-id='f2fff7c2' const='yes' id='588d52eb'/>
     <pointer-type-def type-id='588d52eb' size-in-bits='64' id='277945d3'/>
     <qualified-type-def type-id='ead20a0e' const='yes' id='a5e14d25'/>
@@ -203,6 +211,7 @@
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <type-decl name='void' id='48b5725f'/>
     <class-decl name='pfarg_ctx' is-struct='yes' visibility='default' is-declaration-only='yes' id='a009060f'/>
+    <class-decl name='pfarg_event' is-struct='yes' visibility='default' is-declaration-only='yes' id='25a2f766'/>
     <class-decl name='pfarg_pmd' is-struct='yes' visibility='default' is-declaration-only='yes' id='edd20ec7'/>
     <class-decl name='pfarg_start' is-struct='yes' visibility='default' is-declaration-only='yes' id='5310b9f2'/>
     <class-decl name='pfarg_load' is-struct='yes' visibility='default' is-declaration-only='yes' id='f2fff7c2'/>
@@ -274,21 +283,15 @@
       <parameter type-id='95e97e5e' name='fd'/>
       <return type-id='95e97e5e'/>
     </function-decl>
+    <function-decl name='pfm_write_events' mangled-name='pfm_write_events' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_write_events@@PFM_GLUE_1.2'>
+      <parameter type-id='95e97e5e' name='fd'/>
+      <parameter type-id='078f5609' name='events'/>
+      <parameter type-id='95e97e5e' name='count'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
     <function-decl name='pfg_status' mangled-name='pfg_status' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_status@@PFM_GLUE_1.0'>
       <parameter type-id='95e97e5e' name='fd'/>
       <parameter type-id='cb94b391' name='status'/>
-      <parameter type-id='95c0303d' name='error'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='libpfm-glue/context.c' language='LANG_C11'>
-    <function-decl name='pfg_program' mangled-name='pfg_program' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_program@@PFM_GLUE_1.0'>
-      <parameter type-id='95e97e5e' name='fd'/>
-      <parameter type-id='b5c99658' name='pmu'/>
-      <parameter type-id='bde327e2' name='events'/>
-      <parameter type-id='075e0336' name='slots'/>
-      <parameter type-id='b59d7dce' name='count'/>
-      <parameter type-id='9c313c2d' name='switch_ns'/>
       <parameter type-id='95c0303d' name='error'/>
       <return type-id='95e97e5e'/>
     </function-decl>
@@ -333,9 +336,6 @@
         <var-decl name='name' type-id='d1617432' visibility='default'/>
       </data-member>
     </class-decl>
-    <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='256' id='2f8b211b'>
-      <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
-    </array-type-def>
     <pointer-type-def type-id='8b9af013' size-in-bits='64' id='fb001d43'/>
     <pointer-type-def type-id='78eab2f8' size-in-bits='64' id='27f3dd8e'/>
     <function-decl name='pfg_event_find' mangled-name='pfg_event_find' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_event_find@@PFM_GLUE_1.0'>
@@ -356,6 +356,22 @@
     <function-decl name='pfg_pmu' mangled-name='pfg_pmu' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_pmu@@PFM_GLUE_1.0'>
       <parameter type-id='95c0303d' name='error'/>
       <return type-id='b5c99658'/>
+    </function-decl>
+    <function-decl name='pfg_why_no_counters' mangled-name='pfg_why_no_counters' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_why_no_counters@@PFM_GLUE_1.2'>
+      <parameter type-id='b5c99658' name='pmu'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='libpfm-glue/program.c' language='LANG_C11'>
+    <function-decl name='pfg_program' mangled-name='pfg_program' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_program@@PFM_GLUE_1.0'>
+      <parameter type-id='95e97e5e' name='fd'/>
+      <parameter type-id='b5c99658' name='pmu'/>
+      <parameter type-id='bde327e2' name='events'/>
+      <parameter type-id='075e0336' name='slots'/>
+      <parameter type-id='b59d7dce' name='count'/>
+      <parameter type-id='9c313c2d' name='switch_ns'/>
+      <parameter type-id='95c0303d' name='error'/>
+      <return type-id='95e97e5e'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='libpfm-glue/session.c' language='LANG_C11'>
@@ -576,6 +592,11 @@
     <function-decl name='pfg_view_close' mangled-name='pfg_view_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_view_close@@PFM_GLUE_1.0'>
       <parameter type-id='00b823e2' name='view'/>
       <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='pfg_view_needs_restart' mangled-name='pfg_view_needs_restart' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_view_needs_restart@@PFM_GLUE_1.2'>
+      <parameter type-id='7a136955' name='view'/>
+      <parameter type-id='9c313c2d' name='shortest_period'/>
+      <return type-id='c894953d'/>
     </function-decl>
     <function-decl name='pfg_view_read_syscall' mangled-name='pfg_view_read_syscall' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_view_read_syscall@@PFM_GLUE_1.0'>
       <parameter type-id='7a136955' name='view'/>
