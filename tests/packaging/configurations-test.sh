@@ -36,7 +36,7 @@ try_clang()
 {
 	cp build/rig/default/config "$tree/obj/.config"
 	quiet "all compile with clang" compile CC=clang olddefconfig "${all[@]}"
-	tap_like "clang did compile them" "$(readelf -p .comment "$tree/obj/kernel/perfmon/init.o")" clang
+	tap_like "clang did compile them" "$(readelf -p .comment "$tree/obj/kernel/perfmon/abi/init.o")" clang
 }
 
 try_debian()

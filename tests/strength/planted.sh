@@ -32,30 +32,30 @@ plant()
 	tap_note "$(grep '^not ok' <<<"$stdout" || true)"
 }
 
-plant "a dropped permission check on events that are reused" unprivileged load.c \
+plant "a dropped permission check on events that are reused" unprivileged engine/load.c \
 	'kept_scope ? pfm_allow_scope(ctx, kept_scope) : 0' '0 * kept_scope'
-plant "a register number where the vector needs a position" vector vector.h \
+plant "a register number where the vector needs a position" vector abi/vector.h \
 	'ctx->index_vector ? pmd->position : reg' 'reg'
-plant "a kernel address for a PMD that does not count the kernel" disclosure overflow.c \
+plant "a kernel address for a PMD that does not count the kernel" disclosure engine/overflow.c \
 	'kernel_ip && (pmds & ctx->active->group->counts_kernel)' 'kernel_ip'
-plant "a missing wake-up of the reader" remote live.c \
+plant "a missing wake-up of the reader" remote engine/live.c \
 	'wake_up_interruptible_all(&ctx->queue.wait);' 'barrier();'
-plant "a missing wake-up of the blocked target" blocking live.c \
+plant "a missing wake-up of the blocked target" blocking engine/live.c \
 	'wake_up(&target->wait);' 'barrier();'
-plant "a queue that holds one message too many" status notify.h \
+plant "a queue that holds one message too many" status output/notify.h \
 	'== PFM_QUEUE_LEN' '> PFM_QUEUE_LEN'
-plant "signals that go on after exec" signal load.c \
+plant "signals that go on after exec" signal engine/load.c \
 	'pfm_signal_end_for_exec(ctx, current);' 'barrier();'
-plant "lost samples that are not counted" ring format_ring.c \
+plant "lost samples that are not counted" ring output/format_ring.c \
 	'ctx->tally.lost_samples++;' ''
-plant "lost counters that are not reported" rivals gate.c \
+plant "lost counters that are not reported" rivals engine/gate.c \
 	'else if (ctx->open)' 'else if (false)'
-plant "locked memory that is not given back" limits access.c \
+plant "locked memory that is not given back" limits core/access.c \
 	'pages_of(payer) - (size >> PAGE_SHIFT)' 'pages_of(payer)'
-plant "a pause for a handler that is blocked" pause pause.h \
+plant "a pause for a handler that is blocked" pause engine/pause.h \
 	'!sigismember(&task->blocked, signum)' 'true'
-plant "a rotating set that claims to have counted all the time" rotate summed.c \
+plant "a rotating set that claims to have counted all the time" rotate engine/summed.c \
 	'enabled - group->collected_enabled' 'running - group->collected_running'
-plant "a descendant's gain of privilege that is not reported" exec load.c \
+plant "a descendant's gain of privilege that is not reported" exec engine/load.c \
 	'if (!exiting)' 'if (false)'
 tap_done

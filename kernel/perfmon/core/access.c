@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Permissions and quotas, which are perf_event_open()'s.  Kernel counters skip
+ * that call's checks, so they are made here whenever an event is made or reused,
+ * against the caller and never from a worker.
+ */
+
+#include <linux/cleanup.h>
+#include <linux/cred.h>
+#include <linux/memcontrol.h>
+#include <linux/perf_event_owner.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "core/access.h"
+
+/*
+ * Sample buffers, in all and by user id.  They stay out of user_struct.locked_vm,
+ * which io_uring and others hold to RLIMIT_MEMLOCK with no allowance on top.
+ */
+static unsigned long buffer_bytes;
+static DEFINE_XARRAY(user_pages);
+static DEFINE_MUTEX(buffer_mutex);
+
+int pfm_allow_open(struct pfm_context *ctx)
+{
+	const int paranoia = READ_ONCE(sysctl_perf_event_paranoid);
+	int err;
+
+	/* Several distributions close perf_event_open() at this level; do not reopen it. */
+	if (paranoia > 2 && !capable(CAP_SYS_ADMIN))
+		return pfm_refuse(ctx, -EACCES,
+				  "kernel.perf_event_paranoid is %d: needs 2 or CAP_SYS_ADMIN",
+				  paranoia);
+
+	err = security_perf_event_open(PERF_SECURITY_OPEN);
+	return err ? pfm_refuse(ctx, err, "a security module denies performance monitoring") : 0;
+}
+
+/* The filters see the call that perf would need for @task or @cpu. */
+int pfm_ask_seccomp(struct pfm_context *ctx, struct task_struct *task, int cpu)
+{
+	const s64 pid = !task ? -1 : task == current ? 0 : task_pid_vnr(task);
+	const u64 args[6] = { [1] = pid, [2] = cpu, [3] = -1 };
+
+	if (seccomp_would_allow(pfm_arch_perf_open_call(), args))
+		return 0;
+	return pfm_refuse(ctx, -EPERM, "a seccomp filter denies the caller perf_event_open()");
+}
+
+static int refuse_scope(struct pfm_context *ctx, int err, const char *what, int limit)
+{
+	const int paranoia = READ_ONCE(sysctl_perf_event_paranoid);
+
+	if (paranoia <= limit || perfmon_capable())
+		return pfm_refuse(ctx, err, "a security module denies counting %s", what);
+
+	return pfm_refuse(ctx, err,
+			  "kernel.perf_event_paranoid is %d: counting %s needs %d or CAP_PERFMON",
+			  paranoia, what, limit);
+}
+
+int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope)
+{
+	int err;
+
+	err = scope & PFM_SCOPE_KERNEL ? perf_allow_kernel() : 0;
+	if (err)
+		return refuse_scope(ctx, err, "the kernel", 1);
+
+	err = scope & PFM_SCOPE_CORE ? perf_allow_cpu() : 0;
+	return err ? refuse_scope(ctx, err, "a whole CPU or core", 0) : 0;
+}
+
+static int allow_group(struct pfm_context *ctx, kgid_t group, const char *setting)
+{
+	if (!gid_valid(group) || in_group_p(group))
+		return 0;
+
+	return pfm_refuse(ctx, -EPERM, "the caller is not in the group /sys/kernel/perfmon/%s",
+			  setting);
+}
+
+/*
+ * Security modules label and judge perf events.  A context's events come and go,
+ * so it has one more that is never installed, and carries its creator's label.
+ */
+static int create_lsm_object(struct pfm_context *ctx)
+{
+	struct perf_event *object;
+	int err;
+
+	if (!IS_ENABLED(CONFIG_SECURITY))
+		return 0;
+
+	object = kzalloc(sizeof(*object), GFP_KERNEL_ACCOUNT);
+	if (!object)
+		return pfm_refuse(ctx, -ENOMEM, "no memory for the context's label");
+
+	object->attr.type = PERF_TYPE_RAW;
+	err = security_perf_event_alloc(object);
+	if (err) {
+		kfree(object);
+		return pfm_refuse(ctx, err, "a security module gives the context no label");
+	}
+	ctx->lsm_object = object;
+	return 0;
+}
+
+/* May the caller create this context? */
+int pfm_access_init(struct pfm_context *ctx)
+{
+	const bool whole_cpu = ctx->flags & PFM_FL_SYSTEM_WIDE;
+	int err;
+
+	if (whole_cpu)
+		err = allow_group(ctx, READ_ONCE(pfm_settings.sys_group), "sys_group");
+	else
+		err = allow_group(ctx, READ_ONCE(pfm_settings.task_group), "task_group");
+	if (!err)
+		err = pfm_ask_seccomp(ctx, whole_cpu ? NULL : current, whole_cpu ? 0 : -1);
+	if (!err)
+		err = pfm_allow_open(ctx);
+	if (!err && whole_cpu)
+		err = pfm_allow_scope(ctx, PFM_SCOPE_CORE);
+
+	return err ?: create_lsm_object(ctx);
+}
+
+void pfm_access_release(struct pfm_context *ctx)
+{
+	if (ctx->lsm_object)
+		security_perf_event_free(ctx->lsm_object);
+	kfree(ctx->lsm_object);
+}
+
+static int allow_task(struct pfm_context *ctx, struct task_struct *task)
+{
+	const bool blocking = ctx->flags & PFM_FL_NOTIFY_BLOCK;
+
+	if ((task->flags & (PF_KTHREAD | PF_EXITING)) || !READ_ONCE(task->mm))
+		return pfm_refuse(ctx, -EPERM, "thread %d has exited or is a kernel thread",
+				  task_pid_vnr(task));
+	if (!perf_allow_task(task, blocking))
+		return pfm_refuse(ctx, -EPERM, "%s thread %d needs ptrace permission, or %s",
+				  blocking ? "blocking" : "monitoring", task_pid_vnr(task),
+				  blocking ? "CAP_PERFMON and CAP_KILL" : "CAP_PERFMON");
+	return 0;
+}
+
+/*
+ * Allow the caller @task, which may be NULL, and keep it from gaining privilege
+ * until pfm_unlock_task().  By then perf knows the events, and will drop them.
+ */
+int pfm_lock_task(struct pfm_context *ctx, struct task_struct *task)
+{
+	int err;
+
+	if (!task || task == current)
+		return 0;
+
+	if (down_read_killable(&task->signal->exec_update_lock))
+		return pfm_refuse(ctx, -EINTR, "killed while the target was in execve()");
+
+	err = allow_task(ctx, task);
+	if (err)
+		pfm_unlock_task(task);
+	return err;
+}
+
+void pfm_unlock_task(struct task_struct *task)
+{
+	if (task && task != current)
+		up_read(&task->signal->exec_update_lock);
+}
+
+/*
+ * /proc checks its reader only at the open, after which the process may have gained
+ * privilege.  So judge the opener of @fdinfo against the creator, as ptrace would.
+ */
+bool pfm_may_inspect(const struct pfm_context *ctx, const struct file *fdinfo)
+{
+	const struct cred *reader = fdinfo->f_cred, *creator = ctx->file->f_cred;
+
+	if (uid_eq(reader->euid, creator->euid) && gid_eq(reader->egid, creator->egid) &&
+	    reader->user_ns == creator->user_ns &&
+	    cap_issubset(creator->cap_permitted, reader->cap_permitted))
+		return true;
+	return file_ns_capable(fdinfo, creator->user_ns, CAP_SYS_PTRACE);
+}
+
+/* Both allowances are the user's: one for each process would be multiplied by fork(). */
+static bool may_lock(unsigned long pages)
+{
+	const unsigned long per_cpu = READ_ONCE(sysctl_perf_event_mlock) >> (PAGE_SHIFT - 10);
+
+	return pages <= per_cpu * num_online_cpus() + (rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT) ||
+	       capable(CAP_IPC_LOCK);
+}
+
+static unsigned long pages_of(kuid_t user) __must_hold(&buffer_mutex)
+{
+	return xa_to_value(xa_load(&user_pages, __kuid_val(user)));
+}
+
+/* Can fail only for a user who had none. */
+static int set_pages_of(kuid_t user, unsigned long pages) __must_hold(&buffer_mutex)
+{
+	return xa_err(xa_store(&user_pages, __kuid_val(user), pages ? xa_mk_value(pages) : NULL,
+			       GFP_KERNEL));
+}
+
+int pfm_charge_buffer(struct pfm_context *ctx, size_t size, kuid_t *payer)
+{
+	const kuid_t user = current_uid();
+	unsigned long pages;
+
+	guard(mutex)(&buffer_mutex);
+	pages = pages_of(user) + (size >> PAGE_SHIFT);
+
+	if (buffer_bytes + size > READ_ONCE(pfm_settings.buffer_mem_max))
+		return pfm_refuse(ctx, -ENOMEM,
+				  "%zu bytes exceed /sys/kernel/perfmon/smpl_buffer_mem_max", size);
+	if (!may_lock(pages))
+		return pfm_refuse(ctx, -ENOMEM,
+				  "%zu bytes exceed kernel.perf_event_mlock_kb plus RLIMIT_MEMLOCK",
+				  size);
+	if (set_pages_of(user, pages))
+		return pfm_refuse(ctx, -ENOMEM, "no memory for the user's account");
+
+	WRITE_ONCE(buffer_bytes, buffer_bytes + size);
+	*payer = user;
+	return 0;
+}
+
+void pfm_uncharge_buffer(kuid_t payer, size_t size)
+{
+	if (!uid_valid(payer))
+		return;
+
+	guard(mutex)(&buffer_mutex);
+	set_pages_of(payer, pages_of(payer) - (size >> PAGE_SHIFT));
+	WRITE_ONCE(buffer_bytes, buffer_bytes - size);
+}
+
+unsigned long pfm_buffer_bytes(void)
+{
+	return READ_ONCE(buffer_bytes);
+}
+
+/* perf leaves its events uncharged, because each takes a descriptor.  Ours do not. */
+int pfm_charge_memcg(struct pfm_context *ctx, size_t size, struct obj_cgroup **payer)
+{
+#ifdef CONFIG_MEMCG
+	struct obj_cgroup *memcg = memcg_kmem_online() ? get_obj_cgroup_from_current() : NULL;
+
+	if (memcg && obj_cgroup_charge(memcg, GFP_KERNEL, size)) {
+		obj_cgroup_put(memcg);
+		return pfm_refuse(ctx, -ENOMEM,
+				  "the events would exceed the memory cgroup's limit");
+	}
+	*payer = memcg;
+#endif
+	return 0;
+}
+
+void pfm_uncharge_memcg(struct obj_cgroup *payer, size_t size)
+{
+#ifdef CONFIG_MEMCG
+	if (payer) {
+		obj_cgroup_uncharge(payer, size);
+		obj_cgroup_put(payer);
+	}
+#endif
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Getting into a live section from elsewhere, and doing afterwards what it could not. */
+
+#include <linux/cleanup.h>
+#include <linux/sched/clock.h>
+
+#include "core/stats.h"
+#include "engine/live.h"
+#include "output/buffer.h"
+#include "perf/counter.h"
+
+struct pfm_visit {
+	struct pfm_context *ctx;
+	pfm_live_fn fn;
+	void *arg;
+	int err;
+};
+
+static int run_visit(void *data)
+{
+	struct pfm_visit *visit = data;
+
+	pfm_live_begin(visit->ctx);
+	visit->err = visit->fn(visit->ctx, visit->arg);
+	pfm_live_end(visit->ctx);
+	return 0;
+}
+
+static bool reach_target(struct pfm_visit *visit)
+{
+	struct pfm_context *ctx = visit->ctx;
+
+	lockdep_assert_held(&ctx->mutex);
+
+	if (ctx->target->task != current)
+		return !pfm_group_call(ctx->first_set->group, run_visit, visit);
+
+	guard(irq)();
+	run_visit(visit);
+	return true;
+}
+
+/* For a context that has its groups but is not yet loaded. */
+int pfm_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+{
+	struct pfm_visit visit = { .ctx = ctx, .fn = fn, .arg = arg };
+
+	return reach_target(&visit) ? visit.err : pfm_refuse(ctx, -ESRCH, "the target is gone");
+}
+
+/* As pfm_call(), for a caller that holds the mutex. */
+int pfm_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+{
+	struct pfm_visit visit = { .ctx = ctx, .fn = fn, .arg = arg };
+
+	/* A target that cannot be reached has unloaded the context on its way out. */
+	if (pfm_is_loaded(ctx)) {
+		if (!pfm_is_summed(ctx) && reach_target(&visit))
+			return visit.err;
+		if (pfm_is_summed(ctx) && ctx->started)
+			pfm_summed_collect(ctx);
+	}
+	return fn(ctx, arg);
+}
+
+int pfm_call_slow(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+{
+	guard(mutex)(&ctx->mutex);
+	return pfm_call_locked(ctx, fn, arg);
+}
+
+/*
+ * No fixed floor suits every machine: where MSRs trap, or in a debug kernel, a
+ * slice can be over before the target has run.  So let it last at least as long
+ * as the switch that began it.
+ */
+static void stretch_time_slice(struct pfm_set *set, u64 switch_time)
+{
+	if (!set->group->timed || switch_time <= set->timeout)
+		return;
+
+	set->slice_end = set->duration + switch_time;
+	pfm_counter_program(&set->group->clock, switch_time, switch_time);
+}
+
+static void end_time_slice(struct pfm_context *ctx)
+{
+	ctx->timed_out = false;
+	if (!ctx->open && !ctx->masked)
+		return;
+
+	pfm_stat_inc(handle_timeout_count);
+	ctx->switch_to = ctx->switch_to ?: pfm_set_next(ctx, ctx->active);
+	if (ctx->open) {
+		pfm_gate_shut(ctx);
+		pfm_overflow_check(ctx);
+	}
+}
+
+static void settle(struct pfm_context *ctx)
+{
+	const bool switching = ctx->switch_to;
+	const u64 began = local_clock();
+
+	pfm_gate_settle(ctx);
+	if (switching && ctx->open)
+		stretch_time_slice(ctx->active, local_clock() - began);
+}
+
+/* Switch sets and reprogram counters as asked.  Needs the right to begin a live section. */
+void pfm_catch_up(struct pfm_context *ctx)
+{
+	if (!READ_ONCE(ctx->unsettled))
+		return;
+
+	pfm_live_begin(ctx);
+	WRITE_ONCE(ctx->unsettled, false);
+	if (ctx->timed_out)
+		end_time_slice(ctx);
+	if (ctx->open)
+		pfm_gate_reprogram(ctx);
+	else
+		settle(ctx);
+	pfm_view_publish(ctx);
+	pfm_live_end(ctx);
+}
+
+/*
+ * Switching groups ends perf's throttling of them, so sets that switch on every
+ * other kernel instruction would never let this CPU out of interrupts.  Hold
+ * the context as a whole to perf's rate.  That rate allows for the time of an
+ * NMI, not for that of a switch, so switches have a limit on their time too.
+ */
+static bool within_budget(struct pfm_context *ctx)
+{
+	if (ctx->timed_out)
+		return true;
+	if (ctx->switch_to && pfm_time_is_limited() && local_clock() < ctx->next_switch)
+		return false;
+
+	if (time_after(jiffies, ctx->settle_tick)) {
+		ctx->settle_tick = jiffies;
+		ctx->settle_count = 0;
+	}
+	return ctx->settle_count++ < pfm_interrupts_per_tick();
+}
+
+/* Switches may take half of the CPU, and save up a tick's worth of that for a burst. */
+static void switch_and_charge(struct pfm_context *ctx)
+{
+	const s64 began = local_clock();
+	s64 now;
+
+	pfm_catch_up(ctx);
+	now = local_clock();
+	ctx->next_switch = max_t(s64, ctx->next_switch, began - TICK_NSEC) + 2 * (now - began);
+
+	/* A host that took this CPU away meanwhile must not leave a long debt. */
+	ctx->next_switch = min_t(s64, ctx->next_switch, now + TICK_NSEC);
+}
+
+static void put_off(struct pfm_context *ctx, struct pfm_target *target)
+{
+	pfm_live_begin(ctx);
+	if (ctx->switch_to)
+		pfm_count_late_switch(ctx);
+	pfm_live_end(ctx);
+	pfm_target_tend_later(target, 1);
+}
+
+/*
+ * The thread has left this CPU.  Once back, it may stay in the kernel for long.
+ * Task work comes before its user code, unless it had moved before that was queued.
+ */
+static void catch_up_elsewhere(struct pfm_context *ctx, struct pfm_target *target)
+{
+	cmpxchg(&ctx->gap, PFM_GAP_KERNEL, PFM_GAP_LOSSY);
+	if (pfm_target_resume_later(target) && task_cpu(target->task) != smp_processor_id())
+		cmpxchg(&ctx->gap, PFM_GAP_USER, PFM_GAP_LOSSY);
+	if (READ_ONCE(ctx->gap) != PFM_GAP_NONE)
+		pfm_target_tend_later(target, 1);
+}
+
+static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target)
+{
+	if (!READ_ONCE(ctx->unsettled))
+		return;
+
+	if (!pfm_is_local(ctx))
+		catch_up_elsewhere(ctx, target);
+	else if (!pfm_group_may_switch(ctx->active->group) || !within_budget(ctx))
+		put_off(ctx, target);
+	else if (ctx->switch_to)
+		switch_and_charge(ctx);
+	else
+		pfm_catch_up(ctx);
+}
+
+static noinline void do_chores(struct pfm_context *ctx, struct pfm_target *target)
+{
+	const unsigned long chores = xchg(&ctx->chores, 0);
+
+	if (chores & BIT(PFM_CHORE_CATCH_UP))
+		catch_up_from_irq(ctx, target);
+	if (chores & BIT(PFM_CHORE_BLOCK))
+		pfm_target_resume_later(target);
+	if (chores & BIT(PFM_CHORE_UNBLOCK))
+		wake_up(&target->wait);
+	if (chores & BIT(PFM_CHORE_WATCH_IDLE))
+		pfm_target_watch_idle(target);
+	if (chores & BIT(PFM_CHORE_WAKE_RING))
+		wake_up_interruptible_all(&ctx->buffer->wait);
+}
+
+/*
+ * This can run on two CPUs at once, and irq_work_sync() may then return after
+ * the first.  Everything that it reaches is therefore freed through RCU.
+ */
+void pfm_work(struct irq_work *work)
+{
+	struct pfm_context *ctx = container_of(work, struct pfm_context, work);
+	struct pfm_target *target = READ_ONCE(ctx->target);
+
+	if (wq_has_sleeper(&ctx->queue.wait))
+		wake_up_interruptible_all(&ctx->queue.wait);
+	if (!target)
+		return;
+
+	if (unlikely(READ_ONCE(ctx->chores)))
+		do_chores(ctx, target);
+	if (atomic_read(&ctx->signals_owed))
+		pfm_signal_send(ctx, target);
+}

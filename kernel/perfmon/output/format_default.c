@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The "default" format: entries in a row until the buffer is full, then a restart. */
+
+#include <linux/sched/clock.h>
+
+#include "output/buffer.h"
+
+static size_t entry_size(unsigned long pmds)
+{
+	return sizeof(struct pfm_dfl_smpl_entry) + (pmds ? hweight_long(pmds) * sizeof(u64) : 0);
+}
+
+static void publish(const struct pfm_buffer *buffer)
+{
+	struct pfm_dfl_smpl_hdr *header = buffer->data;
+
+	/* A reader on another CPU must see an entry before it sees it counted. */
+	smp_store_release(&header->hdr_cur_offs, buffer->offset);
+	WRITE_ONCE(header->hdr_count, buffer->count);
+}
+
+static void default_restart(struct pfm_context *ctx)
+{
+	ctx->buffer->offset = sizeof(struct pfm_dfl_smpl_hdr);
+	ctx->buffer->count = 0;
+	publish(ctx->buffer);
+}
+
+static int default_setup(struct pfm_context *ctx, const union pfm_format_arg *arg)
+{
+	const size_t largest = entry_size(pfm_pmu.pmds);
+	struct pfm_dfl_smpl_hdr *header;
+	int err;
+
+	if (arg->dfl.buf_size < sizeof(*header) + largest)
+		return pfm_refuse(ctx, -EINVAL, "the sample buffer needs at least %zu bytes",
+				  sizeof(*header) + largest);
+
+	err = pfm_buffer_create(ctx, arg->dfl.buf_size);
+	if (err)
+		return err;
+
+	ctx->buffer->capacity = arg->dfl.buf_size - largest;
+	ctx->buffer->mark = ctx->buffer->capacity / (ctx->flags & PFM_FL_PAUSE ? 2 : 1);
+
+	header = ctx->buffer->data;
+	header->hdr_buf_size = arg->dfl.buf_size;
+	header->hdr_min_buf_space = largest;
+	header->hdr_version = PFM_DFL_SMPL_VERSION;
+	header->hdr_buf_flags = arg->dfl.buf_flags;
+	default_restart(ctx);
+	return 0;
+}
+
+static bool default_record(struct pfm_context *ctx, struct pfm_sample *sample)
+{
+	struct pfm_buffer *buffer = ctx->buffer;
+	struct pfm_dfl_smpl_hdr *header = buffer->data;
+	struct pfm_dfl_smpl_entry *entry = buffer->data + buffer->offset;
+
+	if (likely(buffer->offset <= buffer->capacity)) {
+		sample->time = sample->time ?: local_clock();
+		*entry = (struct pfm_dfl_smpl_entry){
+			.pid = sample->tid,
+			.ovfl_pmd = sample->reg,
+			.last_reset_val = sample->pmd->last_reset,
+			.ip = sample->ip,
+			.tstamp = sample->time,
+			.cpu = sample->cpu,
+			.set = ctx->active->id,
+			.tgid = sample->pid,
+		};
+		if (sample->pmd->smpl_pmds)
+			pfm_sample_values(ctx, sample, (u64 *)(entry + 1));
+
+		buffer->offset += entry_size(sample->pmd->smpl_pmds);
+		buffer->count++;
+		publish(buffer);
+		if (likely(buffer->offset <= buffer->mark))
+			return false;
+	} else {
+		ctx->tally.lost_samples++;
+	}
+
+	if (buffer->offset > buffer->capacity)
+		WRITE_ONCE(header->hdr_overflows, ++buffer->fills);
+	return true;
+}
+
+const struct pfm_format pfm_default_format = {
+	.name = PFM_DFL_SMPL_NAME,
+	.setup = default_setup,
+	.record = default_record,
+	.restart = default_restart,
+};
