@@ -49,7 +49,7 @@ plant "signals that go on after exec" signal engine/load.c \
 plant "lost samples that are not counted" ring output/format_ring.c \
 	'ctx->tally.lost_samples++;' ''
 plant "lost counters that are not reported" rivals engine/gate.c \
-	'else if (ctx->open)' 'else if (false)'
+	'else if (ctx->gate_open)' 'else if (false)'
 plant "locked memory that is not given back" limits core/access.c \
 	'pages_of(payer) - (size >> PAGE_SHIFT)' 'pages_of(payer)'
 plant "a pause for a handler that is blocked" pause engine/pause.h \

@@ -16,7 +16,7 @@ static __poll_t pfm_file_poll(struct file *file, poll_table *table)
 	__poll_t ready = 0;
 
 	poll_wait(file, &ctx->queue.wait, table);
-	smp_mb(); /* pairs with wq_has_sleeper() in pfm_work() */
+	smp_mb(); /* pairs with wq_has_sleeper() in pfm_irq_work() */
 
 	if (pfm_message_count(ctx))
 		ready |= EPOLLIN | EPOLLRDNORM;

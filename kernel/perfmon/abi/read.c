@@ -113,7 +113,7 @@ int pfm_read_batch(struct pfm_context *ctx, struct pfarg_pmd __user *args, unsig
 	} while (++arg < args + count);
 	batch.end = reading;
 
-	err = pfm_call(ctx, read_batch, &batch);
+	err = pfm_live_call(ctx, read_batch, &batch);
 
 	if (unlikely(!copy_out(args, count, &batch)))
 		return pfm_refuse(ctx, -EFAULT, "the array cannot be written");

@@ -105,7 +105,7 @@ void pfm_get_status(struct pfm_context *ctx, struct pfm_status *status)
 	struct pfm_refusal refusal;
 
 	memset(status, 0, sizeof(*status));
-	pfm_call(ctx, fill_status, status);
+	pfm_live_call(ctx, fill_status, status);
 
 	pfm_copy_refusal(ctx, &refusal);
 	status->refusal_errno = -refusal.error;
@@ -174,7 +174,7 @@ static void show_pmd(struct pfm_context *ctx, struct pfm_set *set, unsigned int 
 	const struct pfm_pmd *pmd = &snapshot.pmd;
 	struct perf_event_attr attr;
 
-	pfm_call_locked(ctx, take_snapshot, &snapshot);
+	pfm_live_call_locked(ctx, take_snapshot, &snapshot);
 
 	seq_printf(m, "pfm-pmd:\tset=%u reg=%u position=", set->id, reg);
 	if (snapshot.in_round)

@@ -87,7 +87,7 @@ static struct pfm_context *alloc_context(void)
 	ctx->beside_watchdog = pfm_watchdog_has_counter();
 	ctx->settle_tick = jiffies;
 	ctx->pid_ns = get_pid_ns(task_active_pid_ns(current));
-	init_irq_work(&ctx->work, pfm_work);
+	init_irq_work(&ctx->work, pfm_irq_work);
 	prandom_seed_state(&ctx->random, ctx->id);
 	init_waitqueue_head(&ctx->queue.wait);
 	mutex_init(&ctx->mutex);

@@ -68,12 +68,12 @@ struct vm_area_struct;
 
 /**
  * struct pfm_pmd - a 64-bit counter; all of it is live
- * @value: The value, less the count of @open if there is one.
- * @open: The counter behind it, while the gate is open.
+ * @value: The value, less the count of @counter if there is one.
+ * @counter: The counter behind it, while the gate is open.
  * @last_reset: What the last write or reset loaded.
  * @switch_left: Overflows until the set gives way.
  * @rewound: With PFM_FL_TOTALS, what resets have taken off since it was written.
- * @plain_period: Its period if that is constant and its overflow touches no other PMD or set.
+ * @fixed_period: Its period if that is constant and its overflow touches no other PMD or set.
  * @next_short: The next short reset, drawn ahead because perf reloads first.
  * @long_reset: As written.
  * @short_reset: As written.
@@ -87,11 +87,11 @@ struct vm_area_struct;
  */
 struct pfm_pmd {
 	u64 value;
-	struct pfm_counter *open;
+	struct pfm_counter *counter;
 	u64 last_reset;
 	u64 switch_left;
 	u64 rewound;
-	u64 plain_period;
+	u64 fixed_period;
 	u64 next_short;
 	u64 long_reset;
 	u64 short_reset;
@@ -156,7 +156,7 @@ struct pfm_set {
  * @offline: Live.  The CPU is going or gone.
  * @resume_queued: Bit 0 guards @resume_work.
  * @resume_work: Runs in the thread on its way to user mode.
- * @tend_work: Gives idle counters back, and finishes what was throttled.
+ * @delayed_work: Gives idle counters back, and finishes what was throttled.
  * @wait: Where a blocked thread sleeps.
  * @mutex: Keeps any group that @enabled points to from being freed.
  * @nr_events: The perf events of all its contexts, loaded or not.
@@ -175,7 +175,7 @@ struct pfm_target {
 	bool offline;
 	unsigned long resume_queued;
 	struct callback_head resume_work;
-	struct delayed_work tend_work;
+	struct delayed_work delayed_work;
 	wait_queue_head_t wait;
 	struct mutex mutex; /* see above */
 	atomic_t nr_events;
@@ -191,12 +191,12 @@ enum pfm_loss {
 };
 
 /* What the irq_work does on request, besides waking readers and sending signals. */
-enum pfm_chore {
-	PFM_CHORE_CATCH_UP,
-	PFM_CHORE_BLOCK,
-	PFM_CHORE_UNBLOCK,
-	PFM_CHORE_WATCH_IDLE,
-	PFM_CHORE_WAKE_RING,
+enum pfm_work {
+	PFM_WORK_UPDATE,
+	PFM_WORK_BLOCK,
+	PFM_WORK_UNBLOCK,
+	PFM_WORK_WATCH_IDLE,
+	PFM_WORK_WAKE_RING,
 };
 
 enum pfm_end {
@@ -275,19 +275,19 @@ struct pfm_context {
 	bool loaded;
 	bool started;
 	bool masked;
-	bool open;
+	bool gate_open;
 	bool restart_owed;
 	bool self_loaded;
 	bool ever_started;
 	bool target_gone;
 	enum pfm_loss loss;
 	struct pfm_set *active;
-	struct pfm_set *switch_to;
+	struct pfm_set *next_set;
 	enum pfm_gap gap; /* @work changes it from outside a live section too, so atomically */
 
 	/* Live: the group that had yet to run when loaded, and its running time then. */
-	const struct pfm_group *untried;
-	u64 untried_time;
+	const struct pfm_group *unscheduled_group;
+	u64 unscheduled_time;
 
 	/* Live: the target's time since @clock_stamp belongs to *@clock, if that is set. */
 	u64 *clock;
@@ -300,14 +300,14 @@ struct pfm_context {
 	bool round_over;
 
 	/* Live: requests to @work, which may run after the target has left its CPU. */
-	bool unsettled;
+	bool update_due;
 	bool timed_out;
 	bool signal_later;
-	unsigned long chores;
+	unsigned long pending;
 	atomic_t signals_owed;
 	struct irq_work work;
 
-	/* Live: how often overflows have unsettled the context in this tick. */
+	/* Live: how often overflows have update_due the context in this tick. */
 	unsigned long settle_tick;
 	unsigned int settle_count;
 	/* Live: the local_clock() before which a switch by overflow is put off. */
@@ -417,9 +417,9 @@ static inline bool pfm_is_loaded(const struct pfm_context *ctx)
 }
 
 /* NMI-safe. */
-static inline void pfm_request(struct pfm_context *ctx, enum pfm_chore chore)
+static inline void pfm_request(struct pfm_context *ctx, enum pfm_work chore)
 {
-	set_bit(chore, &ctx->chores);
+	set_bit(chore, &ctx->pending);
 	irq_work_queue(&ctx->work);
 }
 
@@ -537,8 +537,8 @@ struct pfm_target *pfm_target_find(const struct task_struct *task);
 void pfm_target_put(struct pfm_target *target);
 int pfm_target_enable(struct pfm_target *target, struct pfm_group *group);
 void pfm_target_disable(struct pfm_target *target, const struct pfm_group *group);
-bool pfm_target_resume_later(struct pfm_target *target);
-void pfm_target_tend_later(struct pfm_target *target, unsigned long delay);
+bool pfm_target_queue_task_work(struct pfm_target *target);
+void pfm_target_queue_delayed(struct pfm_target *target, unsigned long delay);
 void pfm_target_watch_idle(struct pfm_target *target);
 int __init pfm_target_init(void);
 

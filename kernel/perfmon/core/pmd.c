@@ -140,7 +140,7 @@ static int check_write(struct pfm_context *ctx, const struct pfarg_pmd *arg, uns
 	return check_vector(ctx, arg->reg_reset_pmds) ?: check_vector(ctx, arg->reg_smpl_pmds);
 }
 
-static u64 plain_period(const struct pfm_context *ctx, const struct pfm_pmd *pmd)
+static u64 fixed_period(const struct pfm_context *ctx, const struct pfm_pmd *pmd)
 {
 	const u64 reset = pfm_pmd_next_reset(ctx, pmd);
 
@@ -192,7 +192,7 @@ static int write_one(struct pfm_context *ctx, const struct pfarg_pmd *arg, bool 
 	pmd->reset_pmds = arg->reg_reset_pmds[0];
 	pmd->smpl_pmds = arg->reg_smpl_pmds[0];
 	pmd->notify = notify;
-	pmd->plain_period = plain_period(ctx, pmd);
+	pmd->fixed_period = fixed_period(ctx, pmd);
 
 	set->used |= BIT(reg) | pmd->reset_pmds | pmd->smpl_pmds;
 	set->ovfl_pmds &= ~BIT(reg);
@@ -219,7 +219,7 @@ static int write_batch(struct pfm_context *ctx, void *data)
 			break;
 	}
 
-	if (ctx->open)
+	if (ctx->gate_open)
 		pfm_gate_reprogram(ctx);
 	pfm_view_publish(ctx);
 	return err;
@@ -236,7 +236,7 @@ static noinline int check_and_write(struct pfm_context *ctx, struct pfm_write_ba
 		return err;
 
 	batch->checked = true;
-	err = pfm_call_locked(ctx, write_batch, batch);
+	err = pfm_live_call_locked(ctx, write_batch, batch);
 	batch->checked = false;
 	return err;
 }
@@ -253,7 +253,7 @@ int pfm_write_pmds(struct pfm_context *ctx, const struct pfarg_pmd *args, unsign
 
 	while (batch.next < count) {
 		batch.end = min(batch.next + PFM_PMD_BATCH, count);
-		err = pfm_call(ctx, write_batch, &batch);
+		err = pfm_live_call(ctx, write_batch, &batch);
 		if (unlikely(err == -EAGAIN))
 			err = check_and_write(ctx, &batch);
 		if (err)

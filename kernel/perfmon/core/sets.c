@@ -32,12 +32,12 @@ void pfm_set_activate(struct pfm_context *ctx, struct pfm_set *set, bool long_re
 {
 	unsigned int reg;
 
-	if (ctx->switch_to)
+	if (ctx->next_set)
 		pfm_stat_inc(set_switch_count);
 	pfm_gap_end(ctx);
 
 	ctx->active = set;
-	ctx->switch_to = NULL;
+	ctx->next_set = NULL;
 	ctx->timed_out = false;
 	set->runs++;
 	set->slice_end = set->duration + set->timeout;
@@ -246,7 +246,7 @@ int pfm_getinfo_sets(struct pfm_context *ctx, struct pfarg_setinfo *args, unsign
 
 	while (batch.next < count) {
 		batch.end = min(batch.next + BATCH, count);
-		if (pfm_call(ctx, describe_batch, &batch))
+		if (pfm_live_call(ctx, describe_batch, &batch))
 			return pfm_blame_element(ctx, -EINVAL, batch.next);
 	}
 	return 0;

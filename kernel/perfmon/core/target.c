@@ -117,7 +117,7 @@ static int tend(void *data)
 	const unsigned long idle = jiffies - target->idle_since;
 
 	if (ctx)
-		pfm_catch_up(ctx);
+		pfm_update(ctx);
 	if (ctx && ctx->started)
 		return 0;
 
@@ -130,9 +130,9 @@ static int tend(void *data)
 	return 0;
 }
 
-static void tend_work(struct work_struct *work)
+static void delayed_work(struct work_struct *work)
 {
-	struct pfm_target *target = container_of(work, struct pfm_target, tend_work.work);
+	struct pfm_target *target = container_of(work, struct pfm_target, delayed_work.work);
 	struct pfm_tending tending = { .target = target };
 
 	scoped_guard(mutex, &target->mutex) {
@@ -143,21 +143,21 @@ static void tend_work(struct work_struct *work)
 	}
 
 	if (tending.again_in)
-		pfm_target_tend_later(target, tending.again_in);
+		pfm_target_queue_delayed(target, tending.again_in);
 	pfm_target_put(target);
 }
 
 /* The work is unbound so that it need not displace the target. */
-void pfm_target_tend_later(struct pfm_target *target, unsigned long delay)
+void pfm_target_queue_delayed(struct pfm_target *target, unsigned long delay)
 {
 	if (refcount_inc_not_zero(&target->refs) &&
-	    !queue_delayed_work(system_unbound_wq, &target->tend_work, delay))
+	    !queue_delayed_work(system_unbound_wq, &target->delayed_work, delay))
 		pfm_target_put(target);
 }
 
 void pfm_target_watch_idle(struct pfm_target *target)
 {
-	pfm_target_tend_later(target, IDLE_JIFFIES);
+	pfm_target_queue_delayed(target, IDLE_JIFFIES);
 }
 
 /*
@@ -212,7 +212,7 @@ static void resume_work(struct callback_head *work)
 		/* With interrupts off, nobody can unload the holder. */
 		scoped_guard(irq) {
 			if (target->holder) {
-				pfm_catch_up(target->holder);
+				pfm_update(target->holder);
 				pfm_signal_send(target->holder, target);
 				for_ring = target->holder->format == &pfm_ring_format;
 			}
@@ -226,7 +226,7 @@ static void resume_work(struct callback_head *work)
  * Have the thread catch up, signal itself and block, as needed, before it runs
  * user code.  Returns whether this call queued that, and is fully ordered if so.
  */
-bool pfm_target_resume_later(struct pfm_target *target)
+bool pfm_target_queue_task_work(struct pfm_target *target)
 {
 	if (!target->task || !refcount_inc_not_zero(&target->refs))
 		return false;
@@ -245,7 +245,7 @@ static void init_target(struct pfm_target *target, struct task_struct *task, int
 	target->task = task;
 	target->cpu = cpu;
 	init_task_work(&target->resume_work, resume_work);
-	INIT_DELAYED_WORK(&target->tend_work, tend_work);
+	INIT_DELAYED_WORK(&target->delayed_work, delayed_work);
 	init_waitqueue_head(&target->wait);
 	mutex_init(&target->mutex);
 	refcount_set(&target->refs, 1);

@@ -15,7 +15,7 @@ static int refuse_unloaded(struct pfm_context *ctx, int error)
 
 static void stop_counting(struct pfm_context *ctx)
 {
-	if (!ctx->open) {
+	if (!ctx->gate_open) {
 		pfm_clock_switch(ctx, NULL);
 		return;
 	}
@@ -30,13 +30,13 @@ static noinline void prepare_start(struct pfm_context *ctx, struct pfm_set *set)
 {
 	if (ctx->started)
 		stop_counting(ctx);
-	if (set && (set != ctx->active || ctx->switch_to))
-		ctx->switch_to = set;
+	if (set && (set != ctx->active || ctx->next_set))
+		ctx->next_set = set;
 
 	if (ctx->masked)
 		return;
-	if (ctx->switch_to)
-		pfm_set_activate(ctx, ctx->switch_to, ctx->switch_to == set);
+	if (ctx->next_set)
+		pfm_set_activate(ctx, ctx->next_set, ctx->next_set == set);
 	else
 		ctx->active->slice_end = ctx->active->duration + ctx->active->timeout;
 }
@@ -59,7 +59,7 @@ static __always_inline int start(struct pfm_context *ctx, void *data)
 	if (unlikely(pfm_is_summed(ctx)))
 		return pfm_summed_start(ctx);
 
-	if (unlikely(ctx->started || ctx->switch_to || (set && set != ctx->active)))
+	if (unlikely(ctx->started || ctx->next_set || (set && set != ctx->active)))
 		prepare_start(ctx, set);
 
 	if (unlikely(ctx->masked))
@@ -79,7 +79,7 @@ static __always_inline int start(struct pfm_context *ctx, void *data)
 
 int pfm_start(struct pfm_context *ctx, const struct pfarg_start *arg)
 {
-	return pfm_call(ctx, start, (void *)arg);
+	return pfm_live_call(ctx, start, (void *)arg);
 }
 
 /* Stop a loaded context.  An overflow that is due is still delivered. */
@@ -92,8 +92,8 @@ void pfm_halt(struct pfm_context *ctx)
 
 	ctx->started = false;
 	stop_counting(ctx);
-	if (unlikely(ctx->switch_to))
-		pfm_gate_settle(ctx);
+	if (unlikely(ctx->next_set))
+		pfm_gate_resume(ctx);
 	pfm_view_publish(ctx);
 	pfm_gate_idle(ctx);
 }
@@ -110,7 +110,7 @@ static __always_inline int stop(struct pfm_context *ctx, void *unused)
 
 int pfm_stop(struct pfm_context *ctx)
 {
-	return pfm_call(ctx, stop, NULL);
+	return pfm_live_call(ctx, stop, NULL);
 }
 
 static noinline int restart_not_owed(struct pfm_context *ctx)
@@ -145,25 +145,25 @@ static __always_inline int restart(struct pfm_context *ctx, void *unused)
 	if (ctx->format && ctx->format->restart)
 		ctx->format->restart(ctx);
 
-	/* A pause has left no reset to do, and pfm_gate_settle() makes any switch that is due. */
+	/* A pause has left no reset to do, and pfm_gate_resume() makes any switch that is due. */
 	if (ctx->pause.on)
 		pfm_pause_end(ctx);
-	else if (unlikely(ctx->switch_to))
-		pfm_set_activate(ctx, ctx->switch_to, true);
+	else if (unlikely(ctx->next_set))
+		pfm_set_activate(ctx, ctx->next_set, true);
 	else
 		pfm_pmds_reset_listed(ctx, ctx->active, true);
 
 	if (ctx->flags & PFM_FL_NOTIFY_BLOCK) {
 		WRITE_ONCE(ctx->target->blocked, false);
-		pfm_request(ctx, PFM_CHORE_UNBLOCK);
+		pfm_request(ctx, PFM_WORK_UNBLOCK);
 	}
 
-	err = pfm_gate_settle(ctx);
+	err = pfm_gate_resume(ctx);
 	pfm_view_publish(ctx);
 	return err;
 }
 
 int pfm_restart(struct pfm_context *ctx)
 {
-	return pfm_call(ctx, restart, NULL);
+	return pfm_live_call(ctx, restart, NULL);
 }

@@ -10,7 +10,7 @@
 /* A PMD may have wrapped unnoticed, so pfm_overflow_check() has to follow. */
 void pfm_gate_shut(struct pfm_context *ctx)
 {
-	pfm_gate_shut_but(ctx, NULL);
+	__pfm_gate_shut(ctx, NULL);
 }
 
 /* Have the counter interrupt when its PMD, now at @value, wraps.  Returns its count. */
@@ -46,7 +46,7 @@ static void open_and_program(struct pfm_context *ctx, struct pfm_set *set)
 							  PFM_PERIOD_NEVER);
 		else
 			pmd->value -= pfm_counter_read(counter);
-		pmd->open = counter;
+		pmd->counter = counter;
 	}
 
 	if (freeze)
@@ -81,7 +81,7 @@ int pfm_gate_open(struct pfm_context *ctx)
 	} else {
 		for (counter = group->counters; counter < group->end; counter++) {
 			counter->pmd->value -= pfm_counter_read(counter);
-			counter->pmd->open = counter;
+			counter->pmd->counter = counter;
 		}
 	}
 
@@ -91,7 +91,7 @@ int pfm_gate_open(struct pfm_context *ctx)
 		pfm_counter_program(&group->clock, max_t(s64, set->slice_end - set->duration, 1),
 				    set->timeout);
 	}
-	ctx->open = true;
+	ctx->gate_open = true;
 	return 0;
 }
 
@@ -110,8 +110,8 @@ void pfm_gate_reprogram(struct pfm_context *ctx)
 		const u64 value = pfm_pmd_read(pmd);
 
 		/* Programming would lift the throttle, which guards against livelock. */
-		if (pfm_counter_left(pmd->open) != -value && !pfm_counter_is_throttled(pmd->open))
-			program(ctx, pmd->open, value);
+		if (pfm_counter_left(pmd->counter) != -value && !pfm_counter_is_throttled(pmd->counter))
+			program(ctx, pmd->counter, value);
 	}
 	pfm_group_thaw(set->group);
 }
@@ -138,8 +138,8 @@ void pfm_gate_idle(struct pfm_context *ctx)
 	struct pfm_target *target = ctx->target;
 
 	target->idle_since = jiffies;
-	if (unlikely(!delayed_work_pending(&target->tend_work)))
-		pfm_request(ctx, PFM_CHORE_WATCH_IDLE);
+	if (unlikely(!delayed_work_pending(&target->delayed_work)))
+		pfm_request(ctx, PFM_WORK_WATCH_IDLE);
 }
 
 int pfm_refuse_lost(struct pfm_context *ctx)
@@ -166,9 +166,9 @@ void pfm_on_eviction(struct pfm_context *ctx, const struct pfm_group *group)
 	}
 
 	/* Behind a shut gate nothing is lost, and pfm_gate_open() will try again. */
-	if (ctx->untried == group && ctx->untried_time == pfm_group_time_run(group))
+	if (ctx->unscheduled_group == group && ctx->unscheduled_time == pfm_group_time_run(group))
 		lose_counters(ctx, PFM_LOSS_NEVER_HAD);
-	else if (ctx->open)
+	else if (ctx->gate_open)
 		lose_counters(ctx, PFM_LOSS_LATER);
 	else
 		return;

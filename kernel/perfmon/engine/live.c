@@ -41,7 +41,7 @@ static bool reach_target(struct pfm_visit *visit)
 }
 
 /* For a context that has its groups but is not yet loaded. */
-int pfm_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+int pfm_live_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 {
 	struct pfm_visit visit = { .ctx = ctx, .fn = fn, .arg = arg };
 
@@ -49,7 +49,7 @@ int pfm_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 }
 
 /* As pfm_call(), for a caller that holds the mutex. */
-int pfm_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+int pfm_live_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 {
 	struct pfm_visit visit = { .ctx = ctx, .fn = fn, .arg = arg };
 
@@ -63,10 +63,10 @@ int pfm_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 	return fn(ctx, arg);
 }
 
-int pfm_call_slow(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+int pfm_live_call_slow(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 {
 	guard(mutex)(&ctx->mutex);
-	return pfm_call_locked(ctx, fn, arg);
+	return pfm_live_call_locked(ctx, fn, arg);
 }
 
 /*
@@ -86,12 +86,12 @@ static void stretch_time_slice(struct pfm_set *set, u64 switch_time)
 static void end_time_slice(struct pfm_context *ctx)
 {
 	ctx->timed_out = false;
-	if (!ctx->open && !ctx->masked)
+	if (!ctx->gate_open && !ctx->masked)
 		return;
 
 	pfm_stat_inc(handle_timeout_count);
-	ctx->switch_to = ctx->switch_to ?: pfm_set_next(ctx, ctx->active);
-	if (ctx->open) {
+	ctx->next_set = ctx->next_set ?: pfm_set_next(ctx, ctx->active);
+	if (ctx->gate_open) {
 		pfm_gate_shut(ctx);
 		pfm_overflow_check(ctx);
 	}
@@ -99,25 +99,25 @@ static void end_time_slice(struct pfm_context *ctx)
 
 static void settle(struct pfm_context *ctx)
 {
-	const bool switching = ctx->switch_to;
+	const bool switching = ctx->next_set;
 	const u64 began = local_clock();
 
-	pfm_gate_settle(ctx);
-	if (switching && ctx->open)
+	pfm_gate_resume(ctx);
+	if (switching && ctx->gate_open)
 		stretch_time_slice(ctx->active, local_clock() - began);
 }
 
 /* Switch sets and reprogram counters as asked.  Needs the right to begin a live section. */
-void pfm_catch_up(struct pfm_context *ctx)
+void pfm_update(struct pfm_context *ctx)
 {
-	if (!READ_ONCE(ctx->unsettled))
+	if (!READ_ONCE(ctx->update_due))
 		return;
 
 	pfm_live_begin(ctx);
-	WRITE_ONCE(ctx->unsettled, false);
+	WRITE_ONCE(ctx->update_due, false);
 	if (ctx->timed_out)
 		end_time_slice(ctx);
-	if (ctx->open)
+	if (ctx->gate_open)
 		pfm_gate_reprogram(ctx);
 	else
 		settle(ctx);
@@ -135,7 +135,7 @@ static bool within_budget(struct pfm_context *ctx)
 {
 	if (ctx->timed_out)
 		return true;
-	if (ctx->switch_to && pfm_time_is_limited() && local_clock() < ctx->next_switch)
+	if (ctx->next_set && pfm_time_is_limited() && local_clock() < ctx->next_switch)
 		return false;
 
 	if (time_after(jiffies, ctx->settle_tick)) {
@@ -151,7 +151,7 @@ static void switch_and_charge(struct pfm_context *ctx)
 	const s64 began = local_clock();
 	s64 now;
 
-	pfm_catch_up(ctx);
+	pfm_update(ctx);
 	now = local_clock();
 	ctx->next_switch = max_t(s64, ctx->next_switch, began - TICK_NSEC) + 2 * (now - began);
 
@@ -159,56 +159,56 @@ static void switch_and_charge(struct pfm_context *ctx)
 	ctx->next_switch = min_t(s64, ctx->next_switch, now + TICK_NSEC);
 }
 
-static void put_off(struct pfm_context *ctx, struct pfm_target *target)
+static void postpone_update(struct pfm_context *ctx, struct pfm_target *target)
 {
 	pfm_live_begin(ctx);
-	if (ctx->switch_to)
+	if (ctx->next_set)
 		pfm_count_late_switch(ctx);
 	pfm_live_end(ctx);
-	pfm_target_tend_later(target, 1);
+	pfm_target_queue_delayed(target, 1);
 }
 
 /*
  * The thread has left this CPU.  Once back, it may stay in the kernel for long.
  * Task work comes before its user code, unless it had moved before that was queued.
  */
-static void catch_up_elsewhere(struct pfm_context *ctx, struct pfm_target *target)
+static void update_elsewhere(struct pfm_context *ctx, struct pfm_target *target)
 {
 	cmpxchg(&ctx->gap, PFM_GAP_KERNEL, PFM_GAP_LOSSY);
-	if (pfm_target_resume_later(target) && task_cpu(target->task) != smp_processor_id())
+	if (pfm_target_queue_task_work(target) && task_cpu(target->task) != smp_processor_id())
 		cmpxchg(&ctx->gap, PFM_GAP_USER, PFM_GAP_LOSSY);
 	if (READ_ONCE(ctx->gap) != PFM_GAP_NONE)
-		pfm_target_tend_later(target, 1);
+		pfm_target_queue_delayed(target, 1);
 }
 
-static void catch_up_from_irq(struct pfm_context *ctx, struct pfm_target *target)
+static void update_from_irq(struct pfm_context *ctx, struct pfm_target *target)
 {
-	if (!READ_ONCE(ctx->unsettled))
+	if (!READ_ONCE(ctx->update_due))
 		return;
 
 	if (!pfm_is_local(ctx))
-		catch_up_elsewhere(ctx, target);
+		update_elsewhere(ctx, target);
 	else if (!pfm_group_may_switch(ctx->active->group) || !within_budget(ctx))
-		put_off(ctx, target);
-	else if (ctx->switch_to)
+		postpone_update(ctx, target);
+	else if (ctx->next_set)
 		switch_and_charge(ctx);
 	else
-		pfm_catch_up(ctx);
+		pfm_update(ctx);
 }
 
-static noinline void do_chores(struct pfm_context *ctx, struct pfm_target *target)
+static noinline void do_pending_work(struct pfm_context *ctx, struct pfm_target *target)
 {
-	const unsigned long chores = xchg(&ctx->chores, 0);
+	const unsigned long pending = xchg(&ctx->pending, 0);
 
-	if (chores & BIT(PFM_CHORE_CATCH_UP))
-		catch_up_from_irq(ctx, target);
-	if (chores & BIT(PFM_CHORE_BLOCK))
-		pfm_target_resume_later(target);
-	if (chores & BIT(PFM_CHORE_UNBLOCK))
+	if (pending & BIT(PFM_WORK_UPDATE))
+		update_from_irq(ctx, target);
+	if (pending & BIT(PFM_WORK_BLOCK))
+		pfm_target_queue_task_work(target);
+	if (pending & BIT(PFM_WORK_UNBLOCK))
 		wake_up(&target->wait);
-	if (chores & BIT(PFM_CHORE_WATCH_IDLE))
+	if (pending & BIT(PFM_WORK_WATCH_IDLE))
 		pfm_target_watch_idle(target);
-	if (chores & BIT(PFM_CHORE_WAKE_RING))
+	if (pending & BIT(PFM_WORK_WAKE_RING))
 		wake_up_interruptible_all(&ctx->buffer->wait);
 }
 
@@ -216,7 +216,7 @@ static noinline void do_chores(struct pfm_context *ctx, struct pfm_target *targe
  * This can run on two CPUs at once, and irq_work_sync() may then return after
  * the first.  Everything that it reaches is therefore freed through RCU.
  */
-void pfm_work(struct irq_work *work)
+void pfm_irq_work(struct irq_work *work)
 {
 	struct pfm_context *ctx = container_of(work, struct pfm_context, work);
 	struct pfm_target *target = READ_ONCE(ctx->target);
@@ -226,8 +226,8 @@ void pfm_work(struct irq_work *work)
 	if (!target)
 		return;
 
-	if (unlikely(READ_ONCE(ctx->chores)))
-		do_chores(ctx, target);
+	if (unlikely(READ_ONCE(ctx->pending)))
+		do_pending_work(ctx, target);
 	if (atomic_read(&ctx->signals_owed))
 		pfm_signal_send(ctx, target);
 }

@@ -13,11 +13,11 @@
 typedef int (*pfm_live_fn)(struct pfm_context *ctx, void *arg);
 
 /* live.c */
-int pfm_call_slow(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
-int pfm_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
-int pfm_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
-void pfm_catch_up(struct pfm_context *ctx);
-void pfm_work(struct irq_work *work);
+int pfm_live_call_slow(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
+int pfm_live_call_locked(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
+int pfm_live_call_target(struct pfm_context *ctx, pfm_live_fn fn, void *arg);
+void pfm_update(struct pfm_context *ctx);
+void pfm_irq_work(struct irq_work *work);
 
 /* gate.c; of these only pfm_gate_shut() may run in NMI */
 int pfm_gate_open(struct pfm_context *ctx);
@@ -35,11 +35,11 @@ void pfm_on_timeout(struct perf_event *event, struct perf_sample_data *data, str
 void pfm_overflow_check(struct pfm_context *ctx);
 void pfm_overflow_replay(struct pfm_context *ctx);
 
-/* Ask for pfm_catch_up(), which does what an NMI may not. */
-static inline void pfm_unsettle(struct pfm_context *ctx)
+/* Ask for pfm_update(), which does what an NMI may not. */
+static inline void pfm_request_update(struct pfm_context *ctx)
 {
-	WRITE_ONCE(ctx->unsettled, true);
-	pfm_request(ctx, PFM_CHORE_CATCH_UP);
+	WRITE_ONCE(ctx->update_due, true);
+	pfm_request(ctx, PFM_WORK_UPDATE);
 }
 
 static inline void pfm_count_late_switch(struct pfm_context *ctx)
@@ -51,7 +51,7 @@ static inline void pfm_count_late_switch(struct pfm_context *ctx)
 
 static inline void pfm_gap_begin(struct pfm_context *ctx)
 {
-	const bool counts_kernel = ctx->switch_to->group->counts_kernel;
+	const bool counts_kernel = ctx->next_set->group->counts_kernel;
 
 	cmpxchg(&ctx->gap, PFM_GAP_NONE, counts_kernel ? PFM_GAP_KERNEL : PFM_GAP_USER);
 }
@@ -75,19 +75,19 @@ static __always_inline void pfm_clock_switch(struct pfm_context *ctx, u64 *clock
 }
 
 /* With the gate shut, make any set switch that is due, and count again if started. */
-static __always_inline int pfm_gate_settle(struct pfm_context *ctx)
+static __always_inline int pfm_gate_resume(struct pfm_context *ctx)
 {
 	if (ctx->masked)
 		return 0;
-	if (unlikely(ctx->switch_to))
-		pfm_set_activate(ctx, ctx->switch_to, false);
+	if (unlikely(ctx->next_set))
+		pfm_set_activate(ctx, ctx->next_set, false);
 	if (ctx->started && (unlikely(ctx->loss) || pfm_gate_open(ctx)))
 		return pfm_gate_fail(ctx);
 	return 0;
 }
 
 /* pfm_gate_shut(), but for reading @fresh again. */
-static __always_inline void pfm_gate_shut_but(struct pfm_context *ctx,
+static __always_inline void __pfm_gate_shut(struct pfm_context *ctx,
 					      const struct pfm_counter *fresh)
 {
 	const struct pfm_group *group = ctx->active->group;
@@ -97,9 +97,9 @@ static __always_inline void pfm_gate_shut_but(struct pfm_context *ctx,
 
 		counter->pmd->value += is_fresh ? pfm_counter_peek(counter) :
 						  pfm_counter_read(counter);
-		counter->pmd->open = NULL;
+		counter->pmd->counter = NULL;
 	}
-	ctx->open = false;
+	ctx->gate_open = false;
 	pfm_clock_switch(ctx, NULL);
 }
 
@@ -126,7 +126,7 @@ static __always_inline void pfm_live_end(struct pfm_context *ctx)
 }
 
 /* Returns false, without calling @fn, unless the caller is the target or on it. */
-static __always_inline bool pfm_call_local(struct pfm_context *ctx, pfm_live_fn fn, void *arg,
+static __always_inline bool pfm_live_call_local(struct pfm_context *ctx, pfm_live_fn fn, void *arg,
 					   int *err)
 {
 	bool local;
@@ -143,11 +143,11 @@ static __always_inline bool pfm_call_local(struct pfm_context *ctx, pfm_live_fn 
 }
 
 /* Run @fn with the right to touch live fields, in any state.  The target takes no lock. */
-static __always_inline int pfm_call(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
+static __always_inline int pfm_live_call(struct pfm_context *ctx, pfm_live_fn fn, void *arg)
 {
 	int err;
 
-	return pfm_call_local(ctx, fn, arg, &err) ? err : pfm_call_slow(ctx, fn, arg);
+	return pfm_live_call_local(ctx, fn, arg, &err) ? err : pfm_live_call_slow(ctx, fn, arg);
 }
 
 #endif /* _PERFMON_LIVE_H */

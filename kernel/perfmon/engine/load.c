@@ -179,8 +179,8 @@ static int attach(struct pfm_context *ctx, void *data)
 		return pfm_refuse_taken(ctx, how->set);
 
 	if (!pfm_group_is_running(group)) {
-		ctx->untried = group;
-		ctx->untried_time = pfm_group_time_run(group);
+		ctx->unscheduled_group = group;
+		ctx->unscheduled_time = pfm_group_time_run(group);
 	}
 
 	begin_session(ctx, how);
@@ -250,7 +250,7 @@ static int claim_and_attach(struct pfm_context *ctx, struct pfm_attachment *how)
 	err = make_groups(ctx);
 	if (!err) {
 		forget_overflows(ctx);
-		err = pfm_call_target(ctx, attach, how);
+		err = pfm_live_call_target(ctx, attach, how);
 	}
 	if (err)
 		smp_store_release(&target->claim, NULL); /* pairs with the cmpxchg() above */
@@ -375,11 +375,11 @@ static void end_session(struct pfm_context *ctx)
 		pfm_pause_end(ctx);
 		ctx->pause = (struct pfm_pause){ .handler = ctx->pause.handler };
 	}
-	ctx->switch_to = NULL;
+	ctx->next_set = NULL;
 	pfm_gap_end(ctx);
-	ctx->untried = NULL;
+	ctx->unscheduled_group = NULL;
 	ctx->round_over = true;
-	WRITE_ONCE(ctx->unsettled, false);
+	WRITE_ONCE(ctx->update_due, false);
 	WRITE_ONCE(ctx->process, NULL);
 	WRITE_ONCE(ctx->live_task, NULL);
 	WRITE_ONCE(ctx->live_cpu, -1);
@@ -392,7 +392,7 @@ static void end_session(struct pfm_context *ctx)
 
 	if (target->blocked) {
 		WRITE_ONCE(target->blocked, false);
-		pfm_request(ctx, PFM_CHORE_UNBLOCK);
+		pfm_request(ctx, PFM_WORK_UNBLOCK);
 	}
 	/* A CPU's group outranks every thread's, so it must not linger. */
 	if (!target->task)
@@ -416,8 +416,8 @@ void pfm_unload(struct pfm_context *ctx)
 	int unused;
 
 	guard(mutex)(&ctx->mutex);
-	if (!pfm_call_local(ctx, detach, NULL, &unused))
-		pfm_call_locked(ctx, detach, NULL);
+	if (!pfm_live_call_local(ctx, detach, NULL, &unused))
+		pfm_live_call_locked(ctx, detach, NULL);
 	else if (unlikely(atomic_read(&ctx->signals_owed)))
 		pfm_signal_send_now(ctx);
 }
@@ -517,7 +517,7 @@ struct pfm_swap {
 /* Will the gate open on @set as soon as it is settled? */
 static bool counts_next(const struct pfm_context *ctx, const struct pfm_set *set)
 {
-	return ctx->started && !ctx->masked && !ctx->loss && set == (ctx->switch_to ?: ctx->active);
+	return ctx->started && !ctx->masked && !ctx->loss && set == (ctx->next_set ?: ctx->active);
 }
 
 /* Leaves in the request whichever group is no longer wanted. */
@@ -525,7 +525,7 @@ static int swap_group(struct pfm_context *ctx, void *data)
 {
 	struct pfm_swap *request = data;
 	struct pfm_set *set = request->set;
-	const bool counting = ctx->open && set == ctx->active;
+	const bool counting = ctx->gate_open && set == ctx->active;
 	int refusal = 0, err = 0;
 
 	if (counting) {
@@ -536,14 +536,14 @@ static int swap_group(struct pfm_context *ctx, void *data)
 	if (counts_next(ctx, set) && pfm_target_enable(ctx->target, request->group)) {
 		refusal = pfm_refuse_taken(ctx, set);
 	} else {
-		if (ctx->untried == set->group)
-			ctx->untried = NULL;
+		if (ctx->unscheduled_group == set->group)
+			ctx->unscheduled_group = NULL;
 		swap(set->group, request->group);
 	}
 
 	/* A switch that was put off would wait for the old group, which will never run again. */
-	if (counting || ctx->switch_to)
-		err = pfm_gate_settle(ctx);
+	if (counting || ctx->next_set)
+		err = pfm_gate_resume(ctx);
 	pfm_view_publish(ctx);
 	return refusal ?: err;
 }
@@ -556,7 +556,7 @@ static int replace_group(struct pfm_context *ctx, struct pfm_set *set)
 	if (IS_ERR(request.group))
 		return PTR_ERR(request.group);
 
-	err = pfm_call_locked(ctx, swap_group, &request);
+	err = pfm_live_call_locked(ctx, swap_group, &request);
 	pfm_group_release(request.group);
 	return err;
 }

@@ -29,7 +29,7 @@ struct pfm_overflow {
 	bool buffer_full;
 };
 
-static __always_inline void identify(const struct pfm_context *ctx, struct pfm_sample *sample)
+static __always_inline void sample_set_ids(const struct pfm_context *ctx, struct pfm_sample *sample)
 {
 	struct task_struct *task = ctx->target->task;
 
@@ -45,7 +45,7 @@ static __always_inline void identify(const struct pfm_context *ctx, struct pfm_s
 }
 
 /* Where @pmds overflowed, if not in user mode.  Only one that counts the kernel may see it. */
-static void locate(const struct pfm_context *ctx, unsigned long pmds, unsigned long kernel_ip,
+static void sample_set_ip(const struct pfm_context *ctx, unsigned long pmds, unsigned long kernel_ip,
 		   struct pfm_sample *sample)
 {
 	struct task_struct *task = ctx->target->task ?: current;
@@ -111,7 +111,7 @@ static void call_for_handler(struct pfm_context *ctx, const struct pfm_sample *s
 		return;
 	}
 
-	if (ctx->open)
+	if (ctx->gate_open)
 		pfm_gate_shut(ctx);
 	pfm_pause_begin(ctx);
 	pfm_signal_owe(ctx, true);
@@ -187,14 +187,14 @@ static __always_inline void add_pmd(struct pfm_context *ctx, struct pfm_overflow
 /* Shut the gate until a restart or a switch, which then applies the resets. */
 static void hold(struct pfm_context *ctx, const struct pfm_overflow *ovfl)
 {
-	if (ctx->open)
+	if (ctx->gate_open)
 		pfm_gate_shut(ctx);
 	ctx->active->reset_list |= ovfl->pmds | ovfl->resets;
 	if (ovfl->switch_due)
-		ctx->switch_to = pfm_set_next(ctx, ctx->active);
+		ctx->next_set = pfm_set_next(ctx, ctx->active);
 }
 
-static __always_inline const char *carry_on(struct pfm_context *ctx, struct pfm_overflow *ovfl,
+static __always_inline const char *reset_and_continue(struct pfm_context *ctx, struct pfm_overflow *ovfl,
 					    const struct pfm_sample *sample)
 {
 	const char *outcome = "sampled";
@@ -203,7 +203,7 @@ static __always_inline const char *carry_on(struct pfm_context *ctx, struct pfm_
 	if (unlikely(ovfl->switch_due)) {
 		hold(ctx, ovfl);
 		pfm_gap_begin(ctx);
-		pfm_unsettle(ctx);
+		pfm_request_update(ctx);
 		outcome = "switched";
 	} else {
 		pfm_for_each_reg(reg, ovfl->pmds)
@@ -237,7 +237,7 @@ static __always_inline void set_masked(struct pfm_context *ctx, bool restart_owe
 		ctx->clock = &ctx->tally.time_masked;
 	if (unlikely(ctx->flags & PFM_FL_NOTIFY_BLOCK) && restart_owed) {
 		WRITE_ONCE(ctx->target->blocked, true);
-		pfm_request(ctx, PFM_CHORE_BLOCK);
+		pfm_request(ctx, PFM_WORK_BLOCK);
 	}
 }
 
@@ -289,25 +289,25 @@ static __always_inline bool handle_wraps(struct pfm_context *ctx, struct pt_regs
 		return false;
 
 	/* Not every PMU stands still in its interrupt, so look again at what is saved. */
-	if (!ctx->resets_alone && ctx->open) {
+	if (!ctx->resets_alone && ctx->gate_open) {
 		pfm_gate_shut(ctx);
 		ovfl.pmds |= take_wrapped(set, pfm_set_watched(set) & in_round);
 	}
 
 	set->ovfl_pmds = ovfl.pmds;
-	identify(ctx, &sample);
+	sample_set_ids(ctx, &sample);
 	pfm_for_each_reg(sample.reg, ovfl.pmds) {
 		if (unlikely(!sample.in_user_mode))
-			locate(ctx, BIT(sample.reg), ip, &sample);
+			sample_set_ip(ctx, BIT(sample.reg), ip, &sample);
 		sample.pmd = pfm_set_pmd(set, sample.reg);
 		add_pmd(ctx, &ovfl, &sample);
 	}
 	if (unlikely(!sample.in_user_mode))
-		locate(ctx, ovfl.pmds, ip, &sample);
+		sample_set_ip(ctx, ovfl.pmds, ip, &sample);
 
 	if (ctx->resets_alone ? !ovfl.buffer_full || (ctx->flags & PFM_FL_PAUSE) :
 				ovfl.switch_due && !ovfl.notifying)
-		outcome = carry_on(ctx, &ovfl, &sample);
+		outcome = reset_and_continue(ctx, &ovfl, &sample);
 	else
 		outcome = mask(ctx, &ovfl, &sample);
 
@@ -324,22 +324,22 @@ static __always_inline void follow_up(struct pfm_context *ctx)
 
 	pfm_for_each_reg(reg, pfm_set_watched(set)) {
 		const struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
-		const s64 left = pfm_counter_left(pmd->open);
+		const s64 left = pfm_counter_left(pmd->counter);
 
 		/* The driver has yet to load the period that is staged now, and will then call. */
 		if (left <= 0 && in_nmi())
 			continue;
 
-		pfm_counter_stage(pmd->open, pfm_pmd_next_period(ctx, pmd));
+		pfm_counter_stage(pmd->counter, pfm_pmd_next_period(ctx, pmd));
 		if (unlikely(left != -pfm_pmd_peek(pmd)))
-			pfm_unsettle(ctx);
+			pfm_request_update(ctx);
 	}
 }
 
 /* A paused counter loses events only while the gate is open. */
 static void count_throttle(struct pfm_context *ctx, struct pfm_counter *counter)
 {
-	if (counter->throttled && ctx->open) {
+	if (counter->throttled && ctx->gate_open) {
 		counter->throttled = false;
 		ctx->tally.throttles++;
 	}
@@ -375,7 +375,7 @@ static noinline void any_interrupt(struct pfm_context *ctx, struct pfm_counter *
 		return;
 	}
 
-	if (unlikely(!ctx->open)) {
+	if (unlikely(!ctx->gate_open)) {
 		pfm_stat_inc(ovfl_intr_spurious_count);
 		pfm_counter_stage(counter, PFM_PERIOD_NEVER);
 		return;
@@ -389,7 +389,7 @@ static noinline void any_interrupt(struct pfm_context *ctx, struct pfm_counter *
 	    find_wrapped(ctx->active,
 			 pfm_set_watched(ctx->active) & ~counter->group->counts_kernel)) {
 		defer(ctx, counter, regs);
-		pfm_unsettle(ctx);
+		pfm_request_update(ctx);
 		return;
 	}
 
@@ -398,9 +398,9 @@ static noinline void any_interrupt(struct pfm_context *ctx, struct pfm_counter *
 	else
 		pfm_stat_inc(ovfl_intr_spurious_count);
 
-	if (!ctx->open || !(pfm_set_watched(ctx->active) & BIT(counter->reg)))
+	if (!ctx->gate_open || !(pfm_set_watched(ctx->active) & BIT(counter->reg)))
 		pfm_counter_stage(counter, PFM_PERIOD_NEVER);
-	if (ctx->open)
+	if (ctx->gate_open)
 		follow_up(ctx);
 	count_throttle(ctx, counter);
 	publish(ctx);
@@ -420,14 +420,14 @@ static __always_inline bool is_plain(const struct pfm_context *ctx,
 	const struct pfm_set *set = ctx->active;
 	u64 residue;
 
-	if (!user_mode(regs) || !ctx->open || pfm_counter_is_throttled(counter) ||
+	if (!user_mode(regs) || !ctx->gate_open || pfm_counter_is_throttled(counter) ||
 	    pfm_tracing_overflows())
 		return false;
 
 	residue = pmd->value + pfm_counter_peek(counter);
 	return pfm_set_watched(set) == BIT(counter->reg) &&
-	       (pfm_set_in_round(ctx, set) & BIT(counter->reg)) && residue < pmd->plain_period &&
-	       pfm_counter_left(counter) == pmd->plain_period - residue;
+	       (pfm_set_in_round(ctx, set) & BIT(counter->reg)) && residue < pmd->fixed_period &&
+	       pfm_counter_left(counter) == pmd->fixed_period - residue;
 }
 
 static __always_inline void plain_begin(struct pfm_context *ctx, struct pfm_counter *counter,
@@ -440,7 +440,7 @@ static __always_inline void plain_begin(struct pfm_context *ctx, struct pfm_coun
 		.in_user_mode = true,
 		.ip = instruction_pointer(regs),
 	};
-	identify(ctx, sample);
+	sample_set_ids(ctx, sample);
 	ctx->active->ovfl_pmds = BIT(counter->reg);
 	ctx->tally.overflows++;
 	pfm_stat_inc(ovfl_intr_regular_count);
@@ -448,8 +448,8 @@ static __always_inline void plain_begin(struct pfm_context *ctx, struct pfm_coun
 
 static __always_inline void plain_reset(struct pfm_context *ctx, struct pfm_pmd *pmd)
 {
-	pmd->last_reset = -pmd->plain_period;
-	pfm_pmd_rewind(ctx, pmd, pmd->plain_period);
+	pmd->last_reset = -pmd->fixed_period;
+	pfm_pmd_rewind(ctx, pmd, pmd->fixed_period);
 	pfm_stat_inc(reset_pmds_count);
 
 	/* A total is the same after a reset. */
@@ -460,7 +460,7 @@ static __always_inline void plain_reset(struct pfm_context *ctx, struct pfm_pmd 
 static __always_inline void plain_mask(struct pfm_context *ctx, struct pfm_counter *counter,
 				       const struct pfm_sample *sample)
 {
-	pfm_gate_shut_but(ctx, counter);
+	__pfm_gate_shut(ctx, counter);
 	pfm_counter_stage(counter, PFM_PERIOD_NEVER);
 	ctx->active->armed &= ~BIT(counter->reg);
 	ctx->active->reset_list |= BIT(counter->reg);
@@ -486,7 +486,7 @@ static noinline void plain_full(struct pfm_context *ctx, struct pfm_counter *cou
 static __always_inline void plain_pause(struct pfm_context *ctx, struct pfm_counter *counter,
 					const struct pfm_sample *sample)
 {
-	pfm_gate_shut_but(ctx, counter);
+	__pfm_gate_shut(ctx, counter);
 	pfm_counter_stage(counter, PFM_PERIOD_NEVER);
 	pfm_pause_begin(ctx);
 	notify(ctx, sample, 0, true);
@@ -554,11 +554,11 @@ void pfm_overflow_replay(struct pfm_context *ctx)
 	do {
 		pfm_live_begin(ctx);
 		WRITE_ONCE(ctx->deferred, false);
-		if (ctx->open) {
+		if (ctx->gate_open) {
 			pfm_stat_inc(ovfl_intr_replay_count);
 			pfm_overflow_check(ctx);
 		}
-		if (ctx->open) {
+		if (ctx->gate_open) {
 			follow_up(ctx);
 			for (counter = ctx->active->group->counters;
 			     counter < ctx->active->group->end; counter++)
@@ -578,12 +578,12 @@ void pfm_on_timeout(struct perf_event *event, struct perf_sample_data *data, str
 	const struct pfm_counter *timer = pfm_counter_of(event);
 	struct pfm_context *ctx = timer->group->ctx;
 
-	if (ctx->open) {
+	if (ctx->gate_open) {
 		/* The switch has been put off, and the target needs time to get past the cause. */
 		if (ctx->timed_out)
 			pfm_counter_stage(timer, TICK_NSEC);
 		ctx->timed_out = true;
-		pfm_unsettle(ctx);
+		pfm_request_update(ctx);
 	} else {
 		pfm_counter_stage(timer, PFM_PERIOD_NEVER);
 	}

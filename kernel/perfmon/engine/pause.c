@@ -76,7 +76,7 @@ static int begin_on_request(struct pfm_context *ctx, void *data)
 		pause->handler = current_handler(ctx);
 
 	pfm_pause_begin(ctx);
-	if (ctx->open) {
+	if (ctx->gate_open) {
 		pfm_gate_shut(ctx);
 		pfm_overflow_check(ctx);
 	}
@@ -98,7 +98,7 @@ int pfm_pause(struct pfm_context *ctx, unsigned long flags)
 		return pfm_refuse(ctx, -EINVAL, "the context was created without PFM_FL_PAUSE");
 	if (flags & ~PFM_PAUSE_NO_HANDLER)
 		return pfm_refuse(ctx, -EINVAL, "a pause has unknown flags in %#lx", flags);
-	if (!pfm_call_local(ctx, begin_on_request, &flags, &err))
+	if (!pfm_live_call_local(ctx, begin_on_request, &flags, &err))
 		return pfm_refuse(ctx, -EINVAL, "only the monitored thread can pause a context");
 	return err;
 }

@@ -234,7 +234,7 @@ static __always_inline u64 write_entry(struct pfm_context *ctx, struct pfm_ring 
 	/* At half full, and at every eighth from there, in case the reader just missed that. */
 	if (unlikely(used + advance >= capacity / 2) &&
 	    (used < capacity / 2 || (ring->head & (capacity / 8 - 1)) < advance))
-		pfm_request(ctx, PFM_CHORE_WAKE_RING);
+		pfm_request(ctx, PFM_WORK_WAKE_RING);
 	return used + advance;
 }
 

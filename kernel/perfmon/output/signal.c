@@ -36,7 +36,7 @@ static __always_inline int send_to_thread(struct pfm_context *ctx, struct fown_s
 
 	if (unlikely(READ_ONCE(ctx->signal_later)) && !in_task() && task &&
 	    owner_is_in_process(owner, task)) {
-		pfm_target_resume_later(target);
+		pfm_target_queue_task_work(target);
 		return 0;
 	}
 

@@ -36,8 +36,8 @@ static __always_inline void publish_pmd(struct pfm_context *ctx, unsigned int re
 		offset = 0;
 		if (unlikely(ctx->loss))
 			index = PFM_VIEW_SYSCALL;
-		else if (pmd->open)
-			index = pfm_counter_user_index(pmd->open, &offset);
+		else if (pmd->counter)
+			index = pfm_counter_user_index(pmd->counter, &offset);
 		else
 			index = PFM_VIEW_STOPPED;
 
@@ -77,7 +77,7 @@ void pfm_on_reload(struct pfm_context *ctx, struct pfm_counter *counter)
 	if (READ_ONCE(ctx->busy)) {
 		if (in_nmi())
 			WRITE_ONCE(ctx->deferred, true);
-	} else if (counter->pmd->open && (ctx->first_set->used & BIT(counter->reg))) {
+	} else if (counter->pmd->counter && (ctx->first_set->used & BIT(counter->reg))) {
 		publish_pmd(ctx, counter->reg, counter->pmd);
 	}
 }

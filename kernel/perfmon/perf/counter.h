@@ -224,12 +224,12 @@ static inline bool pfm_time_is_limited(void)
 
 static inline u64 pfm_pmd_peek(const struct pfm_pmd *pmd)
 {
-	return pmd->value + (pmd->open ? pfm_counter_peek(pmd->open) : 0);
+	return pmd->value + (pmd->counter ? pfm_counter_peek(pmd->counter) : 0);
 }
 
 static __always_inline u64 pfm_pmd_read(const struct pfm_pmd *pmd)
 {
-	return pmd->open ? pfm_counter_read(pmd->open) + pmd->value : pmd->value;
+	return pmd->counter ? pfm_counter_read(pmd->counter) + pmd->value : pmd->value;
 }
 
 /* Take @amount off the PMD, as a reset does. */
