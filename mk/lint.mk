@@ -2,7 +2,7 @@
 # The static checks.  FILES='...' restricts them to some files or directories.
 
 LINT_PACKAGES := clang-format clang-tidy git perl shellcheck sparse
-LINTS := lint-format lint-shell lint-spdx lint-checkpatch lint-kernel lint-tidy
+LINTS := lint-format lint-shell lint-spdx lint-checkpatch lint-layers lint-kernel lint-tidy
 
 .PHONY: lint format $(LINTS)
 
@@ -22,6 +22,9 @@ lint-spdx: ## Check that every file names its licence
 
 lint-checkpatch: ## Run checkpatch --strict on kernel code, patches and selftests
 	@mk/lint checkpatch $(FILES)
+
+lint-layers: ## Check that the kernel's includes point one way, and who writes its state
+	@mk/lint-layers
 
 lint-kernel: ## Compile the subsystem with sparse and W=1
 	@mk/lint kernel $(FILES)

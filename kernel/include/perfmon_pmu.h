@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What perfmon needs from an architecture: its registers, and what their
- * values mean to perf.
+ * What perfmon needs from an architecture: its registers, and which events
+ * their values select.
  *
  * A register number is the one that user space uses, as in PMD17.  It says
  * nothing of the hardware counter, which perf chooses and may change.
@@ -13,8 +13,7 @@
 #include <linux/types.h>
 
 struct mm_struct;
-struct perf_event;
-struct perf_event_attr;
+struct pfarg_event;
 
 /* Implemented registers have numbers below these, so one word holds a mask. */
 #define PFM_NR_PMCS 33
@@ -23,6 +22,35 @@ struct perf_event_attr;
 /* What a PMC value would let its user observe, beyond the target's user mode. */
 #define PFM_SCOPE_KERNEL 0x1
 #define PFM_SCOPE_CORE 0x2
+
+/* pfm_event.flags.  The first two are the ABI's levels. */
+#define PFM_EVENT_USER 0x01
+#define PFM_EVENT_KERNEL 0x02
+#define PFM_EVENT_GUEST 0x04 /* it counts in a virtual machine's guest */
+#define PFM_EVENT_NO_HOST 0x08 /* and nowhere else */
+#define PFM_EVENT_WHOLE_CORE 0x10 /* it counts the core's other threads too */
+#define PFM_EVENT_NO_OVERFLOW 0x20
+
+/**
+ * struct pfm_event - what a PMD counts, however the program said it; all 0 for nothing
+ * @code: The event, as perf numbers those of @source.
+ * @extra: Its second code, or 0.
+ * @source: PFM_SOURCE_*.
+ * @flags: PFM_EVENT_*.
+ */
+struct pfm_event {
+	u64 code;
+	u64 extra;
+	u32 source;
+	u32 flags;
+};
+
+/* The PFM_SCOPE_* bits of events whose flags, taken together, are @flags. */
+static inline unsigned int pfm_event_scope(u32 flags)
+{
+	return (flags & PFM_EVENT_KERNEL ? PFM_SCOPE_KERNEL : 0) |
+	       (flags & PFM_EVENT_WHOLE_CORE ? PFM_SCOPE_CORE : 0);
+}
 
 /**
  * struct pfm_reg - one implemented register
@@ -54,7 +82,8 @@ struct pfm_reg {
  * @pmd: By register number.
  * @check: Optional.  Why @value cannot go into PMC @reg, or NULL.
  * @scope: The PFM_SCOPE_* bits of @value in PMC @reg.
- * @encode: Fill in the event that @pmcs select for PMD @reg; false if none.
+ * @decode: Fill in the event that @pmcs select for PMD @reg, if they select one.
+ * @name: Fill in the event of @selector and @extra, or say why there is none.
  * @feature: The unsupported feature to which an absent register belongs, or NULL.
  */
 struct pfm_pmu {
@@ -68,12 +97,17 @@ struct pfm_pmu {
 	struct pfm_reg pmd[PFM_NR_PMDS];
 	const char *(*check)(unsigned int reg, u64 value);
 	unsigned int (*scope)(unsigned int reg, u64 value);
-	bool (*encode)(const u64 *pmcs, unsigned int reg, struct perf_event_attr *attr);
+	void (*decode)(const u64 *pmcs, unsigned int reg, struct pfm_event *event);
+	const char *(*name)(u64 selector, u64 extra, struct pfm_event *event);
 	const char *(*feature)(unsigned int reg, bool is_pmd);
 };
 
 /* Describe the PMU, or return why there is none to use. */
 const char *__init pfm_arch_probe(struct pfm_pmu *pmu);
+
+/* Fill in the core event that a program has named without PMCs, or say why there is none. */
+const char *pfm_arch_name_event(const struct pfm_pmu *pmu, const struct pfarg_event *arg,
+				struct pfm_event *event);
 
 /* The number of perf_event_open() in the ABI of the system call in progress. */
 int pfm_arch_perf_open_call(void);
@@ -82,7 +116,7 @@ int pfm_arch_perf_open_call(void);
 void pfm_arch_user_read_get(struct mm_struct *mm);
 void pfm_arch_user_read_put(struct mm_struct *mm);
 
-/* pfm_view_pmd.index for a running event; PFM_VIEW_SYSCALL if user mode cannot read it. */
-u32 pfm_arch_user_read_index(const struct perf_event *event);
+/* False if the administrator has forbidden that for everyone. */
+bool pfm_arch_user_read_allowed(void);
 
 #endif /* _LINUX_PERFMON_PMU_H */

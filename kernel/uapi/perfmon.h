@@ -507,8 +507,10 @@ static inline __u32 pfm_ioc_size(__u64 size)
 	PFM_IOC_CALL(call, _IOC_WRITE | _IOC_READ, pfm_ioc_size((n) * sizeof(struct type)))
 
 /* Name events without PMCs.  Only while unloaded. */
-#define PFM_IOC_WRITE_EVENTS(n) \
-	_IOC(_IOC_WRITE, PFM_IOC_MAGIC, 0x12, pfm_ioc_size((n) * sizeof(struct pfarg_event)))
+#define PFM_IOC_NR_WRITE_EVENTS 0x12
+#define PFM_IOC_WRITE_EVENTS(n)                                  \
+	_IOC(_IOC_WRITE, PFM_IOC_MAGIC, PFM_IOC_NR_WRITE_EVENTS, \
+	     pfm_ioc_size((n) * sizeof(struct pfarg_event)))
 
 /* Take up to n from the queue, oldest first, and return how many.  It never waits. */
 #define PFM_IOC_READ_THREADS(n) \

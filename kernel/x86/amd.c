@@ -23,16 +23,28 @@ static const char *amd_check(unsigned int reg, u64 value)
 	return NULL;
 }
 
-static bool amd_encode(const u64 *pmcs, unsigned int reg, struct perf_event_attr *attr)
+static void decode_selector(u64 selector, struct pfm_event *event)
 {
-	const u64 worlds = pmcs[reg] & SELECTOR_WORLDS;
+	const u64 worlds = selector & SELECTOR_WORLDS;
 
-	if (!pfm_x86_selector_encode(pmcs[reg], attr))
-		return false;
+	if (!pfm_x86_selector_decode(selector, event))
+		return;
 
-	attr->exclude_guest = !(worlds & AMD64_EVENTSEL_GUESTONLY);
-	attr->exclude_host = worlds == AMD64_EVENTSEL_GUESTONLY;
-	return true;
+	if (worlds & AMD64_EVENTSEL_GUESTONLY)
+		event->flags |= PFM_EVENT_GUEST;
+	if (worlds == AMD64_EVENTSEL_GUESTONLY)
+		event->flags |= PFM_EVENT_NO_HOST;
+}
+
+static void amd_decode(const u64 *pmcs, unsigned int reg, struct pfm_event *event)
+{
+	decode_selector(pmcs[reg], event);
+}
+
+static const char *amd_name(u64 selector, u64 extra, struct pfm_event *event)
+{
+	decode_selector(selector, event);
+	return extra ? "AMD's events have no second code" : amd_check(0, selector);
 }
 
 static const char *amd_feature(unsigned int reg, bool is_pmd)
@@ -63,6 +75,7 @@ void __init pfm_amd_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *
 	pmu->model = "AMD64";
 	pmu->check = amd_check;
 	pmu->scope = pfm_x86_selector_scope;
-	pmu->encode = amd_encode;
+	pmu->decode = amd_decode;
+	pmu->name = amd_name;
 	pmu->feature = amd_feature;
 }

@@ -12,6 +12,9 @@
 #include "pmu.h"
 
 #define SELECTOR_LEVELS (ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
+#define SELECTOR_CONTROL                                                                   \
+	(SELECTOR_LEVELS | ARCH_PERFMON_EVENTSEL_PIN_CONTROL | ARCH_PERFMON_EVENTSEL_INT | \
+	 ARCH_PERFMON_EVENTSEL_ENABLE)
 
 /* Register 16 and those above it have other uses. */
 #define MAX_GENERAL_COUNTERS 16
@@ -59,14 +62,36 @@ unsigned int pfm_x86_selector_scope(unsigned int reg, u64 selector)
 	       (selector & ARCH_PERFMON_EVENTSEL_ANY ? PFM_SCOPE_CORE : 0);
 }
 
-bool pfm_x86_selector_encode(u64 selector, struct perf_event_attr *attr)
+/* Leaves @event alone, and returns false, if the selector counts nothing. */
+bool pfm_x86_selector_decode(u64 selector, struct pfm_event *event)
 {
-	attr->type = PERF_TYPE_RAW;
-	attr->config = selector & (AMD64_RAW_EVENT_MASK | ARCH_PERFMON_EVENTSEL_ANY);
-	attr->exclude_user = !(selector & ARCH_PERFMON_EVENTSEL_USR);
-	attr->exclude_kernel = !(selector & ARCH_PERFMON_EVENTSEL_OS);
-	attr->exclude_guest = 1;
-	return selector_counts(selector);
+	if (!selector_counts(selector))
+		return false;
+
+	event->source = PFM_SOURCE_CORE;
+	event->code = selector & (AMD64_RAW_EVENT_MASK | ARCH_PERFMON_EVENTSEL_ANY);
+	event->flags = (selector & ARCH_PERFMON_EVENTSEL_USR ? PFM_EVENT_USER : 0) |
+		       (selector & ARCH_PERFMON_EVENTSEL_OS ? PFM_EVENT_KERNEL : 0) |
+		       (selector & ARCH_PERFMON_EVENTSEL_ANY ? PFM_EVENT_WHOLE_CORE : 0) |
+		       (selector & ARCH_PERFMON_EVENTSEL_INT ? 0 : PFM_EVENT_NO_OVERFLOW);
+	return true;
+}
+
+const char *pfm_arch_name_event(const struct pfm_pmu *pmu, const struct pfarg_event *arg,
+				struct pfm_event *event)
+{
+	u64 selector = arg->code | ARCH_PERFMON_EVENTSEL_ENABLE | ARCH_PERFMON_EVENTSEL_INT;
+
+	if (arg->code & SELECTOR_CONTROL)
+		return "it has level, interrupt, pin or enable bits";
+	if (arg->code & pmu->pmc[0].rsvd_msk)
+		return "it has bits that this PMU does not offer";
+
+	if (arg->levels & PFM_LEVEL_USER)
+		selector |= ARCH_PERFMON_EVENTSEL_USR;
+	if (arg->levels & PFM_LEVEL_KERNEL)
+		selector |= ARCH_PERFMON_EVENTSEL_OS;
+	return pmu->name(selector, arg->extra, event);
 }
 
 static bool __init may_have_small_cores(void)
@@ -131,11 +156,7 @@ void pfm_arch_user_read_put(struct mm_struct *mm)
 		on_each_cpu_mask(mm_cpumask(mm), cr4_update_pce, NULL, true);
 }
 
-u32 pfm_arch_user_read_index(const struct perf_event *event)
+bool pfm_arch_user_read_allowed(void)
 {
-	if (static_branch_unlikely(&rdpmc_never_available_key) ||
-	    !(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
-		return PFM_VIEW_SYSCALL;
-
-	return event->hw.event_base_rdpmc + 1;
+	return !static_branch_unlikely(&rdpmc_never_available_key);
 }

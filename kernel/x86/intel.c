@@ -4,6 +4,8 @@
  * of PMC16 governs PMD16+i.  A few events take a second value from another PMC.
  */
 
+#include <linux/bitfield.h>
+
 #include <asm/cpu_device_id.h>
 
 #include "pmu.h"
@@ -69,7 +71,7 @@ static u64 fixed_as_selector(u64 control, unsigned int i)
 {
 	const unsigned int bits = control >> (i * INTEL_FIXED_BITS_STRIDE);
 
-	return fixed_events[i] | ARCH_PERFMON_EVENTSEL_ENABLE |
+	return fixed_events[i] | ARCH_PERFMON_EVENTSEL_ENABLE | ARCH_PERFMON_EVENTSEL_INT |
 	       (bits & INTEL_FIXED_0_KERNEL ? ARCH_PERFMON_EVENTSEL_OS : 0) |
 	       (bits & INTEL_FIXED_0_USER ? ARCH_PERFMON_EVENTSEL_USR : 0) |
 	       (bits & INTEL_FIXED_0_ANYTHREAD ? ARCH_PERFMON_EVENTSEL_ANY : 0);
@@ -173,19 +175,42 @@ static const char *intel_check(unsigned int reg, u64 value)
 	return value & ~valid_bits_of_pmc(reg) ? "it has bits that this CPU does not define" : NULL;
 }
 
-static bool intel_encode(const u64 *pmcs, unsigned int reg, struct perf_event_attr *attr)
+static void intel_decode(const u64 *pmcs, unsigned int reg, struct pfm_event *event)
 {
 	const struct extra_reg *extra;
 
-	if (reg >= PMD_FIXED)
-		return pfm_x86_selector_encode(fixed_as_selector(pmcs[PMC_FIXED_CTRL],
-								 reg - PMD_FIXED),
-					       attr);
+	if (reg >= PMD_FIXED) {
+		pfm_x86_selector_decode(fixed_as_selector(pmcs[PMC_FIXED_CTRL], reg - PMD_FIXED),
+					event);
+	} else if (pfm_x86_selector_decode(pmcs[reg], event)) {
+		extra = extra_of_event(pmcs[reg]);
+		event->extra = extra ? pmcs[pmc_of_extra(extra)] : 0;
+	}
+}
 
-	extra = extra_of_event(pmcs[reg]);
-	if (extra)
-		attr->config1 = pmcs[pmc_of_extra(extra)];
-	return pfm_x86_selector_encode(pmcs[reg], attr);
+static const char *intel_name(u64 selector, u64 second_code, struct pfm_event *event)
+{
+	const unsigned int fixed = FIELD_GET(ARCH_PERFMON_EVENTSEL_UMASK, selector) - 1;
+	const struct extra_reg *extra;
+	const char *fault;
+
+	/* Event lists name fixed counter n as event 0 with unit mask n + 1. */
+	if (is_pseudo_event(selector) && fixed < NR_FIXED)
+		selector = (selector & ~INTEL_ARCH_EVENT_MASK) | fixed_events[fixed];
+
+	fault = check_selector(selector);
+	if (fault)
+		return fault;
+
+	extra = extra_of_event(selector);
+	if (second_code && !extra)
+		return "the event has no second code";
+	if (extra && (second_code & ~valid_bits_of_pmc(pmc_of_extra(extra))))
+		return "its second code has bits that this CPU does not define";
+
+	pfm_x86_selector_decode(selector, event);
+	event->extra = second_code;
+	return NULL;
 }
 
 static const char *intel_feature(unsigned int reg, bool is_pmd)
@@ -293,6 +318,7 @@ void __init pfm_intel_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability
 	pmu->model = model_name();
 	pmu->check = intel_check;
 	pmu->scope = intel_scope;
-	pmu->encode = intel_encode;
+	pmu->decode = intel_decode;
+	pmu->name = intel_name;
 	pmu->feature = intel_feature;
 }

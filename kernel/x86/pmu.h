@@ -27,7 +27,7 @@ struct pfm_reg *__init pfm_x86_add_counter(struct pfm_pmu *pmu, unsigned int reg
 					   u32 width);
 
 unsigned int pfm_x86_selector_scope(unsigned int reg, u64 selector);
-bool pfm_x86_selector_encode(u64 selector, struct perf_event_attr *attr);
+bool pfm_x86_selector_decode(u64 selector, struct pfm_event *event);
 
 void __init pfm_amd_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *cap);
 void __init pfm_intel_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *cap);

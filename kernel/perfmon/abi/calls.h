@@ -4,15 +4,20 @@
  * permission and copying the argument.  Inline, so that a system call's cost
  * does not include the table.
  */
-#ifndef _PERFMON_CALLS_H
-#define _PERFMON_CALLS_H
+#ifndef _PERFMON_ABI_CALLS_H
+#define _PERFMON_ABI_CALLS_H
 
 #include <linux/uaccess.h>
 
+#include "abi/read.h"
 #include "core/access.h"
+#include "core/pmu.h"
+#include "engine/control.h"
+#include "engine/load.h"
 
 int pfm_call_write_pmcs(struct pfm_context *ctx, void __user *arg, unsigned int count);
 int pfm_call_write_pmds(struct pfm_context *ctx, void __user *arg, unsigned int count);
+int pfm_call_write_events(struct pfm_context *ctx, void __user *arg, unsigned int count);
 int pfm_call_create_evtsets(struct pfm_context *ctx, void __user *arg, unsigned int count);
 int pfm_call_getinfo_evtsets(struct pfm_context *ctx, void __user *arg, unsigned int count);
 int pfm_call_delete_evtsets(struct pfm_context *ctx, void __user *arg, unsigned int count);
@@ -95,6 +100,7 @@ static const struct pfm_call_desc pfm_calls[] __maybe_unused = {
 				       .reads = true },
 	[PFM_CALL_DELETE_EVTSETS] = { PFM_CALL(delete_evtsets), PFM_ARRAY(pfarg_setdesc) },
 	[PFM_CALL_UNLOAD_CONTEXT] = { PFM_CALL(unload_context) },
+	[PFM_IOC_NR_WRITE_EVENTS] = { PFM_CALL(write_events), PFM_ARRAY(pfarg_event) },
 };
 
 static __always_inline bool pfm_count_is_bad(const struct pfm_call_desc *call, int count)
@@ -115,7 +121,7 @@ static __always_inline int pfm_run_call(const struct pfm_call_desc *call, struct
 				  count, call->element_size);
 
 	err = call->reads ? pfm_allow_read(ctx) : pfm_allow_write(ctx);
-	return err ?: call->fn(ctx, arg, count);
+	return err ? err : call->fn(ctx, arg, count);
 }
 
-#endif /* _PERFMON_CALLS_H */
+#endif /* _PERFMON_ABI_CALLS_H */

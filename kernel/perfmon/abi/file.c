@@ -6,9 +6,18 @@
 #include <linux/mm.h>
 #include <linux/poll.h>
 
+#include "abi/file.h"
+#include "abi/ioctl.h"
+#include "abi/status.h"
 #include "core/access.h"
 #include "core/trace.h"
+#include "engine/load.h"
 #include "output/buffer.h"
+#include "output/format.h"
+#include "output/message.h"
+#include "output/signal.h"
+#include "output/threads.h"
+#include "output/view.h"
 
 static __poll_t pfm_file_poll(struct file *file, poll_table *table)
 {
@@ -20,8 +29,10 @@ static __poll_t pfm_file_poll(struct file *file, poll_table *table)
 
 	if (pfm_message_count(ctx))
 		ready |= EPOLLIN | EPOLLRDNORM;
-	if (ctx->format && ctx->format->poll)
-		ready |= ctx->format->poll(ctx, file, table);
+	if (pfm_threads_are_waiting(ctx))
+		ready |= EPOLLRDBAND;
+	if (ctx->sampling.format && ctx->sampling.format->poll)
+		ready |= ctx->sampling.format->poll(ctx, file, table);
 	return ready;
 }
 
@@ -30,10 +41,11 @@ static int pfm_file_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct pfm_context *ctx = file->private_data;
 	const bool view = ctx->view && vma->vm_pgoff == PFM_VIEW_OFFSET >> PAGE_SHIFT;
+	const bool writable = ctx->sampling.format && ctx->sampling.format->writable;
 	int err = pfm_allow_read(ctx);
 
 	if (!err)
-		err = view ? pfm_view_mmap(ctx, vma) : pfm_buffer_mmap(ctx, vma);
+		err = view ? pfm_view_mmap(ctx, vma) : pfm_buffer_mmap(ctx, vma, writable);
 	if (err)
 		pfm_trace_refusal(ctx, "mmap", -1, err);
 	else
@@ -44,11 +56,11 @@ static int pfm_file_mmap(struct file *file, struct vm_area_struct *vma)
 static int pfm_file_fasync(int fd, struct file *file, int on)
 {
 	struct pfm_context *ctx = file->private_data;
-	const int ret = fasync_helper(fd, file, on, &ctx->fasync);
+	const int ret = fasync_helper(fd, file, on, &ctx->signals.fasync);
 
 	if (on && ret >= 0) {
-		WRITE_ONCE(ctx->signal_fd, fd);
-		WRITE_ONCE(ctx->signals_ended, false);
+		WRITE_ONCE(ctx->signals.fd, fd);
+		WRITE_ONCE(ctx->signals.ended, false);
 	}
 	return ret;
 }
@@ -71,10 +83,23 @@ static int pfm_file_flush(struct file *file, fl_owner_t table)
 {
 	struct pfm_context *ctx = file->private_data;
 
-	if (READ_ONCE(ctx->fasync) && READ_ONCE(ctx->process) == current->signal &&
+	if (READ_ONCE(ctx->signals.fasync) && READ_ONCE(ctx->identity.process) == current->signal &&
 	    table == current->files && !caller_holds(file))
 		pfm_signal_end_own(ctx);
 	return 0;
+}
+
+void pfm_context_destroy(struct pfm_context *ctx)
+{
+	if (ctx->target)
+		pfm_unload(ctx);
+	pfm_unbind(ctx);
+
+	pfm_sets_free(ctx);
+	pfm_format_release(ctx);
+	pfm_threads_release(ctx);
+	free_page((unsigned long)ctx->view);
+	pfm_context_free(ctx);
 }
 
 static int pfm_file_release(struct inode *inode, struct file *file)
@@ -89,7 +114,7 @@ static void pfm_file_show_fdinfo(struct seq_file *m, struct file *file)
 	struct pfm_context *ctx = file->private_data;
 
 	if ((caller_holds(file) || pfm_may_inspect(ctx, m->file)) &&
-	    !security_perf_event_read(ctx->lsm_object))
+	    !pfm_label_allow_read(&ctx->label))
 		pfm_show_fdinfo(ctx, m);
 }
 

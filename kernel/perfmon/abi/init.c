@@ -1,41 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Start-up.  Without a usable PMU everything is still there, and says why it cannot work. */
+/* Start-up.  Without a usable PMU everything is still there, and says why it has no counters. */
 
-#include <linux/cache.h>
-
+#include "abi/device.h"
+#include "abi/sysfs.h"
+#include "core/set.h"
 #include "core/stats.h"
-#include "perf/counter.h"
-
-struct pfm_pmu pfm_pmu __ro_after_init;
-
-/* Why no context can be created, or NULL. */
-const char *pfm_unavailable __ro_after_init = "perfmon could not be initialized";
-
-/* Where a set keeps each PMD: it has room only for those that exist. */
-u16 pfm_pmd_offset[PFM_NR_PMDS] __ro_after_init;
+#include "engine/gated.h"
 
 static int __init pfm_init(void)
 {
-	const char *unavailable = pfm_arch_probe(&pfm_pmu);
-	unsigned int reg, slot = 0;
+	const char *no_pmu = pfm_arch_probe(&pfm_pmu);
 	int err;
 
-	if (!unavailable && pfm_counters_are_dead())
-		unavailable =
-			"the PMU never counts: a hypervisor advertises it and does not run it";
-
-	pfm_for_each_reg(reg, pfm_pmu.pmds)
-		pfm_pmd_offset[reg] = struct_size_t(struct pfm_set, pmds, slot++);
+	if (!no_pmu && pfm_counters_are_dead())
+		no_pmu = "the PMU never counts: a hypervisor advertises it and does not run it";
 
 	pfm_stats_init();
-	err = pfm_sysfs_init() ?: pfm_target_init() ?: pfm_device_init();
-	if (!err)
-		pfm_unavailable = unavailable;
+	err = pfm_sysfs_init();
 
-	if (pfm_unavailable)
-		pr_info("perfmon: unavailable: %s\n", pfm_unavailable);
+	/* sysfs describes a dead PMU's registers, but no context has them. */
+	if (no_pmu) {
+		pfm_pmu.pmcs = 0;
+		pfm_pmu.pmds = 0;
+	}
+	pfm_sets_init();
+
+	if (!err)
+		err = pfm_targets_init(&pfm_gated_target_ops);
+	if (!err)
+		err = pfm_device_init();
+	if (!err) {
+		pfm_no_pmu = no_pmu;
+		pfm_ready = true;
+	}
+
+	if (pfm_no_pmu)
+		pr_info("perfmon: unavailable: %s\n", pfm_no_pmu);
 	else
-		pr_info("perfmon: %s PMU with %u counters\n", pfm_pmu.model, slot);
+		pr_info("perfmon: %s PMU with %lu counters\n", pfm_pmu.model,
+			hweight_long(pfm_pmu.pmds));
 	return err;
 }
 device_initcall(pfm_init);

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ioctls: creation on /dev/perfmon, the other calls and the status on a context. */
+/* A context's ioctls: the calls that are system calls too, and a few that are not. */
 
 #include <linux/fs.h>
-#include <linux/miscdevice.h>
 #include <linux/nospec.h>
 
 #include "abi/calls.h"
+#include "abi/ioctl.h"
+#include "abi/status.h"
 #include "core/trace.h"
-#include "engine/pause.h"
+#include "engine/summed.h"
+#include "output/threads.h"
 
 static bool size_fits(unsigned int number, const struct pfm_call_desc *call, size_t size)
 {
@@ -52,57 +54,55 @@ static int copy_status(struct pfm_context *ctx, struct pfm_status __user *arg)
 	return 0;
 }
 
+static int allow_thread_counts(struct pfm_context *ctx)
+{
+	if (!(ctx->flags & PFM_FL_THREAD_COUNTS))
+		return pfm_refuse(ctx, -EINVAL,
+				  "the context was created without PFM_FL_THREAD_COUNTS");
+	return pfm_allow_read(ctx);
+}
+
+static int other_ioctl(struct pfm_context *ctx, unsigned int request, unsigned long arg)
+{
+	const unsigned int nr_threads = _IOC_SIZE(request) / sizeof(struct pfm_thread_counts);
+	int err;
+
+	if (request == PFM_IOC_STATUS) {
+		err = pfm_allow_read(ctx);
+		return err ? err : copy_status(ctx, (void __user *)arg);
+	}
+	if (request == PFM_IOC_PAUSE) {
+		err = pfm_allow_write(ctx);
+		return err ? err : pfm_pause(ctx, arg);
+	}
+	if (request == PFM_IOC_READ_THREADS(nr_threads)) {
+		err = allow_thread_counts(ctx);
+		return err ? err : pfm_threads_read(ctx, (void __user *)arg, nr_threads);
+	}
+	if (request == PFM_IOC_REPORT_THREADS) {
+		err = allow_thread_counts(ctx);
+		if (!err)
+			pfm_summed_report_threads(ctx);
+		return err;
+	}
+
+	/* perfmon2 gave EINVAL, against the convention. */
+	return pfm_refuse(ctx, ctx->flags & PFM_FL_STRICT ? -ENOTTY : -EINVAL,
+			  "there is no ioctl %#x", request);
+}
+
 long pfm_context_ioctl(struct file *file, unsigned int request, unsigned long arg)
 {
 	const struct pfm_call_desc *call = find_call(request);
 	struct pfm_context *ctx = file->private_data;
-	int err;
+	int ret;
 
 	if (call)
-		err = make_call(call, ctx, (void __user *)arg, _IOC_SIZE(request));
-	else if (request == PFM_IOC_STATUS)
-		err = pfm_allow_read(ctx) ?: copy_status(ctx, (void __user *)arg);
-	else if (request == PFM_IOC_PAUSE)
-		err = pfm_allow_write(ctx) ?: pfm_pause(ctx, arg);
+		ret = make_call(call, ctx, (void __user *)arg, _IOC_SIZE(request));
 	else
-		err = pfm_refuse(ctx, -EINVAL, "there is no ioctl %#x", request);
+		ret = other_ioctl(ctx, request, arg);
 
-	if (err)
-		pfm_trace_refusal(ctx, call ? call->name : "ioctl", -1, err);
-	return err;
-}
-
-static long device_ioctl(struct file *file, unsigned int request, unsigned long user_arg)
-{
-	const struct pfarg_create __user *arg = (void __user *)user_arg;
-	const size_t size = _IOC_SIZE(request);
-	char has_format;
-
-	if (size < sizeof(*arg) || request != PFM_IOC_CREATE_CONTEXT(size - sizeof(*arg))) {
-		pfm_trace_call("ioctl() = %d: the device has no ioctl %#x\n", -ENOTTY, request);
-		return -ENOTTY;
-	}
-	if (get_user(has_format, &arg->format[0])) {
-		pfm_trace_call("pfm_create_context() = %d: the argument cannot be read\n", -EFAULT);
-		return -EFAULT;
-	}
-
-	return pfm_context_create(&arg->ctx, has_format ? arg->format : NULL, arg->format_arg,
-				  size - sizeof(*arg));
-}
-
-static const struct file_operations device_ops = {
-	.unlocked_ioctl = device_ioctl,
-	.compat_ioctl = compat_ptr_ioctl,
-};
-
-static struct miscdevice device = {
-	.minor = MISC_DYNAMIC_MINOR,
-	.name = "perfmon",
-	.fops = &device_ops,
-};
-
-int __init pfm_device_init(void)
-{
-	return misc_register(&device);
+	if (ret < 0)
+		pfm_trace_refusal(ctx, call ? call->name : "ioctl", -1, ret);
+	return ret;
 }

@@ -1,27 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writing PMCs.  No value reaches the hardware as it is: counter.c turns them into events. */
+/* Writing PMCs.  No value reaches the hardware: they only say which events the PMDs count. */
 
 #include <linux/cleanup.h>
 #include <linux/nospec.h>
 
+#include "abi/pmc.h"
 #include "core/access.h"
 #include "core/trace.h"
-#include "perf/counter.h"
+#include "engine/engine.h"
 
-/* Say why a register is not available. */
-int pfm_refuse_register(struct pfm_context *ctx, unsigned int reg, bool is_pmd)
+/**
+ * struct pfm_pmc_batch - consecutive elements of the array that are for one set
+ * @set: That set.
+ * @first: The index of the first.
+ * @changed: Whether one of them has changed a PMC.
+ * @before: If so, the set's PMCs before that.
+ */
+struct pfm_pmc_batch {
+	struct pfm_set *set;
+	unsigned int first;
+	bool changed;
+	u64 before[PFM_NR_PMCS];
+};
+
+/* Give each PMD whose event was not named directly the one that the PMCs select. */
+void pfm_decode_pmcs(struct pfm_set *set)
 {
-	const char *kind = is_pmd ? "PMD" : "PMC";
-	const char *feature = pfm_pmu.feature(reg, is_pmd);
+	unsigned int reg;
 
-	if (feature)
-		return pfm_refuse(ctx, -EINVAL, "%s%u is not available: %s is not supported", kind,
-				  reg, feature);
-	return pfm_refuse(ctx, -EINVAL, "%s%u is not available", kind, reg);
+	pfm_for_each_reg(reg, pfm_pmu.pmds & ~set->named) {
+		struct pfm_event *event = &pfm_set_pmd(set, reg)->event;
+
+		*event = (struct pfm_event){};
+		pfm_pmu.decode(set->pmcs, reg, event);
+	}
 }
 
-static int write_one(struct pfm_context *ctx, struct pfm_set *set, const struct pfarg_pmc *arg)
+static int write_pmc(struct pfm_context *ctx, struct pfm_pmc_batch *batch,
+		     const struct pfarg_pmc *arg)
 {
+	struct pfm_set *set = batch->set;
 	unsigned int reg = arg->reg_num;
 	const struct pfm_reg *desc;
 	const char *fault;
@@ -30,7 +48,7 @@ static int write_one(struct pfm_context *ctx, struct pfm_set *set, const struct 
 
 	pfm_trace_call("set %u PMC%u = %#llx\n", set->id, reg, arg->reg_value);
 
-	if (reg >= PFM_NR_PMCS || !(pfm_pmu.pmcs & BIT(reg)))
+	if (!pfm_reg_is_in(reg, pfm_pmu.pmcs))
 		return pfm_refuse_register(ctx, reg, false);
 	reg = array_index_nospec(reg, PFM_NR_PMCS);
 	desc = &pfm_pmu.pmc[reg];
@@ -53,40 +71,64 @@ static int write_one(struct pfm_context *ctx, struct pfm_set *set, const struct 
 	if (err)
 		return err;
 
+	if (!batch->changed)
+		memcpy(batch->before, set->pmcs, sizeof(batch->before));
+	batch->changed = true;
 	set->pmcs[reg] = value;
-	set->edited = true;
 	return 0;
 }
 
 /* A loaded set's new values take effect together, or if they cannot, not at all. */
-static int commit(struct pfm_context *ctx, struct pfm_set *set)
+static noinline int commit_batch(struct pfm_context *ctx, struct pfm_pmc_batch *batch)
 {
-	return set && set->edited && pfm_is_loaded(ctx) ? pfm_reload_set(ctx, set) : 0;
+	struct pfm_set *set = batch->set;
+	const struct pfm_group *old = set->group;
+	int err = 0;
+
+	batch->changed = false;
+	pfm_decode_pmcs(set);
+	if (pfm_is_loaded(ctx))
+		err = ctx->engine->replace_events(ctx, set);
+
+	/* An unloaded context takes any values, also if its target has only just gone. */
+	if (!pfm_is_loaded(ctx)) {
+		set->edited = true;
+		return 0;
+	}
+
+	/* The call can also fail once the new events are in place, if they cannot count. */
+	if (err && set->group == old) {
+		memcpy(set->pmcs, batch->before, sizeof(set->pmcs));
+		pfm_decode_pmcs(set);
+	}
+	return err ? pfm_blame_element(ctx, err, batch->first) : 0;
 }
 
 int pfm_write_pmcs(struct pfm_context *ctx, const struct pfarg_pmc *args, unsigned int count)
 {
-	struct pfm_set *set = NULL;
-	unsigned int i, first = 0;
+	struct pfm_pmc_batch batch __uninitialized;
 	int err = 0, commit_err;
+	unsigned int i;
 
+	batch.set = NULL;
+	batch.changed = false;
 	guard(mutex)(&ctx->mutex);
 
 	for (i = 0; i < count; i++) {
-		if (!set || set->id != args[i].reg_set) {
-			err = commit(ctx, set);
+		if (!batch.set || batch.set->id != args[i].reg_set) {
+			err = batch.changed ? commit_batch(ctx, &batch) : 0;
 			if (err)
-				return pfm_blame_element(ctx, err, first);
-			first = i;
-			set = pfm_set_find(ctx, args[i].reg_set);
+				return err;
+			batch.first = i;
+			batch.set = pfm_set_find(ctx, args[i].reg_set);
 		}
-		err = set ? write_one(ctx, set, &args[i]) : -EINVAL;
+		err = batch.set ? write_pmc(ctx, &batch, &args[i]) : -EINVAL;
 		if (err)
 			break;
 	}
 
-	commit_err = commit(ctx, set);
+	commit_err = batch.changed ? commit_batch(ctx, &batch) : 0;
 	if (commit_err)
-		return pfm_blame_element(ctx, commit_err, first);
+		return commit_err;
 	return err ? pfm_blame_element(ctx, err, i) : 0;
 }

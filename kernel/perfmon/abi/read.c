@@ -4,9 +4,11 @@
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
 
+#include "abi/read.h"
 #include "abi/vector.h"
+#include "core/refusal.h"
+#include "engine/events.h"
 #include "engine/live.h"
-#include "perf/counter.h"
 
 struct pfm_reading {
 	u32 name; /* reg_num, then reg_set */
@@ -27,7 +29,7 @@ static int refuse_read(struct pfm_context *ctx, u32 name)
 
 	if (!set)
 		return -EINVAL;
-	if (!pfm_pmd_is_available(reg))
+	if (!pfm_reg_is_in(reg, set->present))
 		return pfm_refuse_register(ctx, reg, true);
 	return pfm_refuse(ctx, -EINVAL, "PMD%u of set %u has never been written", reg, set->id);
 }
@@ -75,7 +77,7 @@ static __always_inline int read_batch(struct pfm_context *ctx, void *data)
 	if (unlikely(read_each(ctx, data)) && read_by_alias(ctx, data))
 		return -EINVAL;
 
-	return unlikely(READ_ONCE(ctx->loss)) ? pfm_refuse_lost(ctx) : 0;
+	return unlikely(READ_ONCE(ctx->run.loss)) ? pfm_refuse_lost(ctx) : 0;
 }
 
 static __always_inline bool copy_out(struct pfarg_pmd __user *arg, unsigned int count,

@@ -1,72 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a context says about itself: why it last refused, its status, and fdinfo. */
+/* What a context says about itself: its status, and fdinfo. */
 
 #include <linux/cleanup.h>
 #include <linux/seq_file.h>
 
+#include "abi/status.h"
+#include "core/refusal.h"
 #include "engine/live.h"
-#include "output/buffer.h"
-#include "perf/counter.h"
-
-/* Not in NMI. */
-void pfm_note_refusal(struct pfm_context *ctx, int error, const char *fmt, ...)
-{
-	struct pfm_refusal *refusal = &ctx->refusal;
-	unsigned long flags;
-	va_list args;
-
-	raw_spin_lock_irqsave(&refusal->lock, flags);
-	refusal->error = error;
-	refusal->element = -1;
-	va_start(args, fmt);
-	vsnprintf(refusal->text, sizeof(refusal->text), fmt, args);
-	va_end(args);
-	raw_spin_unlock_irqrestore(&refusal->lock, flags);
-}
-
-/* Add to the refusal just made which element of the array it was about. */
-int pfm_blame_element(struct pfm_context *ctx, int error, unsigned int element)
-{
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&ctx->refusal.lock, flags);
-	ctx->refusal.element = element;
-	raw_spin_unlock_irqrestore(&ctx->refusal.lock, flags);
-	return error;
-}
-
-void pfm_copy_refusal(struct pfm_context *ctx, struct pfm_refusal *copy)
-{
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&ctx->refusal.lock, flags);
-	copy->error = ctx->refusal.error;
-	copy->element = ctx->refusal.element;
-	strscpy(copy->text, ctx->refusal.text);
-	raw_spin_unlock_irqrestore(&ctx->refusal.lock, flags);
-}
-
-static bool outlives_target(const struct pfm_context *ctx)
-{
-	if (!(ctx->flags & PFM_FL_INHERIT) || !ctx->loaded || !READ_ONCE(ctx->target_gone))
-		return false;
-
-	/* perf swaps events between threads, so a descendant may have the original. */
-	return pfm_group_is_alive(ctx->first_set->group) ||
-	       pfm_group_has_copies(ctx->first_set->group);
-}
+#include "output/format.h"
+#include "output/message.h"
+#include "output/signal.h"
 
 static u32 status_flags(const struct pfm_context *ctx)
 {
-	return (ctx->started ? PFM_STATUS_STARTED : 0) |
-	       (ctx->ever_started ? PFM_STATUS_EVER_STARTED : 0) |
-	       (ctx->restart_owed ? PFM_STATUS_RESTART_OWED : 0) |
-	       (READ_ONCE(ctx->loss) ? PFM_STATUS_COUNTERS_LOST : 0) |
-	       (READ_ONCE(ctx->target_gone) ? PFM_STATUS_TARGET_GONE : 0) |
+	return (pfm_is_started(ctx) ? PFM_STATUS_STARTED : 0) |
+	       (ctx->run.ever_started ? PFM_STATUS_EVER_STARTED : 0) |
+	       (pfm_restart_is_owed(ctx) ? PFM_STATUS_RESTART_OWED : 0) |
+	       (READ_ONCE(ctx->run.loss) ? PFM_STATUS_COUNTERS_LOST : 0) |
+	       (READ_ONCE(ctx->run.target_gone) ? PFM_STATUS_TARGET_GONE : 0) |
 	       (pfm_signal_has_owner(ctx) ? PFM_STATUS_SIGNALS_ON : 0) |
-	       (READ_ONCE(ctx->signals_ended) ? PFM_STATUS_SIGNALS_ENDED : 0) |
+	       (READ_ONCE(ctx->signals.ended) ? PFM_STATUS_SIGNALS_ENDED : 0) |
 	       (ctx->index_vector ? PFM_STATUS_VECTOR_INDEX : 0) |
-	       (outlives_target(ctx) ? PFM_STATUS_DESCENDANTS : 0) |
+	       (ctx->engine->status_flags ? ctx->engine->status_flags(ctx) : 0) |
 	       (ctx->beside_watchdog ? PFM_STATUS_WATCHDOG : 0);
 }
 
@@ -75,27 +30,31 @@ static int fill_status(struct pfm_context *ctx, void *data)
 	const struct pfm_tally *tally = &ctx->tally;
 	struct pfm_status *status = data;
 
-	if (ctx->clock)
-		pfm_clock_switch(ctx, ctx->clock);
+	pfm_state_update_account(ctx);
 
-	if (ctx->loaded)
-		status->state = ctx->masked ? PFM_STATE_MASKED : PFM_STATE_LOADED;
+	if (pfm_is_loaded(ctx))
+		status->state = ctx->run.mask ? PFM_STATE_MASKED : PFM_STATE_LOADED;
 	status->flags = status_flags(ctx);
 	status->ctx_flags = ctx->flags;
 	status->target = READ_ONCE(ctx->target_id);
-	status->active_set = ctx->active->id;
+	status->active_set = ctx->run.active->id;
 	status->unread_messages = pfm_message_count(ctx);
-	status->overflows = tally->overflows;
-	status->missed_overflows = tally->missed_overflows;
-	status->lost_samples = tally->lost_samples;
+	status->overflows = tally->overflows + atomic64_read(&tally->summed_overflows);
+	status->missed_overflows = tally->missed_overflows + atomic64_read(&tally->summed_missed);
+	status->lost_samples = atomic64_read(&tally->lost_samples);
 	status->lost_messages = tally->lost_messages;
 	status->ignored_wraps = tally->ignored_wraps;
-	status->throttles = tally->throttles + (READ_ONCE(ctx->gap) == PFM_GAP_LOSSY);
+	status->throttles = tally->throttles + atomic64_read(&tally->summed_throttles) +
+			    (READ_ONCE(ctx->run.delay) == PFM_DELAY_LOSSY);
 	status->time_masked = tally->time_masked;
 	status->time_without_counters = tally->time_without_counters;
 	status->broken_blocks = tally->broken_blocks;
 	status->privileged_execs = atomic64_read(&tally->privileged_execs);
 	status->cpu_offlines = tally->cpu_offlines;
+	status->time_yielded = tally->time_yielded;
+	status->lost_records = atomic64_read(&tally->lost_records);
+	status->lost_threads = atomic64_read(&tally->lost_threads);
+	status->skipped_tasks = atomic64_read(&tally->skipped_tasks);
 	status->id = ctx->id;
 	return 0;
 }
@@ -126,7 +85,8 @@ static void show_status(struct pfm_context *ctx, struct seq_file *m)
 	seq_printf(m, "pfm-state:\t%s\n", states[status.state]);
 	seq_printf(m, "pfm-status:\t0x%x\n", status.flags);
 	seq_printf(m, "pfm-ctx-flags:\t0x%x\n", status.ctx_flags);
-	seq_printf(m, "pfm-format:\t%s\n", ctx->format ? ctx->format->name : "none");
+	seq_printf(m, "pfm-format:\t%s\n",
+		   ctx->sampling.format ? ctx->sampling.format->name : "none");
 	seq_printf(m, "pfm-target:\t%d\n", status.target);
 	seq_printf(m, "pfm-active-set:\t%u\n", status.active_set);
 	seq_printf(m, "pfm-unread-messages:\t%u\n", status.unread_messages);
@@ -141,6 +101,10 @@ static void show_status(struct pfm_context *ctx, struct seq_file *m)
 	seq_printf(m, "pfm-broken-blocks:\t%llu\n", status.broken_blocks);
 	seq_printf(m, "pfm-privileged-execs:\t%llu\n", status.privileged_execs);
 	seq_printf(m, "pfm-cpu-offlines:\t%llu\n", status.cpu_offlines);
+	seq_printf(m, "pfm-time-yielded:\t%llu\n", status.time_yielded);
+	seq_printf(m, "pfm-lost-records:\t%llu\n", status.lost_records);
+	seq_printf(m, "pfm-lost-threads:\t%llu\n", status.lost_threads);
+	seq_printf(m, "pfm-skipped-tasks:\t%llu\n", status.skipped_tasks);
 	if (status.refusal_errno)
 		seq_printf(m, "pfm-refusal:\terrno=%d element=%d %s\n", status.refusal_errno,
 			   status.refusal_element, status.refusal);
@@ -172,7 +136,6 @@ static void show_pmd(struct pfm_context *ctx, struct pfm_set *set, unsigned int 
 {
 	struct pfm_pmd_snapshot snapshot = { .set = set, .reg = reg };
 	const struct pfm_pmd *pmd = &snapshot.pmd;
-	struct perf_event_attr attr;
 
 	pfm_live_call_locked(ctx, take_snapshot, &snapshot);
 
@@ -181,10 +144,19 @@ static void show_pmd(struct pfm_context *ctx, struct pfm_set *set, unsigned int 
 		seq_printf(m, "%u", pmd->position);
 	else
 		seq_puts(m, "none");
-	seq_printf(m, " enabled=%d armed=%d notify=%d", pfm_pmu.encode(set->pmcs, reg, &attr),
-		   snapshot.armed, pmd->notify);
+	seq_printf(m, " enabled=%d armed=%d notify=%d", !!pmd->event.source, snapshot.armed,
+		   pmd->notify);
 	seq_printf(m, " value=0x%llx long_reset=0x%llx short_reset=0x%llx\n", pmd->value,
 		   pmd->long_reset, pmd->short_reset);
+}
+
+static void show_event(struct pfm_set *set, unsigned int reg, struct seq_file *m)
+{
+	const struct pfm_event *event = &pfm_set_pmd(set, reg)->event;
+
+	seq_printf(m, "pfm-event:\tset=%u reg=%u source=%u levels=%u code=0x%llx extra=0x%llx\n",
+		   set->id, reg, event->source, event->flags & (PFM_EVENT_USER | PFM_EVENT_KERNEL),
+		   event->code, event->extra);
 }
 
 void pfm_show_fdinfo(struct pfm_context *ctx, struct seq_file *m)
@@ -195,11 +167,13 @@ void pfm_show_fdinfo(struct pfm_context *ctx, struct seq_file *m)
 	show_status(ctx, m);
 
 	guard(mutex)(&ctx->mutex);
-	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
+	pfm_for_each_set(set, ctx) {
 		pfm_for_each_reg(reg, pfm_pmu.pmcs)
 			if (set->pmcs[reg] != pfm_pmu.pmc[reg].dfl_val)
 				seq_printf(m, "pfm-pmc:\tset=%u reg=%u value=0x%llx\n", set->id,
 					   reg, set->pmcs[reg]);
+		pfm_for_each_reg(reg, set->named)
+			show_event(set, reg, m);
 		pfm_for_each_reg(reg, READ_ONCE(set->used))
 			show_pmd(ctx, set, reg, m);
 

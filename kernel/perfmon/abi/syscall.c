@@ -5,6 +5,8 @@
 #include <linux/syscalls.h>
 
 #include "abi/calls.h"
+#include "abi/create.h"
+#include "abi/file.h"
 #include "core/trace.h"
 
 static __always_inline long dispatch(enum pfm_call number, int fd, void __user *arg, int count)

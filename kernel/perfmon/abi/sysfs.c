@@ -9,19 +9,13 @@
 
 #include <asm/unistd.h>
 
+#include "abi/sysfs.h"
 #include "core/access.h"
+#include "core/pmu.h"
 #include "core/stats.h"
 #include "core/trace.h"
 
 #define MAX_ARG_MEM SZ_4M
-
-struct pfm_settings pfm_settings __read_mostly = {
-	.arg_mem_max = PAGE_SIZE,
-	.buffer_mem_max = ULONG_MAX,
-	.task_group = INVALID_GID,
-	.sys_group = INVALID_GID,
-	.index_vector = true,
-};
 
 #define SHOW(name, ...)                                                                          \
 	static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf) \
@@ -120,9 +114,9 @@ static int parse_reset_stats(const char *text)
 /* libpfm 3 needs the first two even without a PMU, or it would make other system calls. */
 SHOW(version, "2.9\n")
 SHOW(syscall, "%d\n", __NR_pfm_create_context)
-SHOW(state, "%s%s\n", pfm_unavailable ? "unavailable: " : "ready", pfm_unavailable ?: "")
+SHOW(state, "%s%s\n", pfm_no_pmu ? "unavailable: " : "ready", pfm_no_pmu ?: "")
 SHOW(features, "ovfl_vector\nstatus\ninherit\nuser_read\nrearm\ntotals\ncloexec\nioctl\n"
-	       "pause\nrotate\nstart_on_exec\n")
+	       "pause\nrotate\nstart_on_exec\nstrict\nevents\nseveral\nfollow\n")
 SHOW(task_sessions_count, "%ld\n", pfm_sessions_sum().threads)
 SHOW(sys_sessions_count, "%ld\n", pfm_sessions_sum().cpus)
 SHOW(smpl_buffer_mem_cur, "%lu\n", pfm_buffer_bytes())

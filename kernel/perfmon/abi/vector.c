@@ -23,23 +23,15 @@
 /* glibc's SIGRTMIN + 2.  Every PAPI chooses it with F_SETSIG before its first write. */
 #define PAPI_SIGNAL (SIGRTMIN + 4)
 
-/* Add @pmds, of the active set. */
-void pfm_vector_fill(struct pfm_context *ctx, unsigned long pmds, u64 *vector)
-{
-	unsigned int reg;
-
-	pfm_for_each_reg(reg, pmds)
-		pfm_vector_add(ctx, vector, pfm_set_pmd(ctx->active, reg), reg);
-}
-
 /* The register numbers that PAPI must not find.  A buffer's entries do name registers. */
 static unsigned long misleading_numbers(const struct pfm_context *ctx)
 {
 	const struct fown_struct *owner = file_f_owner(ctx->file);
 
-	if (!owner || READ_ONCE(owner->signum) != PAPI_SIGNAL || !ctx->index_vector || ctx->format)
+	if (!owner || READ_ONCE(owner->signum) != PAPI_SIGNAL || !ctx->index_vector ||
+	    ctx->sampling.format)
 		return 0;
-	return READ_ONCE(ctx->notifying_positions);
+	return READ_ONCE(ctx->round.notifying_positions);
 }
 
 /*

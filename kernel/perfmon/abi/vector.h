@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Which bit of an overflow vector stands for a PMD; vector.c has the reasons. */
-#ifndef _PERFMON_VECTOR_H
-#define _PERFMON_VECTOR_H
+#ifndef _PERFMON_ABI_VECTOR_H
+#define _PERFMON_ABI_VECTOR_H
 
-#include "core/perfmon.h"
-
-/* Live, and NMI-safe. */
-void pfm_vector_fill(struct pfm_context *ctx, unsigned long pmds, u64 *vector);
+#include "core/refusal.h"
+#include "core/set.h"
 
 void pfm_vector_rename(const struct pfm_context *ctx, const struct pfarg_pmd *written,
 		       struct pfarg_pmd __user *array, unsigned int count);
@@ -19,38 +17,29 @@ static __always_inline int pfm_vector_place(struct pfm_context *ctx, struct pfm_
 	unsigned long in_round;
 	u32 position;
 
-	if (ctx->round_over) {
-		ctx->round_over = false;
-		ctx->round++;
-		ctx->next_position = 0;
-		ctx->notifying_positions = 0;
+	if (ctx->round.over) {
+		ctx->round.over = false;
+		ctx->round.number++;
+		ctx->round.next_position = 0;
+		ctx->round.notifying_positions = 0;
 	}
 
 	in_round = pfm_set_in_round(ctx, set);
-	position = in_round & BIT(reg) ? pmd->position : ctx->next_position;
+	position = in_round & BIT(reg) ? pmd->position : ctx->round.next_position;
 	if (unlikely(position >= PFM_MAX_PMDS) && notify && ctx->index_vector)
 		return pfm_refuse(ctx, -EINVAL,
 				  "PMD%u of set %u would notify at position %u; a message has %u",
 				  reg, set->id, position, PFM_MAX_PMDS);
 
-	if (!(in_round & BIT(reg)))
-		pmd->position = ctx->next_position++;
+	if (!(in_round & BIT(reg))) {
+		pmd->position = ctx->round.next_position++;
+		pmd->vector_bit = ctx->index_vector ? position : reg;
+	}
 	set->written = in_round | BIT(reg);
-	set->round = ctx->round;
+	set->round = ctx->round.number;
 	if ((notify || pmd->notify) && position < PFM_NR_PMDS)
-		__assign_bit(position, &ctx->notifying_positions, notify);
+		__assign_bit(position, &ctx->round.notifying_positions, notify);
 	return 0;
-}
-
-/* Live, and NMI-safe. */
-static __always_inline void pfm_vector_add(const struct pfm_context *ctx, u64 *vector,
-					   const struct pfm_pmd *pmd, unsigned int reg)
-{
-	const u32 bit = ctx->index_vector ? pmd->position : reg;
-
-	/* Only a PMD that does not notify can have a position beyond the vector. */
-	if (likely(bit < PFM_MAX_PMDS))
-		vector[bit / 64] |= BIT_ULL(bit % 64);
 }
 
 static inline bool pfm_vector_is_chosen(const struct pfm_context *ctx)
@@ -62,9 +51,9 @@ static inline bool pfm_vector_is_chosen(const struct pfm_context *ctx)
 static inline unsigned int pfm_vector_register(const struct pfm_context *ctx, unsigned int name)
 {
 	if (name < PFM_PMD_ALIAS || pfm_vector_is_chosen(ctx) ||
-	    !pfm_pmd_is_available(name - PFM_PMD_ALIAS))
+	    !pfm_reg_is_in(name - PFM_PMD_ALIAS, pfm_pmu.pmds | PFM_SOFTWARE_PMDS))
 		return name;
 	return name - PFM_PMD_ALIAS;
 }
 
-#endif /* _PERFMON_VECTOR_H */
+#endif /* _PERFMON_ABI_VECTOR_H */

@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 
 #include "core/access.h"
+#include "core/set.h"
 
 /*
  * Sample buffers, in all and by user id.  They stay out of user_struct.locked_vm,
@@ -81,30 +82,13 @@ static int allow_group(struct pfm_context *ctx, kgid_t group, const char *settin
 			  setting);
 }
 
-/*
- * Security modules label and judge perf events.  A context's events come and go,
- * so it has one more that is never installed, and carries its creator's label.
- */
-static int create_lsm_object(struct pfm_context *ctx)
+static int init_label(struct pfm_context *ctx)
 {
-	struct perf_event *object;
-	int err;
+	const int err = pfm_label_init(&ctx->label);
 
-	if (!IS_ENABLED(CONFIG_SECURITY))
-		return 0;
-
-	object = kzalloc(sizeof(*object), GFP_KERNEL_ACCOUNT);
-	if (!object)
-		return pfm_refuse(ctx, -ENOMEM, "no memory for the context's label");
-
-	object->attr.type = PERF_TYPE_RAW;
-	err = security_perf_event_alloc(object);
-	if (err) {
-		kfree(object);
-		return pfm_refuse(ctx, err, "a security module gives the context no label");
-	}
-	ctx->lsm_object = object;
-	return 0;
+	if (err == -ENOMEM)
+		return pfm_refuse(ctx, err, "no memory for the context's label");
+	return err ? pfm_refuse(ctx, err, "a security module gives the context no label") : 0;
 }
 
 /* May the caller create this context? */
@@ -123,18 +107,13 @@ int pfm_access_init(struct pfm_context *ctx)
 		err = pfm_allow_open(ctx);
 	if (!err && whole_cpu)
 		err = pfm_allow_scope(ctx, PFM_SCOPE_CORE);
-
-	return err ?: create_lsm_object(ctx);
+	if (!err)
+		err = init_label(ctx);
+	return err;
 }
 
-void pfm_access_release(struct pfm_context *ctx)
-{
-	if (ctx->lsm_object)
-		security_perf_event_free(ctx->lsm_object);
-	kfree(ctx->lsm_object);
-}
-
-static int allow_task(struct pfm_context *ctx, struct task_struct *task)
+/* The answer holds from pfm_lock_exec() to pfm_unlock_task(). */
+int pfm_allow_task(struct pfm_context *ctx, struct task_struct *task)
 {
 	const bool blocking = ctx->flags & PFM_FL_NOTIFY_BLOCK;
 
@@ -149,9 +128,17 @@ static int allow_task(struct pfm_context *ctx, struct task_struct *task)
 }
 
 /*
- * Allow the caller @task, which may be NULL, and keep it from gaining privilege
- * until pfm_unlock_task().  By then perf knows the events, and will drop them.
+ * Keep the process of @task, which may be NULL, from gaining privilege until
+ * pfm_unlock_task().  By then perf knows the events, and will drop them if it does.
  */
+int pfm_lock_exec(struct pfm_context *ctx, struct task_struct *task)
+{
+	if (task && task != current && down_read_killable(&task->signal->exec_update_lock))
+		return pfm_refuse(ctx, -EINTR, "killed while the target was in execve()");
+	return 0;
+}
+
+/* Both of the above. */
 int pfm_lock_task(struct pfm_context *ctx, struct task_struct *task)
 {
 	int err;
@@ -159,10 +146,11 @@ int pfm_lock_task(struct pfm_context *ctx, struct task_struct *task)
 	if (!task || task == current)
 		return 0;
 
-	if (down_read_killable(&task->signal->exec_update_lock))
-		return pfm_refuse(ctx, -EINTR, "killed while the target was in execve()");
+	err = pfm_lock_exec(ctx, task);
+	if (err)
+		return err;
 
-	err = allow_task(ctx, task);
+	err = pfm_allow_task(ctx, task);
 	if (err)
 		pfm_unlock_task(task);
 	return err;
@@ -172,6 +160,33 @@ void pfm_unlock_task(struct task_struct *task)
 {
 	if (task && task != current)
 		up_read(&task->signal->exec_update_lock);
+}
+
+/* Could the caller have made a gated context's present load, if it has one? */
+int pfm_allow_as_loaded(struct pfm_context *ctx)
+{
+	struct task_struct *task;
+	unsigned int scope;
+	struct pfm_set *set;
+	int err;
+
+	lockdep_assert_held(&ctx->mutex);
+	if (!pfm_is_loaded(ctx))
+		return 0;
+
+	task = ctx->target->task;
+	scope = task ? 0 : PFM_SCOPE_CORE;
+	pfm_for_each_set(set, ctx)
+		scope |= set->group->scope;
+
+	err = pfm_allow_open(ctx);
+	if (!err)
+		err = pfm_allow_scope(ctx, scope);
+	if (!err)
+		err = pfm_lock_task(ctx, task);
+	if (!err)
+		pfm_unlock_task(task);
+	return err;
 }
 
 /*

@@ -1,22 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Every decision on permissions and quotas.  A refusal leaves its reason on the context. */
-#ifndef _PERFMON_ACCESS_H
-#define _PERFMON_ACCESS_H
+#ifndef _PERFMON_CORE_ACCESS_H
+#define _PERFMON_CORE_ACCESS_H
 
-#include <linux/perf_event.h>
 #include <linux/seccomp.h>
-#include <linux/security.h>
 
-#include "core/perfmon.h"
+#include "core/refusal.h"
+#include "core/target.h"
 
 struct obj_cgroup;
 
 int pfm_access_init(struct pfm_context *ctx);
-void pfm_access_release(struct pfm_context *ctx);
 
 int pfm_allow_open(struct pfm_context *ctx);
 int pfm_ask_seccomp(struct pfm_context *ctx, struct task_struct *task, int cpu);
 int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope);
+int pfm_allow_task(struct pfm_context *ctx, struct task_struct *task);
+int pfm_allow_as_loaded(struct pfm_context *ctx);
+int pfm_lock_exec(struct pfm_context *ctx, struct task_struct *task);
 int pfm_lock_task(struct pfm_context *ctx, struct task_struct *task);
 void pfm_unlock_task(struct task_struct *task);
 bool pfm_may_inspect(const struct pfm_context *ctx, const struct file *fdinfo);
@@ -39,20 +40,20 @@ static inline int pfm_allow_by_seccomp(struct pfm_context *ctx)
 /* Beyond these two, the descriptor is all the authority that using a context takes. */
 static inline int pfm_allow_read(struct pfm_context *ctx)
 {
-	const int err = security_perf_event_read(ctx->lsm_object);
+	const int err = pfm_label_allow_read(&ctx->label);
 
-	return unlikely(err) ?
-		       pfm_refuse(ctx, err, "a security module denies reading the context") :
-		       0;
+	if (unlikely(err))
+		return pfm_refuse(ctx, err, "a security module denies reading the context");
+	return 0;
 }
 
 static inline int pfm_allow_write(struct pfm_context *ctx)
 {
-	const int err = security_perf_event_write(ctx->lsm_object);
+	const int err = pfm_label_allow_write(&ctx->label);
 
-	return unlikely(err) ?
-		       pfm_refuse(ctx, err, "a security module denies changing the context") :
-		       0;
+	if (unlikely(err))
+		return pfm_refuse(ctx, err, "a security module denies changing the context");
+	return 0;
 }
 
-#endif /* _PERFMON_ACCESS_H */
+#endif /* _PERFMON_CORE_ACCESS_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Counts kept for each CPU, so that no hot path writes a shared cache line. */
-#ifndef _PERFMON_STATS_H
-#define _PERFMON_STATS_H
+#ifndef _PERFMON_CORE_STATS_H
+#define _PERFMON_CORE_STATS_H
 
 #include <linux/init.h>
 #include <linux/percpu.h>
@@ -38,4 +38,4 @@ struct pfm_sessions pfm_sessions_sum(void);
 void pfm_stats_reset(void);
 void __init pfm_stats_init(void);
 
-#endif /* _PERFMON_STATS_H */
+#endif /* _PERFMON_CORE_STATS_H */

@@ -2,13 +2,18 @@
 /* The trace switches, and getting overflow lines from NMI to the log. */
 
 #include <linux/cleanup.h>
+#include <linux/irq_work.h>
 #include <linux/mutex.h>
+#include <linux/percpu.h>
 #include <linux/ratelimit.h>
+#include <linux/workqueue.h>
 
 #include <asm/local.h>
 
-#include "core/perfmon.h"
 #include "core/trace.h"
+
+#define CREATE_TRACE_POINTS
+#include "core/tracepoints.h"
 
 #ifdef CONFIG_DYNAMIC_DEBUG
 
@@ -67,22 +72,6 @@ void pfm_trace_set(unsigned int bits)
 {
 	guard(mutex)(&bits_mutex);
 	set_bits(bits);
-}
-
-void pfm_trace_refusal(struct pfm_context *ctx, const char *call, int fd, int error)
-{
-	struct pfm_refusal refusal;
-	char argument[12] = "";
-
-	pfm_copy_refusal(ctx, &refusal);
-	if (fd >= 0)
-		snprintf(argument, sizeof(argument), "%d", fd);
-
-	if (refusal.element < 0)
-		pfm_trace_call("%s(%s) = %d: %s\n", call, argument, error, refusal.text);
-	else
-		pfm_trace_call("%s(%s) = %d: element %d: %s\n", call, argument, error,
-			       refusal.element, refusal.text);
 }
 
 /*

@@ -3,14 +3,12 @@
  * Trace sites.  With dynamic debug their flags are the only state, and the sysfs
  * file finds them by the prefix of their format; without it, two static keys are.
  */
-#ifndef _PERFMON_TRACE_H
-#define _PERFMON_TRACE_H
+#ifndef _PERFMON_CORE_TRACE_H
+#define _PERFMON_CORE_TRACE_H
 
 #include <linux/dynamic_debug.h>
 #include <linux/jump_label.h>
 #include <linux/printk.h>
-
-struct pfm_context;
 
 /* Bits of /sys/kernel/perfmon/debug */
 #define PFM_TRACE_CALLS 0x1
@@ -47,10 +45,7 @@ DECLARE_STATIC_KEY_FALSE(pfm_trace_overflows_key);
 /* An overflow's line, without prefix or newline.  For live sections, and NMI-safe. */
 __printf(1, 2) void pfm_trace_overflow(const char *fmt, ...);
 
-/* A failed call, with the reason that it left on @ctx.  @fd is negative if unknown. */
-__cold void pfm_trace_refusal(struct pfm_context *ctx, const char *call, int fd, int error);
-
 unsigned int pfm_trace_get(void);
 void pfm_trace_set(unsigned int bits);
 
-#endif /* _PERFMON_TRACE_H */
+#endif /* _PERFMON_CORE_TRACE_H */

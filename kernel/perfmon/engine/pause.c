@@ -16,7 +16,6 @@
 
 #include <linux/sched/clock.h>
 
-#include "engine/live.h"
 #include "engine/pause.h"
 
 /*
@@ -35,7 +34,8 @@ void pfm_pause_signal_without(struct pfm_context *ctx, bool from_user_mode)
 	const struct fown_struct *owner = file_f_owner(ctx->file);
 	const u64 now = local_clock();
 
-	if (ctx->pause.on || now < ctx->pause.quiet_until || atomic_read(&ctx->signals_owed))
+	if (ctx->run.mask == PFM_PAUSED || now < ctx->pause.quiet_until ||
+	    atomic_read(&ctx->signals.owed))
 		return;
 	if (owner &&
 	    sigismember(&ctx->target->task->pending.signal, READ_ONCE(owner->signum) ?: SIGIO))
@@ -65,40 +65,23 @@ static __sighandler_t current_handler(const struct pfm_context *ctx)
 	return handler == SIG_IGN ? NULL : handler;
 }
 
-static int begin_on_request(struct pfm_context *ctx, void *data)
+/* The caller says that it is the signal's handler, and so that this handler ends a pause. */
+void pfm_pause_note_handler(struct pfm_context *ctx)
 {
-	const unsigned long *flags = data;
+	ctx->pause.handler = current_handler(ctx);
+}
+
+/* A handler has had its pause, which it asked for at the local_clock() @began. */
+void pfm_pause_plan_grace(struct pfm_context *ctx, u64 began)
+{
 	struct pfm_pause *pause = &ctx->pause;
-	const u64 began = local_clock();
 	s64 limit;
 
-	if (!(*flags & PFM_PAUSE_NO_HANDLER))
-		pause->handler = current_handler(ctx);
-
-	pfm_pause_begin(ctx);
-	if (ctx->gate_open) {
-		pfm_gate_shut(ctx);
-		pfm_overflow_check(ctx);
-	}
 	if (!pause->sent_at)
-		return 0;
+		return;
 
 	/* The way back from a handler is no longer than the way into it. */
 	limit = clamp_t(s64, GRACE_LIMIT_PAUSES * (local_clock() - began), GRACE_LIMIT, PATIENCE);
 	pause->grace = clamp_t(s64, 2 * (began - pause->sent_at), 1, limit);
 	pause->sent_at = 0;
-	return 0;
-}
-
-int pfm_pause(struct pfm_context *ctx, unsigned long flags)
-{
-	int err;
-
-	if (!(ctx->flags & PFM_FL_PAUSE))
-		return pfm_refuse(ctx, -EINVAL, "the context was created without PFM_FL_PAUSE");
-	if (flags & ~PFM_PAUSE_NO_HANDLER)
-		return pfm_refuse(ctx, -EINVAL, "a pause has unknown flags in %#lx", flags);
-	if (!pfm_live_call_local(ctx, begin_on_request, &flags, &err))
-		return pfm_refuse(ctx, -EINVAL, "only the monitored thread can pause a context");
-	return err;
 }

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* PFM_FL_PAUSE.  Except for pfm_pause(), all of this is live and NMI-safe. */
-#ifndef _PERFMON_PAUSE_H
-#define _PERFMON_PAUSE_H
+/* PFM_FL_PAUSE.  All of this is live and NMI-safe. */
+#ifndef _PERFMON_ENGINE_PAUSE_H
+#define _PERFMON_ENGINE_PAUSE_H
 
-#include "output/notify.h"
+#include "engine/state.h"
+#include "output/signal.h"
 
-int pfm_pause(struct pfm_context *ctx, unsigned long flags);
 void pfm_pause_signal_without(struct pfm_context *ctx, bool from_user_mode);
+void pfm_pause_note_handler(struct pfm_context *ctx);
+void pfm_pause_plan_grace(struct pfm_context *ctx, u64 began);
 void pfm_pause_grant_grace(struct pfm_context *ctx);
 
 /*
@@ -20,7 +22,8 @@ static __always_inline bool pfm_pause_handler_is_next(const struct pfm_context *
 	const struct sigaction *action;
 	int signum;
 
-	if (!ctx->pause.handler || !READ_ONCE(ctx->fasync) || !pfm_owner_is_thread(owner, task))
+	if (!ctx->pause.handler || !READ_ONCE(ctx->signals.fasync) ||
+	    !pfm_owner_is_thread(owner, task))
 		return false;
 
 	signum = READ_ONCE(owner->signum) ?: SIGIO;
@@ -33,18 +36,16 @@ static __always_inline bool pfm_pause_handler_is_next(const struct pfm_context *
 /* The gate is shut, or about to be. */
 static __always_inline void pfm_pause_begin(struct pfm_context *ctx)
 {
-	ctx->masked = true;
-	ctx->restart_owed = true;
-	ctx->pause.on = true;
+	pfm_state_pause(ctx);
 	WRITE_ONCE(ctx->view->paused, 1);
 }
 
+/* The context is being unmasked. */
 static __always_inline void pfm_pause_end(struct pfm_context *ctx)
 {
-	ctx->pause.on = false;
 	WRITE_ONCE(ctx->view->paused, 0);
 	if (unlikely(ctx->pause.grace))
 		pfm_pause_grant_grace(ctx);
 }
 
-#endif /* _PERFMON_PAUSE_H */
+#endif /* _PERFMON_ENGINE_PAUSE_H */

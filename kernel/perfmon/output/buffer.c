@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the sampling formats share: choosing one, and the memory that it fills. */
-
 #include <linux/mm.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
 #include "core/access.h"
 #include "output/buffer.h"
-#include "perf/counter.h"
 
 /* Above any use, and low enough that no size overflows. */
 #define MAX_BUFFER_SIZE SZ_64G
+
+static void wake_reader(struct irq_work *work)
+{
+	wake_up_interruptible_all(&container_of(work, struct pfm_buffer, wake_work)->wait);
+}
 
 int pfm_buffer_create(struct pfm_context *ctx, u64 size)
 {
@@ -29,9 +30,10 @@ int pfm_buffer_create(struct pfm_context *ctx, u64 size)
 	buffer->size = PAGE_ALIGN(size);
 	buffer->user = INVALID_UID;
 	init_waitqueue_head(&buffer->wait);
+	init_irq_work(&buffer->wake_work, wake_reader);
 	refcount_set(&buffer->refs, 1);
-	ctx->buffer = buffer;
-	ctx->owns_buffer = true;
+	ctx->sampling.buffer = buffer;
+	ctx->sampling.owns_buffer = true;
 
 	err = pfm_charge_buffer(ctx, buffer->size, &buffer->user);
 	if (err)
@@ -45,83 +47,26 @@ int pfm_buffer_create(struct pfm_context *ctx, u64 size)
 	return 0;
 }
 
-static void put_buffer(struct pfm_buffer *buffer)
+void pfm_buffer_put(struct pfm_buffer *buffer)
 {
 	if (!buffer || !refcount_dec_and_test(&buffer->refs))
 		return;
 
+	irq_work_sync(&buffer->wake_work);
 	vfree(buffer->data);
 	free_percpu(buffer->rings);
 	pfm_uncharge_buffer(buffer->user, buffer->size);
 	kfree_rcu(buffer, rcu);
 }
 
-static int find_format(struct pfm_context *ctx, const char __user *user_name)
-{
-	char name[32] = "";
-
-	if (strncpy_from_user(name, user_name, sizeof(name) - 1) < 0)
-		return pfm_refuse(ctx, -EFAULT, "the format's name cannot be read");
-
-	if (!strcmp(name, pfm_default_format.name))
-		ctx->format = &pfm_default_format;
-	else if (!strcmp(name, pfm_ring_format.name))
-		ctx->format = &pfm_ring_format;
-	else if (str_has_prefix(name, "pebs"))
-		return pfm_refuse(ctx, -EINVAL, "format '%*pE': PEBS is not supported",
-				  (int)strlen(name), name);
-	else
-		return pfm_refuse(ctx, -EINVAL, "there is no format '%*pE'", (int)strlen(name),
-				  name);
-	return 0;
-}
-
-/* After a failure too, pfm_format_release() cleans up. */
-int pfm_format_setup(struct pfm_context *ctx, const char __user *name, const void __user *user_arg,
-		     size_t size)
-{
-	union pfm_format_arg arg;
-	int err;
-
-	static_assert(sizeof(arg.dfl) == sizeof(arg.ring));
-
-	err = find_format(ctx, name);
-	if (err)
-		return err;
-	if (size != sizeof(arg))
-		return pfm_refuse(ctx, -EINVAL,
-				  "format '%s' takes an argument of %zu bytes, not %zu",
-				  ctx->format->name, sizeof(arg), size);
-	if (copy_from_user(&arg, user_arg, sizeof(arg)))
-		return pfm_refuse(ctx, -EFAULT, "the format's argument cannot be read");
-
-	return ctx->format->setup(ctx, &arg);
-}
-
-void pfm_format_release(struct pfm_context *ctx)
-{
-	if (ctx->format && ctx->format->release)
-		ctx->format->release(ctx);
-	put_buffer(ctx->buffer);
-}
-
-/* Store the values of the sample's reg_smpl_pmds. */
-void pfm_sample_values(struct pfm_context *ctx, const struct pfm_sample *sample, u64 *values)
-{
-	unsigned int reg, i = 0;
-
-	pfm_for_each_reg(reg, sample->pmd->smpl_pmds)
-		values[i++] = pfm_pmd_read(pfm_set_pmd(ctx->active, reg));
-}
-
 static vm_fault_t buffer_fault(struct vm_fault *vmf)
 {
 	const struct pfm_context *ctx = vmf->vma->vm_file->private_data;
 
-	if (vmf->pgoff >= ctx->buffer->size >> PAGE_SHIFT)
+	if (vmf->pgoff >= ctx->sampling.buffer->size >> PAGE_SHIFT)
 		return VM_FAULT_SIGBUS;
 
-	vmf->page = vmalloc_to_page(ctx->buffer->data + (vmf->pgoff << PAGE_SHIFT));
+	vmf->page = vmalloc_to_page(ctx->sampling.buffer->data + (vmf->pgoff << PAGE_SHIFT));
 	get_page(vmf->page);
 	return 0;
 }
@@ -130,16 +75,16 @@ static const struct vm_operations_struct buffer_vm_ops = {
 	.fault = buffer_fault,
 };
 
-int pfm_buffer_mmap(struct pfm_context *ctx, struct vm_area_struct *vma)
+int pfm_buffer_mmap(struct pfm_context *ctx, struct vm_area_struct *vma, bool writable)
 {
-	if (!ctx->buffer)
+	if (!ctx->sampling.buffer)
 		return pfm_refuse(ctx, -EINVAL, "the context has no sample buffer");
-	if (vma->vm_end - vma->vm_start > ctx->buffer->size)
+	if (vma->vm_end - vma->vm_start > ctx->sampling.buffer->size)
 		return pfm_refuse(ctx, -EINVAL, "the sample buffer has only %zu bytes",
-				  ctx->buffer->size);
+				  ctx->sampling.buffer->size);
 
 	/* Programs map privately, and still see the kernel's writes since they make no copy. */
-	if (!ctx->format->writable || !(vma->vm_flags & VM_SHARED)) {
+	if (!writable || !(vma->vm_flags & VM_SHARED)) {
 		if (vma->vm_flags & VM_WRITE)
 			return pfm_refuse(ctx, -EINVAL,
 					  "this mapping of the buffer must be read-only");

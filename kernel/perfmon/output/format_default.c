@@ -3,7 +3,9 @@
 
 #include <linux/sched/clock.h>
 
+#include "core/refusal.h"
 #include "output/buffer.h"
+#include "output/format_default.h"
 
 static size_t entry_size(unsigned long pmds)
 {
@@ -21,42 +23,44 @@ static void publish(const struct pfm_buffer *buffer)
 
 static void default_restart(struct pfm_context *ctx)
 {
-	ctx->buffer->offset = sizeof(struct pfm_dfl_smpl_hdr);
-	ctx->buffer->count = 0;
-	publish(ctx->buffer);
+	ctx->sampling.buffer->offset = sizeof(struct pfm_dfl_smpl_hdr);
+	ctx->sampling.buffer->count = 0;
+	publish(ctx->sampling.buffer);
 }
 
-static int default_setup(struct pfm_context *ctx, const union pfm_format_arg *arg)
+static int default_setup(struct pfm_context *ctx, const struct pfm_format_request *request)
 {
-	const size_t largest = entry_size(pfm_pmu.pmds);
+	const size_t largest = entry_size(pfm_sampled_pmds(ctx));
 	struct pfm_dfl_smpl_hdr *header;
 	int err;
 
-	if (arg->dfl.buf_size < sizeof(*header) + largest)
+	if (request->dfl.buf_size < sizeof(*header) + largest)
 		return pfm_refuse(ctx, -EINVAL, "the sample buffer needs at least %zu bytes",
 				  sizeof(*header) + largest);
 
-	err = pfm_buffer_create(ctx, arg->dfl.buf_size);
+	err = pfm_buffer_create(ctx, request->dfl.buf_size);
 	if (err)
 		return err;
 
-	ctx->buffer->capacity = arg->dfl.buf_size - largest;
-	ctx->buffer->mark = ctx->buffer->capacity / (ctx->flags & PFM_FL_PAUSE ? 2 : 1);
+	ctx->sampling.buffer->capacity = request->dfl.buf_size - largest;
+	ctx->sampling.buffer->mark = ctx->sampling.buffer->capacity /
+				     (ctx->flags & PFM_FL_PAUSE ? 2 : 1);
 
-	header = ctx->buffer->data;
-	header->hdr_buf_size = arg->dfl.buf_size;
+	header = ctx->sampling.buffer->data;
+	header->hdr_buf_size = request->dfl.buf_size;
 	header->hdr_min_buf_space = largest;
 	header->hdr_version = PFM_DFL_SMPL_VERSION;
-	header->hdr_buf_flags = arg->dfl.buf_flags;
+	header->hdr_buf_flags = request->dfl.buf_flags;
 	default_restart(ctx);
 	return 0;
 }
 
 static bool default_record(struct pfm_context *ctx, struct pfm_sample *sample)
 {
-	struct pfm_buffer *buffer = ctx->buffer;
+	struct pfm_buffer *buffer = ctx->sampling.buffer;
 	struct pfm_dfl_smpl_hdr *header = buffer->data;
 	struct pfm_dfl_smpl_entry *entry = buffer->data + buffer->offset;
+	const size_t size = entry_size(sample->pmd->smpl_pmds);
 
 	if (likely(buffer->offset <= buffer->capacity)) {
 		sample->time = sample->time ?: local_clock();
@@ -67,19 +71,19 @@ static bool default_record(struct pfm_context *ctx, struct pfm_sample *sample)
 			.ip = sample->ip,
 			.tstamp = sample->time,
 			.cpu = sample->cpu,
-			.set = ctx->active->id,
+			.set = sample->set->id,
 			.tgid = sample->pid,
 		};
 		if (sample->pmd->smpl_pmds)
-			pfm_sample_values(ctx, sample, (u64 *)(entry + 1));
+			pfm_sample_values(sample, (u64 *)(entry + 1));
 
-		buffer->offset += entry_size(sample->pmd->smpl_pmds);
+		buffer->offset += size;
 		buffer->count++;
 		publish(buffer);
 		if (likely(buffer->offset <= buffer->mark))
 			return false;
 	} else {
-		ctx->tally.lost_samples++;
+		atomic64_inc(&ctx->tally.lost_samples);
 	}
 
 	if (buffer->offset > buffer->capacity)

@@ -4,16 +4,17 @@
  * drained while they run.  The ABI header pairs its barriers with the reader's.
  */
 
+#include <linux/buildid.h>
 #include <linux/file.h>
 #include <linux/log2.h>
-#include <linux/perf_event.h>
-#include <linux/sched/task_stack.h>
+#include <linux/perf_event_owner.h>
 #include <linux/timekeeping.h>
 
 #include <asm/local.h>
 
 #include "core/access.h"
 #include "output/buffer.h"
+#include "output/format_ring.h"
 
 /* Leaves room for the largest entry beyond the point at which a target blocks. */
 #define MIN_RING_SIZE SZ_8K
@@ -44,7 +45,7 @@ static int create_rings(struct pfm_context *ctx, u64 ring_size)
 	if (err)
 		return err;
 
-	buffer = ctx->buffer;
+	buffer = ctx->sampling.buffer;
 	buffer->capacity = ring_size;
 	buffer->rings = alloc_percpu_gfp(struct pfm_ring, GFP_KERNEL_ACCOUNT);
 	if (!buffer->rings)
@@ -66,37 +67,39 @@ static int create_rings(struct pfm_context *ctx, u64 ring_size)
 	return 0;
 }
 
-static int share_rings(struct pfm_context *ctx, int fd)
+static int share_rings(struct pfm_context *ctx, int fd, const struct file_operations *context_ops)
 {
 	CLASS(fd, f)(fd);
 	struct pfm_context *other;
 
-	if (!fd_file(f) || fd_file(f)->f_op != &pfm_file_ops)
+	if (!fd_file(f) || fd_file(f)->f_op != context_ops)
 		return pfm_refuse(ctx, -EBADF, "share_fd %d is not a context", fd);
 
 	other = fd_file(f)->private_data;
-	if (other->format != &pfm_ring_format)
+	if (other->sampling.format != &pfm_ring_format)
 		return pfm_refuse(ctx, -EINVAL, "share_fd %d has no rings", fd);
 	if (pfm_allow_read(other) || pfm_allow_write(other))
 		return pfm_refuse(ctx, -EACCES, "a security module denies the use of share_fd %d",
 				  fd);
 
-	refcount_inc(&other->buffer->refs);
-	ctx->buffer = other->buffer;
+	refcount_inc(&other->sampling.buffer->refs);
+	ctx->sampling.buffer = other->sampling.buffer;
 	return 0;
 }
 
-static int ring_setup(struct pfm_context *ctx, const union pfm_format_arg *any)
+static int ring_setup(struct pfm_context *ctx, const struct pfm_format_request *request)
 {
-	const struct pfm_ring_arg *arg = &any->ring;
+	const struct pfm_ring_arg *arg = &request->ring;
 	int err;
 
-	if ((arg->flags & ~PFM_RING_FL_SHARE) ||
+	if ((arg->flags & ~(PFM_RING_FL_SHARE | PFM_RING_FL_RECORDS)) ||
 	    memchr_inv(arg->reserved, 0, sizeof(arg->reserved)))
 		return pfm_refuse(ctx, -EINVAL, "the ring's argument has unknown flags or fields");
 	if (ctx->flags & PFM_FL_PAUSE)
 		return pfm_refuse(ctx, -EINVAL,
 				  "rings raise no signal for PFM_FL_PAUSE to leave out");
+	if ((arg->flags & PFM_RING_FL_RECORDS) && !(ctx->flags & (PFM_FL_INHERIT | PFM_FL_ROTATE)))
+		return pfm_refuse(ctx, -EINVAL, "records need PFM_FL_INHERIT or PFM_FL_ROTATE");
 	if ((arg->flags & PFM_RING_FL_SHARE) && arg->ring_size)
 		return pfm_refuse(ctx, -EINVAL, "shared rings have their size already");
 	if (arg->max_frames > PFM_RING_MAX_FRAMES)
@@ -110,16 +113,18 @@ static int ring_setup(struct pfm_context *ctx, const union pfm_format_arg *any)
 					  err == -EOVERFLOW ?
 						  "max_frames exceeds kernel.perf_event_max_stack" :
 						  "no memory for call chains");
-		ctx->max_frames = arg->max_frames;
+		ctx->sampling.max_frames = arg->max_frames;
 	}
 
-	return arg->flags & PFM_RING_FL_SHARE ? share_rings(ctx, arg->share_fd) :
-						create_rings(ctx, arg->ring_size);
+	ctx->sampling.records = arg->flags & PFM_RING_FL_RECORDS;
+	if (arg->flags & PFM_RING_FL_SHARE)
+		return share_rings(ctx, arg->share_fd, request->context_ops);
+	return create_rings(ctx, arg->ring_size);
 }
 
 static void ring_release(struct pfm_context *ctx)
 {
-	if (ctx->max_frames)
+	if (ctx->sampling.max_frames)
 		put_callchain_buffers();
 }
 
@@ -130,11 +135,23 @@ static u64 bytes_used(const struct pfm_ring *ring)
 	return READ_ONCE(ring->head) - smp_load_acquire(&ring->control->tail);
 }
 
-static noinline void lose_sample(struct pfm_context *ctx, struct pfm_ring *ring)
+static struct pfm_ring *this_ring(const struct pfm_context *ctx)
 {
+	return this_cpu_ptr(ctx->sampling.buffer->rings);
+}
+
+/* Has the caller, an NMI, interrupted the writing of an entry? */
+bool pfm_ring_is_busy(const struct pfm_context *ctx)
+{
+	return READ_ONCE(this_ring(ctx)->writing);
+}
+
+void pfm_ring_lose_sample(struct pfm_context *ctx)
+{
+	struct pfm_ring *ring = this_ring(ctx);
 	long lost = local_inc_return(&ring->lost);
 
-	ctx->tally.lost_samples++;
+	atomic64_inc(&ctx->tally.lost_samples);
 	for (;;) {
 		WRITE_ONCE(ring->control->lost, lost);
 		if (lost == local_read(&ring->lost))
@@ -154,22 +171,18 @@ static noinline void walk_stack(const struct pfm_context *ctx, const struct pfm_
 				struct pfm_chain *chain)
 {
 	const struct perf_callchain_entry *entry = NULL;
-	struct pt_regs *regs = sample->regs;
 
-	/* After the interrupt itself, only the user's half of the chain is still there. */
-	if (!regs && !sample->in_kernel && sample->ip && (ctx->target->task ?: current) == current)
-		regs = task_pt_regs(current);
-	if (regs) {
+	if (sample->regs) {
 		rcu_read_lock();
-		entry = get_perf_callchain(regs, sample->in_kernel, true, ctx->max_frames, false,
-					   false);
+		entry = get_perf_callchain(sample->regs, sample->in_kernel, true,
+					   ctx->sampling.max_frames, false, false);
 		rcu_read_unlock();
 	}
 
 	if (entry && entry->nr) {
 		chain->frames = entry->ip;
 		chain->nr_frames = entry->nr;
-		chain->flags = entry->nr == ctx->max_frames ? PFM_RING_ENTRY_CUT : 0;
+		chain->flags = entry->nr == ctx->sampling.max_frames ? PFM_RING_ENTRY_CUT : 0;
 	} else {
 		chain->ip = sample->ip;
 		chain->frames = &chain->ip;
@@ -178,93 +191,200 @@ static noinline void walk_stack(const struct pfm_context *ctx, const struct pfm_
 	}
 }
 
+/**
+ * struct pfm_ring_room - the place of an entry that is being written
+ * @entry: Where it goes.
+ * @advance: Its size, with that of any padding before it.
+ * @used: The bytes that were in use before.
+ */
+struct pfm_ring_room {
+	void *entry;
+	size_t advance;
+	u64 used;
+};
+
+/* Returns false if @size bytes would leave less than @spare. */
+static __always_inline bool find_room(const struct pfm_buffer *buffer, struct pfm_ring *ring,
+				      size_t size, size_t spare, struct pfm_ring_room *room)
+{
+	const size_t offset = ring->head & (buffer->capacity - 1);
+	const size_t to_end = buffer->capacity - offset;
+	struct pfm_ring_entry *pad = ring->data + offset;
+
+	room->entry = pad;
+	room->used = bytes_used(ring);
+	room->advance = size <= to_end ? size : to_end + size;
+	if (unlikely(room->used > buffer->capacity ||
+		     room->used + room->advance + spare > buffer->capacity))
+		return false;
+
+	if (unlikely(room->advance != size)) {
+		pad->size = to_end;
+		pad->flags = PFM_RING_ENTRY_PAD;
+		room->entry = ring->data;
+	}
+	return true;
+}
+
+static __always_inline void publish(struct pfm_buffer *buffer, struct pfm_ring *ring,
+				    const struct pfm_ring_room *room)
+{
+	const size_t half = buffer->capacity / 2;
+
+	WRITE_ONCE(ring->head, ring->head + room->advance);
+	smp_store_release(&ring->control->head, ring->head); /* pairs with the reader */
+
+	/* At half full, and at every eighth from there, in case the reader just missed that. */
+	if (unlikely(room->used + room->advance >= half) &&
+	    (room->used < half || (ring->head & (half / 4 - 1)) < room->advance))
+		irq_work_queue(&buffer->wake_work);
+}
+
 /* Returns the bytes in use afterwards. */
-static __always_inline u64 write_entry(struct pfm_context *ctx, struct pfm_ring *ring,
-				       struct pfm_sample *sample)
+static __always_inline u64 write_sample(struct pfm_context *ctx, struct pfm_ring *ring,
+					struct pfm_sample *sample)
 {
 	const struct pfm_pmd *pmd = sample->pmd;
 	const unsigned int nr_values = pmd->smpl_pmds ? hweight32(pmd->smpl_pmds) : 0;
-	const size_t capacity = ctx->buffer->capacity;
-	const size_t offset = ring->head & (capacity - 1);
-	const u64 used = bytes_used(ring);
-	struct pfm_ring_entry *entry = ring->data + offset;
+	struct pfm_buffer *buffer = ctx->sampling.buffer;
+	struct pfm_ring_entry *entry;
 	struct pfm_chain chain = {};
-	size_t size, advance;
+	struct pfm_ring_room room;
+	size_t size;
 
-	if (ctx->max_frames)
+	if (ctx->sampling.max_frames)
 		walk_stack(ctx, sample, &chain);
 
+	/* A lost record can spoil the names of all later samples, so leave room for those. */
 	size = sizeof(*entry) + (nr_values + chain.nr_frames) * sizeof(u64);
-	advance = offset + size <= capacity ? size : capacity - offset + size;
-	if (unlikely(used > capacity - advance)) {
-		lose_sample(ctx, ring);
-		return capacity;
-	}
-
-	if (unlikely(advance != size)) {
-		entry->size = advance - size;
-		entry->flags = PFM_RING_ENTRY_PAD;
-		entry = ring->data;
+	if (!find_room(buffer, ring, size, ctx->sampling.records ? buffer->capacity / 8 : 0,
+		       &room)) {
+		pfm_ring_lose_sample(ctx);
+		return buffer->capacity;
 	}
 
 	sample->time = sample->time ?: ktime_get_mono_fast_ns();
+	entry = room.entry;
 	*entry = (struct pfm_ring_entry){
 		.size = size,
 		.flags = chain.flags,
-		.set = ctx->active->id,
+		.set = sample->set->id,
 		.ovfl_pmd = sample->reg,
 		.pid = sample->pid,
 		.tid = sample->tid,
 		.time = sample->time,
 		.ip = sample->ip,
-		.period = -pmd->last_reset,
+		.period = sample->period,
 		.eventid = pmd->eventid,
 		.nr_values = nr_values,
 		.nr_frames = chain.nr_frames,
 		.cpu = sample->cpu,
 	};
 	if (nr_values)
-		pfm_sample_values(ctx, sample, (u64 *)(entry + 1));
+		pfm_sample_values(sample, (u64 *)(entry + 1));
 	if (chain.nr_frames)
 		memcpy((u64 *)(entry + 1) + nr_values, chain.frames, chain.nr_frames * sizeof(u64));
 
-	WRITE_ONCE(ring->head, ring->head + advance);
-	smp_store_release(&ring->control->head, ring->head); /* pairs with the reader */
+	publish(buffer, ring, &room);
+	return room.used + room.advance;
+}
 
-	/* At half full, and at every eighth from there, in case the reader just missed that. */
-	if (unlikely(used + advance >= capacity / 2) &&
-	    (used < capacity / 2 || (ring->head & (capacity / 8 - 1)) < advance))
-		pfm_request(ctx, PFM_WORK_WAKE_RING);
-	return used + advance;
+static __always_inline void set_writing(struct pfm_ring *ring, bool writing)
+{
+	barrier();
+	WRITE_ONCE(ring->writing, writing);
+	barrier();
 }
 
 static bool ring_record(struct pfm_context *ctx, struct pfm_sample *sample)
 {
-	struct pfm_ring *ring = this_cpu_ptr(ctx->buffer->rings);
+	struct pfm_ring *ring = this_ring(ctx);
 	u64 used;
 
 	if (unlikely(READ_ONCE(ring->writing))) {
-		lose_sample(ctx, ring);
+		pfm_ring_lose_sample(ctx);
 		return false;
 	}
 
-	WRITE_ONCE(ring->writing, true);
-	barrier();
-	used = write_entry(ctx, ring, sample);
-	barrier();
-	WRITE_ONCE(ring->writing, false);
+	set_writing(ring, true);
+	used = write_sample(ctx, ring, sample);
+	set_writing(ring, false);
 
 	return (ctx->flags & PFM_FL_NOTIFY_BLOCK) && sample->pmd->notify &&
-	       used >= ctx->buffer->capacity / 4 * 3;
+	       used >= ctx->sampling.buffer->capacity / 4 * 3;
+}
+
+static u16 record_type(const struct perf_owner_record *from)
+{
+	switch (from->type) {
+	case PERF_RECORD_MMAP2:
+		return PFM_RECORD_MAP;
+	case PERF_RECORD_COMM:
+		return from->exec ? PFM_RECORD_EXEC : PFM_RECORD_NAME;
+	case PERF_RECORD_FORK:
+		return PFM_RECORD_FORK;
+	default:
+		return PFM_RECORD_EXIT;
+	}
+}
+
+static void fill_record(const struct pfm_context *ctx, const struct perf_owner_record *from,
+			struct pfm_ring_record *record, size_t size)
+{
+	static_assert(sizeof(record->build_id) == BUILD_ID_SIZE_MAX);
+
+	*record = (struct pfm_ring_record){
+		.size = size,
+		.flags = PFM_RING_ENTRY_RECORD,
+		.type = record_type(from),
+		.build_id_size = from->build_id_size,
+		.pid = task_tgid_nr_ns(from->task, ctx->pid_ns),
+		.tid = task_pid_nr_ns(from->task, ctx->pid_ns),
+		.time = ktime_get_mono_fast_ns(),
+		.start = from->start,
+		.length = from->length,
+		.offset = from->offset,
+		.inode = from->inode,
+		.major = MAJOR(from->device),
+		.minor = MINOR(from->device),
+		.generation = from->generation,
+	};
+	if (from->type == PERF_RECORD_FORK) {
+		record->parent_pid = task_tgid_nr_ns(current, ctx->pid_ns);
+		record->parent_tid = task_pid_nr_ns(current, ctx->pid_ns);
+	}
+	if (from->build_id_size)
+		memcpy(record->build_id, from->build_id, from->build_id_size);
+}
+
+/* Not in NMI, so no other entry is being written. */
+void pfm_ring_add_record(struct pfm_context *ctx, const struct perf_owner_record *from)
+{
+	const char *name = from->name ?: "";
+	const size_t length = strlen(name), name_size = ALIGN(length + 1, sizeof(u64));
+	const size_t size = sizeof(struct pfm_ring_record) + name_size;
+	struct pfm_ring *ring = this_ring(ctx);
+	struct pfm_ring_room room;
+
+	set_writing(ring, true);
+	if (find_room(ctx->sampling.buffer, ring, size, 0, &room)) {
+		fill_record(ctx, from, room.entry, size);
+		memcpy_and_pad(room.entry + sizeof(struct pfm_ring_record), name_size, name, length,
+			       0);
+		publish(ctx->sampling.buffer, ring, &room);
+	} else {
+		atomic64_inc(&ctx->tally.lost_records);
+	}
+	set_writing(ring, false);
 }
 
 static __poll_t ring_poll(struct pfm_context *ctx, struct file *file, poll_table *table)
 {
-	struct pfm_buffer *buffer = ctx->buffer;
+	struct pfm_buffer *buffer = ctx->sampling.buffer;
 	int cpu;
 
 	/* Or a thousand threads' descriptors would all wake for one ring. */
-	if (!ctx->owns_buffer)
+	if (!ctx->sampling.owns_buffer)
 		return 0;
 
 	poll_wait(file, &buffer->wait, table);

@@ -4,8 +4,8 @@
 #include <linux/uaccess.h>
 
 #include "core/access.h"
-#include "core/trace.h"
-#include "output/notify.h"
+#include "output/message.h"
+#include "output/signal.h"
 
 /* The last message takes no slot, so there is always room for it. */
 void pfm_message_post_end(struct pfm_context *ctx)

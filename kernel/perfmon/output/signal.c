@@ -12,8 +12,10 @@
 #include <linux/fs.h>
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 
-#include "output/notify.h"
+#include "core/tracepoints.h"
+#include "output/signal.h"
 
 static bool owner_is_in_process(const struct fown_struct *owner, struct task_struct *task)
 {
@@ -34,13 +36,14 @@ static __always_inline int send_to_thread(struct pfm_context *ctx, struct fown_s
 	struct task_struct *task = target->task;
 	int owed;
 
-	if (unlikely(READ_ONCE(ctx->signal_later)) && !in_task() && task &&
+	if (unlikely(READ_ONCE(ctx->signals.wait_for_user_mode)) && !in_task() && task &&
 	    owner_is_in_process(owner, task)) {
 		pfm_target_queue_task_work(target);
 		return 0;
 	}
 
-	owed = atomic_xchg(&ctx->signals_owed, 0);
+	owed = atomic_xchg(&ctx->signals.owed, 0);
+	trace_perfmon_signal(ctx->id, fd, owed);
 	if (unlikely(!task || !pfm_owner_is_thread(owner, task)))
 		return owed;
 
@@ -59,9 +62,9 @@ void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target)
 	lockdep_assert_irqs_disabled();
 	guard(rcu)();
 
-	fa = READ_ONCE(ctx->fasync);
+	fa = READ_ONCE(ctx->signals.fasync);
 	if (unlikely(!fa)) {
-		atomic_set(&ctx->signals_owed, 0);
+		atomic_set(&ctx->signals.owed, 0);
 		return;
 	}
 
@@ -76,7 +79,7 @@ void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target)
 		for (; owed; owed--)
 			send_sigio(owner, fa->fa_fd, POLL_IN);
 	} else {
-		atomic_set(&ctx->signals_owed, 0);
+		atomic_set(&ctx->signals.owed, 0);
 	}
 	read_unlock(&fa->fa_lock);
 }
@@ -85,7 +88,7 @@ void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target)
 void pfm_signal_send_now(struct pfm_context *ctx)
 {
 	guard(irq)();
-	WRITE_ONCE(ctx->signal_later, false);
+	WRITE_ONCE(ctx->signals.wait_for_user_mode, false);
 	pfm_signal_send(ctx, ctx->target);
 }
 
@@ -93,7 +96,7 @@ bool pfm_signal_has_owner(const struct pfm_context *ctx)
 {
 	const struct fown_struct *owner = file_f_owner(ctx->file);
 
-	return READ_ONCE(ctx->fasync) && owner && READ_ONCE(owner->pid);
+	return READ_ONCE(ctx->signals.fasync) && owner && READ_ONCE(owner->pid);
 }
 
 /* If the signals go to the caller's own process, end them by clearing O_ASYNC. */
@@ -110,8 +113,8 @@ void pfm_signal_end_own(struct pfm_context *ctx)
 		own = owner_is_in_process(owner, current);
 		read_unlock_irq(&owner->lock);
 	}
-	if (own && fasync_helper(-1, ctx->file, 0, &ctx->fasync) > 0)
-		WRITE_ONCE(ctx->signals_ended, true);
+	if (own && fasync_helper(-1, ctx->file, 0, &ctx->signals.fasync) > 0)
+		WRITE_ONCE(ctx->signals.ended, true);
 }
 
 /*
@@ -125,8 +128,8 @@ void pfm_signal_end_for_exec(struct pfm_context *ctx, struct task_struct *execin
 
 	pfm_signal_end_own(ctx);
 	/* An owner that the exec has ended is no longer known to have been in the process. */
-	if (!owner ||
-	    !(READ_ONCE(ctx->signals_ended) || (ctx->self_loaded && READ_ONCE(ctx->fasync))))
+	if (!owner || !(READ_ONCE(ctx->signals.ended) ||
+			(ctx->run.by_self && READ_ONCE(ctx->signals.fasync))))
 		return;
 
 	/* A signal that is blocked was left pending on purpose. */
@@ -136,7 +139,21 @@ void pfm_signal_end_for_exec(struct pfm_context *ctx, struct task_struct *execin
 
 	/* A plain SIGIO does not say who raised it, so it stays only if it cannot be ours. */
 	if (signum)
-		flush_io_signals(execing, signum, READ_ONCE(ctx->signal_fd));
+		flush_io_signals(execing, signum, READ_ONCE(ctx->signals.fd));
 	else if (READ_ONCE(ctx->tally.overflows))
 		flush_io_signals(execing, SIGIO, -1);
+}
+
+/* The caller exits.  Another thread's execve() may be the cause, and take the handler too. */
+void pfm_signal_end_if_replaced(struct pfm_context *ctx)
+{
+	struct task_struct *execing __free(put_task) = NULL;
+
+	scoped_guard(rcu) {
+		execing = READ_ONCE(current->signal->group_exec_task);
+		if (execing)
+			get_task_struct(execing);
+	}
+	if (execing && READ_ONCE(ctx->identity.process))
+		pfm_signal_end_for_exec(ctx, execing);
 }

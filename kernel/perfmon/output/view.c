@@ -7,10 +7,13 @@
 
 #include <linux/mm.h>
 
-#include "perf/counter.h"
+#include "core/refusal.h"
+#include "core/set.h"
+#include "output/view.h"
 
 static_assert(sizeof(struct pfm_view) <= PAGE_SIZE);
 static_assert(PFM_VIEW_PMDS >= PFM_NR_PMDS);
+static_assert(PFM_VIEW_SYSCALL == 0); /* as pfm_counter_user_index() returns it */
 
 int pfm_view_create(struct pfm_context *ctx)
 {
@@ -34,10 +37,11 @@ static __always_inline void publish_pmd(struct pfm_context *ctx, unsigned int re
 		seq = READ_ONCE(view->seq);
 		barrier();
 		offset = 0;
-		if (unlikely(ctx->loss))
+		if (unlikely(ctx->run.loss))
 			index = PFM_VIEW_SYSCALL;
 		else if (pmd->counter)
-			index = pfm_counter_user_index(pmd->counter, &offset);
+			index = pfm_counter_user_index(pmd->counter, pfm_pmu.counter_width,
+						       &offset);
 		else
 			index = PFM_VIEW_STOPPED;
 
@@ -62,24 +66,17 @@ void pfm_view_withdraw_pmds(struct pfm_context *ctx)
 {
 	unsigned int reg;
 
-	ctx->view_live = false;
+	ctx->view_has_pmds = false;
 	pfm_for_each_reg(reg, ctx->first_set->used)
 		WRITE_ONCE(ctx->view->pmds[reg].index, PFM_VIEW_SYSCALL);
 	WRITE_ONCE(ctx->view->seq, ctx->view->seq + 1);
 }
 
-void pfm_on_reload(struct pfm_context *ctx, struct pfm_counter *counter)
+/* The driver has written or moved the counter. */
+void pfm_view_publish_counter(const struct pfm_counter *counter)
 {
-	if (!ctx->view_live)
-		return;
-
-	/* The section publishes its own changes, but would not know of an NMI's. */
-	if (READ_ONCE(ctx->busy)) {
-		if (in_nmi())
-			WRITE_ONCE(ctx->deferred, true);
-	} else if (counter->pmd->counter && (ctx->first_set->used & BIT(counter->reg))) {
-		publish_pmd(ctx, counter->reg, counter->pmd);
-	}
+	if (counter->pmd->counter && (counter->ctx->first_set->used & BIT(counter->reg)))
+		publish_pmd(counter->ctx, counter->reg, counter->pmd);
 }
 
 static struct pfm_context *context_of(const struct vm_area_struct *vma)

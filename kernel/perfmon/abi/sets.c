@@ -1,60 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Event sets: making and deleting them, and which one is active. */
+/* The calls that create, delete and describe event sets. */
 
 #include <linux/cleanup.h>
 #include <linux/slab.h>
 
-#include "core/stats.h"
+#include "abi/sets.h"
+#include "core/refusal.h"
+#include "engine/gated.h"
 #include "engine/live.h"
-#include "perf/counter.h"
+
+#define MAX_SETS 4096
 
 /* Shorter slices would leave the target little time beside the switches. */
 #define MIN_TIMEOUT (100 * NSEC_PER_USEC)
 
 #define SWITCH_FLAGS (PFM_SETFL_OVFL_SWITCH | PFM_SETFL_TIME_SWITCH)
 
-struct pfm_set *pfm_set_lookup(struct pfm_context *ctx, u16 id)
-{
-	struct pfm_set *set = xa_load(&ctx->sets, id);
-
-	if (!set)
-		pfm_note_refusal(ctx, -EINVAL, "there is no set %u", id);
-	return set;
-}
-
-struct pfm_set *pfm_set_next(struct pfm_context *ctx, const struct pfm_set *set)
-{
-	return pfm_set_after(ctx, set) ?: ctx->first_set;
-}
-
-/* The gate is shut.  The hardware follows when it opens. */
-void pfm_set_activate(struct pfm_context *ctx, struct pfm_set *set, bool long_resets)
+static void define_set(struct pfm_set *set, u32 flags, u64 timeout)
 {
 	unsigned int reg;
 
-	if (ctx->next_set)
-		pfm_stat_inc(set_switch_count);
-	pfm_gap_end(ctx);
-
-	ctx->active = set;
-	ctx->next_set = NULL;
-	ctx->timed_out = false;
-	set->runs++;
-	set->slice_end = set->duration + set->timeout;
-
-	if (set->flags & PFM_SETFL_OVFL_SWITCH)
-		pfm_for_each_reg(reg, set->used)
-			pfm_set_pmd(set, reg)->switch_left = pfm_set_pmd(set, reg)->switch_count;
-
-	if (set->reset_list)
-		pfm_pmds_reset_listed(ctx, set, long_resets);
-}
-
-static void define(struct pfm_set *set, u32 flags, u64 timeout)
-{
-	for (unsigned int reg = 0; reg < PFM_NR_PMCS; reg++)
+	/* The PMCs' defaults select nothing. */
+	pfm_for_each_reg(reg, pfm_pmu.pmcs)
 		set->pmcs[reg] = pfm_pmu.pmc[reg].dfl_val;
+	pfm_for_each_reg(reg, set->present)
+		pfm_set_pmd(set, reg)->event = (struct pfm_event){};
 
+	set->named = 0;
 	set->edited = true;
 	set->flags = flags;
 	set->timeout = 0;
@@ -65,53 +37,20 @@ static void define(struct pfm_set *set, u32 flags, u64 timeout)
 	set->enabled_duration = 0;
 }
 
-static struct pfm_set *add_set(struct pfm_context *ctx, u16 id)
+int pfm_create_first_set(struct pfm_context *ctx)
 {
-	const unsigned int most = ctx->flags & PFM_FL_ROTATE ? PFM_MAX_ROTATING_SETS : PFM_MAX_SETS;
-	struct pfm_set *set;
+	ctx->first_set = pfm_set_add(ctx, 0);
+	if (!ctx->first_set)
+		return -ENOMEM;
 
-	if (ctx->nr_sets == most)
-		return ERR_PTR(pfm_refuse(ctx, -ENOSPC, "a context can have at most %u sets",
-					  most));
-
-	set = kzalloc(struct_size(set, pmds, hweight_long(pfm_pmu.pmds)), GFP_KERNEL_ACCOUNT);
-	if (!set || xa_insert(&ctx->sets, id, set, GFP_KERNEL_ACCOUNT)) {
-		kfree(set);
-		return ERR_PTR(pfm_refuse(ctx, -ENOMEM, "no memory for set %u", id));
-	}
-
-	set->id = id;
-	ctx->nr_sets++;
-	return set;
-}
-
-int pfm_sets_init(struct pfm_context *ctx)
-{
-	struct pfm_set *set = add_set(ctx, 0);
-
-	if (IS_ERR(set))
-		return PTR_ERR(set);
-
-	define(set, 0, 0);
-	ctx->first_set = set;
-	ctx->active = set;
+	define_set(ctx->first_set, 0, 0);
 	return 0;
 }
 
-/* Their groups are gone already. */
-void pfm_sets_free(struct pfm_context *ctx)
+static int create_set(struct pfm_context *ctx, const struct pfarg_setdesc *arg)
 {
 	struct pfm_set *set;
-	unsigned long id;
-
-	xa_for_each(&ctx->sets, id, set)
-		kfree(set);
-	xa_destroy(&ctx->sets);
-}
-
-static int create_one(struct pfm_context *ctx, const struct pfarg_setdesc *arg)
-{
-	struct pfm_set *set;
+	int err;
 
 	if ((arg->set_flags & SWITCH_FLAGS) == SWITCH_FLAGS)
 		return pfm_refuse(ctx, -EINVAL, "set %u cannot switch both by time and by overflow",
@@ -119,21 +58,23 @@ static int create_one(struct pfm_context *ctx, const struct pfarg_setdesc *arg)
 	if ((arg->set_flags & PFM_SETFL_TIME_SWITCH) && !arg->set_timeout)
 		return pfm_refuse(ctx, -EINVAL, "set %u switches by time, but its timeout is 0",
 				  arg->set_id);
-	if (pfm_is_summed(ctx) && (arg->set_flags & SWITCH_FLAGS))
-		return pfm_refuse(ctx, -EINVAL, "a context with %s cannot switch sets",
-				  pfm_summed_flag_name(ctx));
-	if (pfm_is_summed(ctx) && arg->set_id && !(ctx->flags & PFM_FL_ROTATE))
-		return pfm_refuse(ctx, -EINVAL, "PFM_FL_INHERIT needs PFM_FL_ROTATE for more sets");
+	err = ctx->engine->check_set ? ctx->engine->check_set(ctx, arg) : 0;
+	if (err)
+		return err;
 
-	set = xa_load(&ctx->sets, arg->set_id) ?: add_set(ctx, arg->set_id);
-	if (IS_ERR(set))
-		return PTR_ERR(set);
+	set = xa_load(&ctx->sets, arg->set_id);
+	if (!set && ctx->nr_sets == MAX_SETS)
+		return pfm_refuse(ctx, -ENOSPC, "a context can have at most %u sets", MAX_SETS);
+	if (!set)
+		set = pfm_set_add(ctx, arg->set_id);
+	if (!set)
+		return -ENOMEM;
 
-	define(set, arg->set_flags, arg->set_timeout);
+	define_set(set, arg->set_flags, arg->set_timeout);
 	return 0;
 }
 
-static int delete_one(struct pfm_context *ctx, const struct pfarg_setdesc *arg)
+static int delete_set(struct pfm_context *ctx, const struct pfarg_setdesc *arg)
 {
 	struct pfm_set *set;
 
@@ -143,9 +84,8 @@ static int delete_one(struct pfm_context *ctx, const struct pfarg_setdesc *arg)
 	if (!set)
 		return -EINVAL;
 
-	if (ctx->active == set)
-		ctx->active = ctx->first_set;
-	pfm_group_release(set->group);
+	pfm_gated_drop_events(set);
+	pfm_state_replace_set(ctx, set, ctx->first_set);
 	xa_erase(&ctx->sets, set->id);
 	ctx->nr_sets--;
 	kfree(set);
@@ -173,12 +113,12 @@ static int change_sets(struct pfm_context *ctx, const struct pfarg_setdesc *args
 
 int pfm_create_sets(struct pfm_context *ctx, const struct pfarg_setdesc *args, unsigned int count)
 {
-	return change_sets(ctx, args, count, create_one);
+	return change_sets(ctx, args, count, create_set);
 }
 
 int pfm_delete_sets(struct pfm_context *ctx, const struct pfarg_setdesc *args, unsigned int count)
 {
-	return change_sets(ctx, args, count, delete_one);
+	return change_sets(ctx, args, count, delete_set);
 }
 
 static void fill_vector(u64 *vector, unsigned long regs)
@@ -193,10 +133,10 @@ static void fill_vector(u64 *vector, unsigned long regs)
  */
 static unsigned long not_offered(const struct pfm_context *ctx)
 {
-	return ctx->beside_watchdog ? BIT(pfm_pmu.nr_general - 1) : 0;
+	return ctx->beside_watchdog && !pfm_no_pmu ? BIT(pfm_pmu.nr_general - 1) : 0;
 }
 
-static int describe(struct pfm_context *ctx, struct pfarg_setinfo *info)
+static int describe_set(struct pfm_context *ctx, struct pfarg_setinfo *info)
 {
 	const struct pfm_set *set = pfm_set_find(ctx, info->set_id);
 
@@ -209,7 +149,7 @@ static int describe(struct pfm_context *ctx, struct pfarg_setinfo *info)
 	if (ctx->flags & PFM_FL_ROTATE)
 		info->set_enabled_duration = set->enabled_duration;
 	info->set_timeout = set->timeout;
-	if (set->timeout && ctx->loaded && set == ctx->active)
+	if (set->timeout && pfm_is_loaded(ctx) && set == ctx->run.active)
 		info->set_timeout = max_t(s64, set->slice_end - set->duration, 0);
 
 	fill_vector(info->set_ovfl_pmds, set->ovfl_pmds);
@@ -231,11 +171,10 @@ static int describe_batch(struct pfm_context *ctx, void *data)
 {
 	struct pfm_info_batch *batch = data;
 
-	if (ctx->clock)
-		pfm_clock_switch(ctx, ctx->clock);
+	pfm_state_update_account(ctx);
 
 	for (; batch->next < batch->end; batch->next++)
-		if (describe(ctx, &batch->args[batch->next]))
+		if (describe_set(ctx, &batch->args[batch->next]))
 			return -EINVAL;
 	return 0;
 }
