@@ -312,7 +312,10 @@ static int mixed(int fd)
 }
 
 /* An instruction that faults counts when it is tried again. */
-#define BEFORE_FAULT(n) (RUN_INSTRUCTIONS_BEFORE_LOOP + TOUCH_LENGTH * ((n)-1))
+static __u64 before_fault(int number)
+{
+	return RUN_INSTRUCTIONS_BEFORE_LOOP + TOUCH_LENGTH * (number - 1);
+}
 
 TEST(an_overflow_of_either_kind_masks_the_other)
 {
@@ -321,11 +324,11 @@ TEST(an_overflow_of_either_kind_masks_the_other)
 	ASSERT_EQ(0, arm_pmd(fd, 0, PMD_SOFT, 10, PFM_REGFL_OVFL_NOTIFY));
 	ASSERT_EQ(0, load_self(fd));
 	ASSERT_EQ(0, touch_counted(fd, 30));
-	EXPECT_COUNT(BEFORE_FAULT(10), read_pmd(fd, 0, 0));
+	EXPECT_COUNT(before_fault(10), read_pmd(fd, 0, 0));
 
 	ASSERT_EQ(0, pfm_restart(fd));
 	ASSERT_EQ(0, write_pmd(fd, 0, PMD_SOFT, 0));
-	ASSERT_EQ(0, arm_pmd(fd, 0, 0, BEFORE_FAULT(100) + 2, PFM_REGFL_OVFL_NOTIFY));
+	ASSERT_EQ(0, arm_pmd(fd, 0, 0, before_fault(100) + 2, PFM_REGFL_OVFL_NOTIFY));
 	ASSERT_EQ(0, touch_counted(fd, 300));
 	EXPECT_NEAR(100, read_pmd(fd, 0, PMD_SOFT), MAX_SKID / TOUCH_LENGTH);
 }
@@ -335,7 +338,7 @@ static void check_samples(struct __test_metadata *_metadata, __u32 flags)
 	const struct pfm_ring_arg rings = { .ring_size = SMALLEST_RING };
 	const int fd = mixed(create_ring(PFM_FL_STRICT | PFM_FL_TOTALS | flags, &rings));
 	struct pfarg_pmd faults = periodic_pmd(0, PMD_SOFT, 10);
-	struct pfarg_pmd instructions = periodic_pmd(0, 0, BEFORE_FAULT(100) + 2);
+	struct pfarg_pmd instructions = periodic_pmd(0, 0, before_fault(100) + 2);
 	struct pfm_ring_hdr *hdr = map_rings(fd);
 	const struct pfm_ring_entry *entry;
 
@@ -347,7 +350,7 @@ static void check_samples(struct __test_metadata *_metadata, __u32 flags)
 		entry = next_sample(hdr);
 		ASSERT_NE(NULL, entry);
 		EXPECT_EQ(PMD_SOFT, entry->ovfl_pmd);
-		EXPECT_COUNT(BEFORE_FAULT(10 * i), *PAYLOAD(entry));
+		EXPECT_COUNT(before_fault(10 * i), *PAYLOAD(entry));
 	}
 
 	ASSERT_EQ(0, pfm_unload_context(fd));

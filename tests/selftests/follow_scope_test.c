@@ -218,7 +218,8 @@ static void check_attach(struct __test_metadata *_metadata, struct member *first
 {
 	const int fd = following_context(PFM_FL_PROCESS | PFM_FL_THREAD_COUNTS);
 	static struct pfm_thread_counts counts[MOST_SETTLERS + CHAINS + 2];
-	__u32 *futexes = crew_share((__u32[2]){}, 2 * sizeof(__u32));
+	static const __u32 zeroes[2];
+	__u32 *futexes = crew_share(zeroes, sizeof(zeroes));
 	struct act *settle = new_act(0, SYS_futex, new_life(1000));
 	struct act *link = new_act(0, SYS_clone, new_life(0));
 	int settlers, n;

@@ -340,7 +340,7 @@ static void enrol(int who, struct member *member)
 	totals.threads++;
 }
 
-static void load(struct watch *watch)
+static void make_load(struct watch *watch)
 {
 	const int target = any_member();
 
@@ -363,7 +363,7 @@ static void load(struct watch *watch)
 					 family[who].pid == watch->process));
 }
 
-static void unload(struct watch *watch)
+static void make_unload(struct watch *watch)
 {
 	DESCRIBE("unload %td", watch - watches);
 	expect(watch, "the unload", 0, pfm_unload_context(watch->fd));
@@ -381,7 +381,7 @@ static void start_or_stop(struct watch *watch, bool on)
 	watch->started = watch->loaded && on;
 }
 
-static void report(struct watch *watch)
+static void make_report(struct watch *watch)
 {
 	DESCRIBE("report %td", watch - watches);
 	expect(watch, "the request", watch->flags & PFM_FL_THREAD_COUNTS ? 0 : -EINVAL,
@@ -500,15 +500,15 @@ static void make_move(void)
 		close_watch(watch);
 		open_watch(watch);
 	} else if (choice < (watch->loaded ? 4 : 50)) {
-		load(watch);
+		make_load(watch);
 	} else if (choice < (watch->gone ? 20 : 7)) {
-		unload(watch);
+		make_unload(watch);
 	} else if (choice < (watch->started ? 12 : 52)) {
 		start_or_stop(watch, !watch->started);
 	} else if (choice < 50 || choice >= 90) {
 		run_jobs();
 	} else if (choice < 57) {
-		report(watch);
+		make_report(watch);
 	} else if (choice < 60) {
 		write_sum(watch);
 	} else {
@@ -533,7 +533,7 @@ static void run_sequence(void)
 	}
 
 	for (int i = 0; i < WATCHES; i++) {
-		unload(&watches[i]);
+		make_unload(&watches[i]);
 		check(&watches[i]);
 		close_watch(&watches[i]);
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PFM_RING_FL_RECORDS: what it takes to name the addresses in samples. */
-#include <elf.h>
 #include <limits.h>
+#include <linux/elf.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -11,6 +11,8 @@
 #include "lib/following.h"
 #include "lib/racing.h"
 #include "lib/crew_fixture.h"
+
+#define NOTE_BUILD_ID 3
 
 static struct pfm_ring_hdr *rings;
 
@@ -105,17 +107,16 @@ TEST_F(crew, births_names_and_exits_come_in_their_order)
 	EXPECT_EQ(NULL, next_record(rings));
 }
 
-/* This program's, from its own image. */
-static const Elf64_Nhdr *build_id_note(void)
+static const struct elf64_note *build_id_note(int file)
 {
-	extern const Elf64_Ehdr __ehdr_start;
-	const void *image = &__ehdr_start;
-	const Elf64_Phdr *segments = image + __ehdr_start.e_phoff;
+	const void *image = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
+	const struct elf64_hdr *header = image;
+	const struct elf64_phdr *segments = image + header->e_phoff;
 
-	for (int i = 0; i < __ehdr_start.e_phnum; i++) {
-		const Elf64_Nhdr *note = image + segments[i].p_offset;
+	for (int i = 0; i < header->e_phnum; i++) {
+		const struct elf64_note *note = image + segments[i].p_offset;
 
-		if (segments[i].p_type == PT_NOTE && note->n_type == NT_GNU_BUILD_ID)
+		if (segments[i].p_type == PT_NOTE && note->n_type == NOTE_BUILD_ID)
 			return note;
 	}
 	fail("this program has no build id");
@@ -124,7 +125,7 @@ static const Elf64_Nhdr *build_id_note(void)
 TEST_F(crew, a_mapping_of_code_names_its_file)
 {
 	const int file = MUST(or_errno(open("/proc/self/exe", O_RDONLY)));
-	const Elf64_Nhdr *note = build_id_note();
+	const struct elf64_note *note = build_id_note(file);
 	const struct pfm_ring_record *record;
 	char path[PATH_MAX] = "";
 	struct member *thread;

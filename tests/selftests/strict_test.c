@@ -53,7 +53,7 @@ static int create_with(FIXTURE_DATA(strict) * self, __u32 flags, const char *for
 		return pfm_create_context(&self->ctx, format, &arg, sizeof(arg));
 
 	request.head.ctx = self->ctx;
-	strcpy(request.head.format, format ?: "");
+	snprintf(request.head.format, sizeof(request.head.format), "%s", format ?: "");
 	memcpy(request.head.format_arg, &arg, sizeof(arg));
 	return or_errno(ioctl(self->device, PFM_IOC_CREATE_CONTEXT(sizeof(arg)), &request));
 }

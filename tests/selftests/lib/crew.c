@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Threads and processes of known length. */
+#include <assert.h>
 #include <linux/futex.h>
 #include <poll.h>
 
@@ -14,8 +15,6 @@ struct frame {
 	__u64 return_address;
 };
 
-void __noreturn play_with_frames(struct act *act, const struct frame *frames);
-
 const __u64 crew_frames[CREW_FRAMES] = { 0x1110, 0x2220, 0x3330 };
 
 /* The first page has the members, and the rest is for crew_share(). */
@@ -23,7 +22,7 @@ static struct member *members;
 static size_t shared_used;
 static pid_t founder, keeper;
 
-_Static_assert(MAX_MEMBERS * sizeof(struct member) <= PAGE, "FORK_FAULTS counts on one page");
+static_assert(MAX_MEMBERS * sizeof(struct member) <= PAGE, "FORK_FAULTS counts on one page");
 
 static struct act plain_act(__u64 spin, long number, struct act *next)
 {

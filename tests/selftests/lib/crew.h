@@ -60,6 +60,9 @@ struct member {
 extern const char act_begin[], act_touch[], act_spin[], act_return[], act_end[];
 extern const __u64 crew_frames[CREW_FRAMES];
 
+/* Plays from that act on, with the frame pointer set. */
+void __noreturn play_with_frames(struct act *act, const void *frames);
+
 /* The first member: a child of the caller. */
 struct member *crew_found(int cpu);
 /* Kills them all.  It does nothing if there is no crew. */
@@ -87,7 +90,7 @@ __u64 crew_halt(struct member *member);
 __u64 crew_repeats(const struct member *member);
 /* Members give way to each other so often, each after its spin.  Returns once all rest. */
 void crew_take_turns(struct member **players, const __u64 *spins, int count, __u64 turns);
-#define TURNS_INSTRUCTIONS(turns, spin) (2 * ACT_LENGTH + (turns)*LIFE_INSTRUCTIONS(spin))
+#define TURNS_INSTRUCTIONS(turns, spin) (2 * ACT_LENGTH + LIFE_INSTRUCTIONS(spin) * (turns))
 /* For a member that has been killed or told to end. */
 void crew_bury(struct member *member);
 void crew_pin(const struct member *member, int cpu);

@@ -5,7 +5,7 @@
 #include "events.h"
 #include "sampling.h"
 
-#define FRESH_PAGES (1UL << 16)
+#define FRESH_PAGES 65536UL
 
 static void *fresh;
 static __u64 fresh_used;
