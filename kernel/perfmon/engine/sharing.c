@@ -209,7 +209,8 @@ void pfm_on_eviction(const struct pfm_group *group)
 		return;
 	}
 
-	if (ctx->gated.unscheduled_group == group &&
+	/* A group that is not enabled yet is being tried, and the caller hears of the failure. */
+	if (ctx->gated.enabled == group && ctx->gated.unscheduled_group == group &&
 	    ctx->gated.unscheduled_time == pfm_group_time_run(group))
 		pfm_state_lose_counters(ctx, PFM_LOSS_NEVER_HAD);
 	else if (ctx->run.gate_open)
