@@ -269,6 +269,12 @@ static inline u64 perf_event_time_local(struct perf_event *event)
 	return __perf_event_time_local(event);
 }
 
+/* That clock as of its last update, as when perf began to schedule the events. */
+static inline u64 perf_event_last_time_local(const struct perf_event *event)
+{
+	return event->ctx->time;
+}
+
 /*
  * The count and times of @event and its inherited copies.  With @refresh, which is
  * for a leader, each thread's whole group is first read at one instant.  Without,

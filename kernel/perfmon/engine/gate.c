@@ -4,7 +4,7 @@
 /* A PMD may have wrapped unnoticed, so outside an overflow use pfm_overflow_shut_gate(). */
 void pfm_gate_shut(struct pfm_context *ctx)
 {
-	__pfm_gate_shut(ctx, NULL);
+	__pfm_gate_shut(ctx, false, NULL);
 }
 
 /* Have the counter interrupt when its PMD, now at @value, wraps.  Returns its count. */

@@ -13,15 +13,15 @@ void pfm_gate_shut(struct pfm_context *ctx);
 void pfm_gate_open_and_program(struct pfm_context *ctx, struct pfm_set *set);
 void pfm_gate_reprogram(struct pfm_context *ctx);
 
-/* pfm_gate_shut(), for a caller that knows one counter, or NULL, to have just been read. */
-static __always_inline void __pfm_gate_shut(struct pfm_context *ctx,
+/* pfm_gate_shut().  With @one_is_read, a constant, @already_read need not be read again. */
+static __always_inline void __pfm_gate_shut(struct pfm_context *ctx, bool one_is_read,
 					    const struct pfm_counter *already_read)
 {
 	const struct pfm_group *group = ctx->run.active->group;
 	const struct pfm_counter *counter;
 
 	pfm_for_each_counter(counter, group) {
-		const bool is_fresh = already_read && counter == already_read;
+		const bool is_fresh = one_is_read && counter == already_read;
 
 		counter->pmd->value += is_fresh ? pfm_counter_peek(counter) :
 						  pfm_counter_read(counter);

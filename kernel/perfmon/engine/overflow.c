@@ -47,7 +47,7 @@ static __always_inline bool handle_wraps(struct pfm_context *ctx, struct pt_regs
 	const unsigned long in_round = pfm_set_in_round(ctx, set);
 	struct pfm_overflow ovfl = {
 		.pmds = take_wrapped(set, pfm_set_watched(set)),
-		.format = ctx->sampling.format,
+		.has_format = ctx->sampling.format,
 		.regs = regs,
 		.kernel_ip = kernel_ip,
 		.in_user_mode = in_user_mode,
@@ -149,8 +149,7 @@ static void defer_to_replay(struct pfm_context *ctx, struct pfm_counter *counter
 	pfm_section_set_replay(ctx, true);
 }
 
-static noinline void handle_any_nmi(struct pfm_context *ctx, struct pfm_counter *counter,
-				    struct pt_regs *regs)
+static noinline void handle_any_nmi(struct pfm_counter *counter, struct pt_regs *regs, struct pfm_context *ctx)
 {
 	if (unlikely(pfm_counter_is_throttled(counter)))
 		counter->throttled = true;
@@ -211,13 +210,13 @@ static __always_inline bool is_lone(const struct pfm_context *ctx,
 }
 
 static __always_inline void handle_lone_nmi(struct pfm_context *ctx, struct pfm_counter *counter,
-					    struct pt_regs *regs, const struct pfm_format *format)
+					    struct pt_regs *regs, bool has_format)
 {
 	struct pfm_overflow ovfl = {
 		.pmds = BIT(counter->reg),
 		.is_lone = true,
 		.counter = counter,
-		.format = format,
+		.has_format = has_format,
 		.regs = regs,
 		.in_user_mode = true,
 	};
@@ -231,20 +230,62 @@ static __always_inline void handle_lone_nmi(struct pfm_context *ctx, struct pfm_
 	pfm_state_check_at_rest(ctx);
 }
 
+static noinline void store_lone_sample(struct pfm_counter *counter, struct pt_regs *regs,
+				       struct pfm_context *ctx)
+{
+	handle_lone_nmi(ctx, counter, regs, true);
+}
+
+/* A copy of its own for no format keeps the sample in registers. */
+static noinline void post_lone_message(struct pfm_counter *counter, struct pt_regs *regs,
+				       struct pfm_context *ctx)
+{
+	handle_lone_nmi(ctx, counter, regs, false);
+}
+
 void pfm_on_overflow(struct pfm_counter *counter, struct pt_regs *regs)
 {
 	struct pfm_context *ctx = counter->ctx;
-	const struct pfm_format *format = ctx->sampling.format;
 
 	pfm_stat_inc(ovfl_intr_all_count);
 
-	/* A copy of its own for no format keeps the sample in registers. */
 	if (unlikely(!is_lone(ctx, counter, regs)))
-		handle_any_nmi(ctx, counter, regs);
-	else if (format)
-		handle_lone_nmi(ctx, counter, regs, format);
+		handle_any_nmi(counter, regs, ctx);
+	else if (ctx->sampling.format)
+		store_lone_sample(counter, regs, ctx);
 	else
-		handle_lone_nmi(ctx, counter, regs, NULL);
+		post_lone_message(counter, regs, ctx);
+}
+
+/*
+ * One fault adds to several events, at different points of the fault handler.  If the
+ * gate were shut at the first, the others would miss it.  So when a thread's user code
+ * has faulted, its overflow waits until the thread is about to return there.
+ */
+static bool must_wait_for_fault(struct pfm_context *ctx, const struct pfm_counter *counter,
+				struct pt_regs *regs)
+{
+	return counter->alarm == PFM_ALARM_CALL && user_mode(regs) && ctx->target->task &&
+	       is_wanted(ctx, counter) && find_wrapped(ctx->run.active, BIT(counter->reg));
+}
+
+static void handle_software_alarm(struct pfm_context *ctx, struct pfm_counter *counter,
+				  struct pt_regs *regs)
+{
+	const unsigned long kernel_ip = user_mode(regs) ? 0 : instruction_pointer(regs);
+
+	if (unlikely(pfm_counter_is_throttled(counter)))
+		counter->throttled = true;
+
+	/* An NMI may have shut the gate before the section began. */
+	count_interrupt(ctx->run.gate_open && handle_wraps_in_kernel(ctx, regs, kernel_ip));
+
+	if (!is_wanted(ctx, counter))
+		pfm_counter_silence_software(counter);
+	if (ctx->run.gate_open)
+		follow_pmds(ctx, counter);
+	count_throttle(ctx, counter);
+	publish(ctx);
 }
 
 /*
@@ -255,6 +296,7 @@ void pfm_on_overflow(struct pfm_counter *counter, struct pt_regs *regs)
 void pfm_on_software_overflow(struct pfm_counter *counter, struct pt_regs *regs)
 {
 	struct pfm_context *ctx = counter->ctx;
+	bool later;
 
 	pfm_stat_inc(ovfl_intr_all_count);
 
@@ -266,22 +308,16 @@ void pfm_on_software_overflow(struct pfm_counter *counter, struct pt_regs *regs)
 	}
 
 	pfm_section_enter(ctx);
-	if (unlikely(pfm_counter_is_throttled(counter)))
-		counter->throttled = true;
-
-	/* An NMI may have shut the gate before the section began. */
-	count_interrupt(ctx->run.gate_open &&
-			handle_wraps_in_kernel(ctx, regs,
-					       user_mode(regs) ? 0 : instruction_pointer(regs)));
-
-	if (!is_wanted(ctx, counter))
-		pfm_counter_silence_software(counter);
-	if (ctx->run.gate_open)
-		follow_pmds(ctx, counter);
-	count_throttle(ctx, counter);
-	publish(ctx);
+	later = must_wait_for_fault(ctx, counter, regs);
+	if (!later)
+		handle_software_alarm(ctx, counter, regs);
 	if (pfm_section_leave(ctx))
 		pfm_overflow_replay(ctx);
+
+	if (later) {
+		count_interrupt(true);
+		pfm_request_replay_in_thread(ctx);
+	}
 }
 
 /* Handle the PMDs that have wrapped, whether or not they interrupted. */

@@ -27,7 +27,7 @@
  * @pmds: Those PMDs.
  * @is_lone: A constant.  There is one, it has a fixed period, and less than that has passed.
  * @counter: If so, its counter, which the driver has just read.
- * @format: The context's, or NULL.
+ * @has_format: Samples are to be stored.
  * @regs: The interrupted registers, or NULL if the interrupt is over.
  * @kernel_ip: Where it hit the kernel, or 0.
  * @in_user_mode: It is the NMI itself, and user code runs as soon as that has returned.
@@ -40,7 +40,7 @@ struct pfm_overflow {
 	unsigned long pmds;
 	bool is_lone;
 	struct pfm_counter *counter;
-	const struct pfm_format *format;
+	bool has_format;
 	struct pt_regs *regs;
 	unsigned long kernel_ip;
 	bool in_user_mode;
@@ -87,6 +87,7 @@ static __always_inline void sample_set_ip(const struct pfm_context *ctx,
 	if (likely(ovfl->in_user_mode)) {
 		sample->regs = ovfl->regs;
 		sample->ip = instruction_pointer(ovfl->regs);
+		sample->in_kernel = false;
 	} else {
 		pfm_rule_locate(ctx, pmds, ovfl->regs, ovfl->kernel_ip, sample);
 	}
@@ -112,21 +113,21 @@ static __always_inline void rule_take_pmd(struct pfm_context *ctx, struct pfm_ov
 	}
 
 	ctx->tally.overflows++;
-	if (ovfl->format) {
+	if (ovfl->has_format) {
 		pfm_stat_inc(fmt_handler_calls);
 		sample->period = -pmd->last_reset;
-		ovfl->buffer_full |= ovfl->format->record(ctx, sample);
+		ovfl->buffer_full |= ctx->sampling.format->record(ctx, sample);
 	}
 
 	/* Without a format, only a PMD that notifies has a fixed period. */
-	if ((ovfl->is_lone && !ovfl->format) || pmd->notify)
+	if ((ovfl->is_lone && !ovfl->has_format) || pmd->notify)
 		ovfl->notifying |= BIT(sample->reg);
 }
 
 static __always_inline void rule_shut_gate(struct pfm_context *ctx, const struct pfm_overflow *ovfl)
 {
 	if (ovfl->is_lone) {
-		__pfm_gate_shut(ctx, ovfl->counter);
+		__pfm_gate_shut(ctx, true, ovfl->counter);
 		pfm_counter_silence(ovfl->counter);
 	} else if (ctx->run.gate_open) {
 		pfm_gate_shut(ctx);
@@ -224,7 +225,7 @@ static __always_inline const char *rule_reset_and_continue(struct pfm_context *c
 		pfm_reset_companions(ctx, sample->set, ovfl->resets & ~ovfl->pmds);
 	}
 
-	if (ovfl->format) {
+	if (ovfl->has_format) {
 		if (unlikely(ovfl->buffer_full))
 			rule_call_handler(ctx, ovfl);
 		return outcome;
@@ -249,8 +250,11 @@ static __always_inline const char *rule_reset_and_continue(struct pfm_context *c
 static __always_inline const char *
 rule_mask(struct pfm_context *ctx, const struct pfm_overflow *ovfl, const struct pfm_sample *sample)
 {
-	const bool notified = (ovfl->is_lone && !ovfl->format) || ovfl->notifying;
+	const bool notified = (ovfl->is_lone && !ovfl->has_format) || ovfl->notifying;
 
+	/* No restart can come before the caller has returned, so the order is free. */
+	if (notified)
+		rule_post_message(ctx, ovfl, sample, false);
 	rule_shut_until_reset(ctx, ovfl, sample->set);
 	pfm_state_mask(ctx, notified);
 	if (!notified)
@@ -264,7 +268,6 @@ rule_mask(struct pfm_context *ctx, const struct pfm_overflow *ovfl, const struct
 			ctx->tally.broken_blocks++;
 	}
 
-	rule_post_message(ctx, ovfl, sample, false);
 	pfm_signal_owe(ctx, ovfl->in_user_mode);
 	return "notified";
 }
@@ -272,16 +275,19 @@ rule_mask(struct pfm_context *ctx, const struct pfm_overflow *ovfl, const struct
 static __always_inline bool rule_must_mask(const struct pfm_context *ctx,
 					   const struct pfm_overflow *ovfl)
 {
-	if (ovfl->format)
+	if (ovfl->has_format)
 		return unlikely(ovfl->buffer_full) && !(ctx->flags & PFM_FL_PAUSE);
 	return !ctx->resets_alone && (!ovfl->switch_due || ovfl->notifying);
 }
 
 static __always_inline void pfm_rule_apply(struct pfm_context *ctx, struct pfm_overflow *ovfl)
 {
-	struct pfm_sample sample = { .set = ctx->run.active };
+	struct pfm_sample sample __uninitialized;
 	const char *outcome;
 
+	sample.set = ctx->run.active;
+	sample.values = NULL;
+	sample.time = 0;
 	sample.set->ovfl_pmds = ovfl->pmds;
 	sample_set_ids(ctx, &sample);
 

@@ -34,7 +34,8 @@
  *  irq_work      to when interrupts are next on.  It wakes readers, sends signals, and
  *                does the work in enum pfm_work (deferred.c, as are the next two).
  *  task work     to the thread's return to user mode.  It makes an update for which the
- *                irq_work came too late, sends signals that had to wait, and blocks.
+ *                irq_work came too late, finds the overflow of a fault that has ended,
+ *                sends signals that had to wait, and blocks.
  *  delayed work  by a tick or more.  It makes an update that was over its budget or
  *                whose thread stays in the kernel, and gives idle counters back.
  *
@@ -141,6 +142,14 @@ static inline void pfm_request_update(struct pfm_context *ctx)
 	pfm_request(ctx, PFM_WORK_UPDATE);
 }
 
+/* Not in NMI.  The task work makes an update, at whose end comes the replay. */
+static inline void pfm_request_replay_in_thread(struct pfm_context *ctx)
+{
+	pfm_section_set_replay(ctx, true);
+	set_bit(PFM_DUE_UPDATE, &ctx->run.pending);
+	pfm_target_queue_task_work(ctx->target);
+}
+
 static inline void pfm_request_slice_end(struct pfm_context *ctx)
 {
 	set_bit(PFM_DUE_SLICE_END, &ctx->run.pending);
@@ -160,16 +169,20 @@ static inline bool pfm_take_pending(struct pfm_context *ctx, enum pfm_work work)
 
 /* Accounts of time. */
 
-/* Charge the target's time since the last call, and from now on charge *@account, or nothing. */
-static __always_inline void pfm_state_account(struct pfm_context *ctx, u64 *account)
+static __always_inline void __pfm_state_account(struct pfm_context *ctx, u64 *account, u64 now)
 {
-	const u64 now = pfm_group_target_time(ctx->run.active->group);
 	const s64 elapsed = now - ctx->run.since;
 
 	if (ctx->run.account && elapsed > 0)
 		*ctx->run.account += elapsed;
 	ctx->run.account = account;
 	ctx->run.since = now;
+}
+
+/* Charge the target's time since the last call, and from now on charge *@account, or nothing. */
+static __always_inline void pfm_state_account(struct pfm_context *ctx, u64 *account)
+{
+	__pfm_state_account(ctx, account, pfm_group_target_time(ctx->run.active->group));
 }
 
 static inline void pfm_state_update_account(struct pfm_context *ctx)
@@ -331,10 +344,13 @@ static inline bool pfm_has_yielded(const struct pfm_context *ctx)
 	return ctx->run.account == &ctx->tally.time_yielded;
 }
 
+/* As of when perf began to reschedule, so that a set which never counted has no time either. */
 static inline void pfm_state_yield(struct pfm_context *ctx)
 {
+	const u64 evicted_at = pfm_group_time_rescheduled(ctx->run.active->group);
+
 	pfm_transition(ctx, "yield", ctx->run.gate_open);
-	pfm_state_account(ctx, &ctx->tally.time_yielded);
+	__pfm_state_account(ctx, &ctx->tally.time_yielded, max(evicted_at, ctx->run.since));
 }
 
 static inline void pfm_state_regain(struct pfm_context *ctx)

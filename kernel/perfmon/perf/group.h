@@ -155,6 +155,12 @@ static inline u64 pfm_group_target_time(const struct pfm_group *group)
 	return perf_event_time_local(group->leader);
 }
 
+/* That time, when perf last changed which events are on the counters. */
+static inline u64 pfm_group_time_rescheduled(const struct pfm_group *group)
+{
+	return perf_event_last_time_local(group->leader);
+}
+
 /* Between these two the hardware stands still, and is written only once.  Not in NMI. */
 static inline void pfm_group_freeze(const struct pfm_group *group)
 {
