@@ -17,7 +17,6 @@ struct perf_owner_record;
 
 /**
  * struct perf_owner_ops - callbacks of an owned event and its inherited copies
- * @overflow: The period has run out.  May run in NMI.
  * @evicted: A pinned leader found no counters and is now in error.  Runs with
  *	     interrupts off and the perf context locked.
  * @exec: The leader's task is past the point of no return in execve().  Runs
@@ -34,10 +33,10 @@ struct perf_owner_record;
  *	       perf_event_switch_local().  Only such a group can be inherited, or
  *	       need not be pinned.
  *
- * None runs once perf_event_release_kernel() has returned.
+ * None runs once perf_event_release_kernel() has returned, but see
+ * perf_event_is_enabled_local() for @record.
  */
 struct perf_owner_ops {
-	perf_overflow_handler_t overflow;
 	void (*evicted)(struct perf_event *leader);
 	void (*exec)(struct perf_event *leader);
 	void (*exit)(struct perf_event *leader);
@@ -94,6 +93,7 @@ struct perf_task_counts {
  */
 struct perf_event *perf_event_create_owned(struct perf_event_attr *attr, int cpu,
 					   struct task_struct *task, struct perf_event *leader,
+					   perf_overflow_handler_t overflow,
 					   const struct perf_owner_ops *ops, void *context);
 
 /* What was passed to perf_event_create_owned(); the same for an inherited copy. */
@@ -214,7 +214,7 @@ static inline s64 perf_event_period_left_local(const struct perf_event *event)
 
 /*
  * The period that a hardware counter's next overflow will load.  The driver loads
- * it before it calls ->overflow(), so a handler chooses the one after that.  With
+ * it before it calls the handler, which thus chooses the one after that.  With
  * a period of 1, a software event other than a clock overflows at every event.
  */
 static inline void perf_event_stage_period_local(struct perf_event *event, u64 period)
@@ -227,7 +227,7 @@ static inline u64 perf_event_staged_period_local(const struct perf_event *event)
 	return event->hw.sample_period;
 }
 
-/* In a clock's ->overflow(): the ns since its timer expired, from when the next period runs. */
+/* In a clock's handler: the ns since its timer expired, from when the next period runs. */
 static inline u64 perf_event_lateness_local(struct perf_event *event)
 {
 	struct hrtimer *timer = &event->hw.hrtimer;
@@ -307,7 +307,7 @@ int perf_wait_for_fork(struct task_struct *task);
 bool perf_task_has_owned(struct task_struct *task, bool (*match)(struct perf_event *, void *),
 			 void *data);
 
-/* From ->overflow() or ->exit() of any event of a group, with interrupts off. */
+/* From the overflow handler or ->exit() of any event of a group, with interrupts off. */
 void perf_event_task_counts(struct perf_event *event, struct perf_task_counts *counts);
 
 enum perf_visit {

@@ -149,7 +149,8 @@ static void defer_to_replay(struct pfm_context *ctx, struct pfm_counter *counter
 	pfm_section_set_replay(ctx, true);
 }
 
-static noinline void handle_any_nmi(struct pfm_counter *counter, struct pt_regs *regs, struct pfm_context *ctx)
+static noinline void handle_any_nmi(struct pfm_counter *counter, struct pt_regs *regs,
+				    struct pfm_context *ctx)
 {
 	if (unlikely(pfm_counter_is_throttled(counter)))
 		counter->throttled = true;
@@ -230,20 +231,14 @@ static __always_inline void handle_lone_nmi(struct pfm_context *ctx, struct pfm_
 	pfm_state_check_at_rest(ctx);
 }
 
+/* Apart, so that the copy for no format can keep its sample in registers. */
 static noinline void store_lone_sample(struct pfm_counter *counter, struct pt_regs *regs,
 				       struct pfm_context *ctx)
 {
 	handle_lone_nmi(ctx, counter, regs, true);
 }
 
-/* A copy of its own for no format keeps the sample in registers. */
-static noinline void post_lone_message(struct pfm_counter *counter, struct pt_regs *regs,
-				       struct pfm_context *ctx)
-{
-	handle_lone_nmi(ctx, counter, regs, false);
-}
-
-void pfm_on_overflow(struct pfm_counter *counter, struct pt_regs *regs)
+static __always_inline void handle_nmi(struct pfm_counter *counter, struct pt_regs *regs)
 {
 	struct pfm_context *ctx = counter->ctx;
 
@@ -254,8 +249,10 @@ void pfm_on_overflow(struct pfm_counter *counter, struct pt_regs *regs)
 	else if (ctx->sampling.format)
 		store_lone_sample(counter, regs, ctx);
 	else
-		post_lone_message(counter, regs, ctx);
+		handle_lone_nmi(ctx, counter, regs, false);
 }
+
+PFM_DEFINE_NMI_HANDLER(pfm_on_overflow, handle_nmi)
 
 /*
  * One fault adds to several events, at different points of the fault handler.  If the

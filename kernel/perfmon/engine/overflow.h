@@ -4,12 +4,10 @@
 #define _PERFMON_ENGINE_OVERFLOW_H
 
 #include "core/context.h"
-
-struct pfm_counter;
-struct pt_regs;
+#include "perf/counter.h"
 
 /* For struct pfm_group_ops. */
-void pfm_on_overflow(struct pfm_counter *counter, struct pt_regs *regs);
+pfm_nmi_handler pfm_on_overflow;
 void pfm_on_software_overflow(struct pfm_counter *counter, struct pt_regs *regs);
 
 /* In a live section, and at its end. */

@@ -141,14 +141,15 @@ static __always_inline void rule_post_message(struct pfm_context *ctx,
 	struct pfarg_msg *msg = pfm_message_begin(ctx, in_view);
 
 	if (msg) {
-		*msg = (struct pfarg_msg){
-			.msg_type = PFM_MSG_OVFL,
-			.msg_ovfl_pid = sample->pid,
-			.msg_active_set = sample->set->id,
-			.msg_ovfl_cpu = sample->cpu,
-			.msg_ovfl_tid = sample->tid,
-			.msg_ovfl_ip = sample->ip,
-		};
+		/* One by one, since clearing the whole first would take a string instruction. */
+		msg->msg_type = PFM_MSG_OVFL;
+		msg->msg_ovfl_pid = sample->pid;
+		msg->msg_active_set = sample->set->id;
+		msg->msg_ovfl_cpu = sample->cpu;
+		msg->msg_ovfl_tid = sample->tid;
+		msg->msg_ovfl_ip = sample->ip;
+		memset(msg->msg_ovfl_pmds, 0, sizeof(msg->msg_ovfl_pmds));
+
 		if (ovfl->is_lone)
 			pfm_vector_set(msg->msg_ovfl_pmds, sample->pmd);
 		else

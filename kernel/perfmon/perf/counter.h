@@ -28,7 +28,6 @@ struct pfm_pmd;
  * @pmd: The PMD that it stands for; NULL for a group's clock.
  * @ctx: Its owner.
  * @group: To which it belongs.
- * @overflow: Called when its alarm goes off, in a gated context.
  * @reg: The number of @pmd.
  * @alarm: How it interrupts.
  * @throttled: Live.  perf has stopped it for overflowing too often, and that has
@@ -45,7 +44,6 @@ struct pfm_counter {
 	struct pfm_pmd *pmd;
 	struct pfm_context *ctx;
 	struct pfm_group *group;
-	void (*overflow)(struct pfm_counter *counter, struct pt_regs *regs);
 	unsigned int reg;
 	u8 alarm;
 	bool throttled;
@@ -58,6 +56,19 @@ struct pfm_counter {
 	atomic64_t phase;
 	struct pfm_event what;
 };
+
+/*
+ * What perf calls in NMI.  The macro defines one that runs @fn(counter, regs), so that
+ * the hottest path of all needs no second indirect call.
+ */
+typedef void pfm_nmi_handler(struct perf_event *event, struct perf_sample_data *data,
+			     struct pt_regs *regs);
+
+#define PFM_DEFINE_NMI_HANDLER(name, fn)                                                         \
+	void name(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs) \
+	{                                                                                        \
+		fn(perf_event_owner_context(event), regs);                                       \
+	}
 
 static inline bool pfm_counter_is_hardware(const struct pfm_counter *counter)
 {

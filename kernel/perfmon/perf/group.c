@@ -12,13 +12,6 @@ static struct pfm_counter *counter_of(const struct perf_event *event)
 	return perf_event_owner_context(event);
 }
 
-static void event_nmi(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
-{
-	struct pfm_counter *counter = counter_of(event);
-
-	counter->overflow(counter, regs);
-}
-
 /*
  * perf calls for faults and for records with interrupts on, holding only RCU.  The
  * group may thus have been freed, unless the event is still enabled with them off.
@@ -26,9 +19,16 @@ static void event_nmi(struct perf_event *event, struct perf_sample_data *data, s
 static void event_software(struct perf_event *event, struct perf_sample_data *data,
 			   struct pt_regs *regs)
 {
+	struct pfm_counter *counter = counter_of(event);
+
 	guard(irqsave)();
-	if (perf_event_is_enabled_local(event))
-		counter_of(event)->overflow(counter_of(event), regs);
+	if (!perf_event_is_enabled_local(event))
+		return;
+
+	if (counter->pmd)
+		counter->group->ops->software_overflow(counter, regs);
+	else
+		counter->group->ops->timeout(counter, regs);
 }
 
 static void event_record(struct perf_event *event, const struct perf_owner_record *record)
@@ -103,13 +103,10 @@ static void event_reloaded(struct perf_event *event)
 
 #define COMMON_OPS .evicted = event_evicted, .exec = event_exec, .exit = event_exit
 
-static const struct perf_owner_ops hardware_ops = { COMMON_OPS, .overflow = event_nmi };
-static const struct perf_owner_ops software_ops = { COMMON_OPS, .overflow = event_software };
-static const struct perf_owner_ops user_read_ops = { COMMON_OPS, .overflow = event_nmi,
-						     .reloaded = event_reloaded };
+static const struct perf_owner_ops gated_ops = { COMMON_OPS };
+static const struct perf_owner_ops user_read_ops = { COMMON_OPS, .reloaded = event_reloaded };
 static const struct perf_owner_ops family_ops = {
 	COMMON_OPS,
-	.overflow = event_tick,
 	.may_inherit = event_may_inherit,
 	.inherited = event_inherited,
 	.record = event_record,
@@ -120,9 +117,16 @@ static const struct perf_owner_ops *ops_for(const struct pfm_counter *counter)
 {
 	if (counter->group->flags & PFM_GROUP_FAMILY)
 		return &family_ops;
-	if (!pfm_counter_is_hardware(counter))
-		return &software_ops;
-	return counter->group->ops->reloaded ? &user_read_ops : &hardware_ops;
+	if (pfm_counter_is_hardware(counter) && counter->group->ops->reloaded)
+		return &user_read_ops;
+	return &gated_ops;
+}
+
+static perf_overflow_handler_t handler_for(const struct pfm_counter *counter)
+{
+	if (counter->group->flags & PFM_GROUP_FAMILY)
+		return event_tick;
+	return pfm_counter_is_hardware(counter) ? counter->group->ops->overflow : event_software;
 }
 
 static void describe_leader(const struct pfm_group *group, struct perf_event_attr *attr)
@@ -156,7 +160,8 @@ static int add_event(struct pfm_group *group, struct pfm_counter *counter, struc
 	if (!group->leader)
 		describe_leader(group, &attr);
 
-	event = perf_event_create_owned(&attr, cpu, task, group->leader, ops_for(counter), counter);
+	event = perf_event_create_owned(&attr, cpu, task, group->leader, handler_for(counter),
+					ops_for(counter), counter);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 
@@ -187,8 +192,6 @@ int pfm_group_add_counter(struct pfm_group *group, struct task_struct *task, int
 	if (err)
 		return err;
 
-	counter->overflow = pfm_counter_is_hardware(counter) ? group->ops->overflow :
-							       group->ops->software_overflow;
 	if (gated)
 		counter->timer_due = PFM_PERIOD_NEVER;
 	group->end++;
@@ -200,7 +203,6 @@ int pfm_group_add_clock(struct pfm_group *group, struct task_struct *task, int c
 {
 	group->clock.what.source = PFM_SOURCE_SOFTWARE;
 	group->clock.what.code = task ? PFM_SW_TASK_CLOCK : PFM_SW_CPU_CLOCK;
-	group->clock.overflow = group->ops->timeout;
 	group->timed = period;
 	return add_event(group, &group->clock, task, cpu, period);
 }

@@ -34,7 +34,7 @@ struct pfm_tick;
  *	  @counts is its share, with PFM_GROUP_THREAD_COUNTS.  May sleep.
  */
 struct pfm_group_ops {
-	void (*overflow)(struct pfm_counter *counter, struct pt_regs *regs);
+	pfm_nmi_handler *overflow;
 	void (*software_overflow)(struct pfm_counter *counter, struct pt_regs *regs);
 	void (*timeout)(struct pfm_counter *clock, struct pt_regs *regs);
 	void (*reloaded)(struct pfm_counter *counter);
