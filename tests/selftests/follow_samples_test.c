@@ -138,15 +138,20 @@ TEST_F(crew, values_stay_with_threads_that_yield_to_each_other)
 
 	for (; (entry = next_sample(hdr)); samples++) {
 		const int i = entry->tid == pair[1]->tid;
+		const __u64 spin = pair[i]->order.spin;
+		const __u64 in_act = (*PAYLOAD(entry) - BIRTH_INSTRUCTIONS) % LIFE_INSTRUCTIONS(spin);
 
 		ASSERT_EQ(pair[i]->tid, entry->tid);
 		EXPECT_LT(last[i], *PAYLOAD(entry));
 		last[i] = *PAYLOAD(entry);
+		if (in_act > 3 * ACT_LENGTH && in_act < SPIN_LENGTH * spin)
+			EXPECT_ADDRESS(spin_address(in_act), entry->ip);
 	}
 	for (int i = 0; i < 2; i++) {
 		const __u64 own = BIRTH_INSTRUCTIONS + TURNS_INSTRUCTIONS(200, pair[i]->order.spin);
 
-		EXPECT_BETWEEN(own / 2, last[i], own + !pmu_is_exact() * own / 100);
+		/* The period passes between them, so the shorter may miss many in a row. */
+		EXPECT_BETWEEN(i ? own * 9 / 10 : 1, last[i], own + !pmu_is_exact() * own / 100);
 		total += own;
 	}
 	EXPECT_BETWEEN(total / PERIOD - 2, samples, total / PERIOD + 3);

@@ -162,17 +162,6 @@ TEST_F(crew, a_leader_that_has_exited_still_names_it)
 	EXPECT_EQ(PFM_STATE_UNLOADED, status_of(fd).state);
 }
 
-TEST_F(crew, skipping_threads_leaves_it_those_that_were_there)
-{
-	const int fd = following_context(PFM_FL_PROCESS | PFM_FL_SKIP_THREADS);
-	struct member *old = crew_spawn(self->first, NEW_THREAD);
-
-	monitor(fd, self->first->tid);
-	crew_run(crew_spawn(old, NEW_THREAD), 5000);
-	EXPECT_COUNT(ORDER_INSTRUCTIONS(0), read_pmd(fd, 0, 0));
-	EXPECT_EQ(1, status_of(fd).skipped_tasks);
-}
-
 TEST_F(crew, another_users_process_is_eperm)
 {
 	const int fd = following_context(PFM_FL_PROCESS);

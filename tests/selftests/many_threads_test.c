@@ -60,14 +60,13 @@ static void drain(int fd, struct pfm_ring_hdr *rings, struct tally *tally)
 	}
 }
 
-TEST_F_TIMEOUT(many, short_threads_lose_nothing_and_leave_nothing, 900)
+static void follow_threads(struct __test_metadata *_metadata, __u64 threads)
 {
 	const struct pfm_ring_arg arg = { .ring_size = 2 * ROOMY_RING,
 					  .flags = PFM_RING_FL_RECORDS };
-	const __u64 each = with_effort(10000 / BREEDERS), threads = BREEDERS * each;
+	const __u64 each = threads / BREEDERS;
 	const __u64 total = threads * LIFE_INSTRUCTIONS(SPIN) +
 			    BREEDERS * TURNS_INSTRUCTIONS(each, 0);
-	const long long charge = cgroup_charge();
 	const int fd = sampling_follower(PFM_FL_PROCESS | PFM_FL_THREAD_COUNTS, arg, PERIOD);
 	struct pollfd ready = { .fd = fd, .events = POLLPRI | POLLRDBAND };
 	struct pfm_ring_hdr *rings = map_rings(fd);
@@ -109,6 +108,17 @@ TEST_F_TIMEOUT(many, short_threads_lose_nothing_and_leave_nothing, 900)
 	crew_dismiss();
 	munmap(rings, rings->map_size);
 	close(fd);
+}
+
+TEST_F_TIMEOUT(many, short_threads_lose_nothing_and_leave_nothing, 900)
+{
+	long long charge;
+
+	/* What the test itself needs is charged from then on. */
+	follow_threads(_metadata, 100);
+	sleep_ms(100);
+	charge = cgroup_charge();
+	follow_threads(_metadata, BREEDERS * with_effort(10000 / BREEDERS));
 	EXPECT_EQ(0, cgroup_excess_over(charge));
 }
 

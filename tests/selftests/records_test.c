@@ -274,7 +274,7 @@ TEST_F(crew, samples_leave_them_an_eighth_and_those_lost_are_counted)
 	EXPECT_NE(NULL, strstr(fdinfo_of(fd), line));
 }
 
-TEST(a_gain_of_privilege_is_an_exit_and_shows_nothing_of_the_new_program)
+TEST(a_gain_of_privilege_is_an_exit_and_shows_no_mapping)
 {
 	const struct pfm_ring_record *record;
 	int input, fd;
@@ -287,6 +287,7 @@ TEST(a_gain_of_privilege_is_an_exit_and_shows_nothing_of_the_new_program)
 	exec_cat(input);
 	close(input);
 	ASSERT_EQ(0, wait_for(cat));
+	take(PFM_RECORD_EXEC, cat, cat);
 	record = take(PFM_RECORD_EXIT, cat, cat);
 	EXPECT_STREQ("", record->name);
 	EXPECT_EQ(NULL, next_record(rings));

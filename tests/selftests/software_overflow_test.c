@@ -82,11 +82,13 @@ TEST_F(software, the_fault_that_masks_is_in_every_pmd_that_counts_it)
 
 	for (int i = 0; i < 3; i++)
 		count_event(fd, software_event(0, PMD_SOFT + i, PFM_SW_PAGE_FAULTS));
+	count_event(fd, software_event(0, PMD_SOFT + 3, PFM_SW_MINOR_FAULTS));
 	ASSERT_EQ(0, arm_pmd(fd, 0, PMD_SOFT + 1, PERIOD, PFM_REGFL_OVFL_NOTIFY));
 	ASSERT_EQ(0, load_self(fd));
 	ASSERT_EQ(0, touch_counted(fd, 2 * PERIOD));
 	EXPECT_EQ(PERIOD, read_pmd(fd, 0, PMD_SOFT));
 	EXPECT_EQ(PERIOD, read_pmd(fd, 0, PMD_SOFT + 2));
+	EXPECT_EQ(PERIOD, read_pmd(fd, 0, PMD_SOFT + 3));
 }
 
 TEST_F(software, the_signal_comes_before_the_instruction_is_tried_again)
@@ -191,6 +193,23 @@ TEST_F(software, the_default_format_has_a_sample_for_each_period)
 		EXPECT_EQ(-PERIOD, default_entry(hdr, i, 0)->last_reset_val);
 		EXPECT_EQ((uintptr_t)loop_touch, default_entry(hdr, i, 0)->ip);
 	}
+}
+
+/* A program that does not know of them may have sized its buffer by hdr_min_buf_space. */
+TEST_F(software, the_default_format_records_them_only_in_a_strict_context)
+{
+	struct pfarg_pmd pmd = periodic_pmd(0, PMD_SOFT, PERIOD);
+	const int fd = armed(create_default(PFM_FL_STRICT, PAGE), PFM_SW_PAGE_FAULTS, PERIOD, 0);
+
+	pmd.reg_smpl_pmds[0] = BIT(PMD_SOFT + 1);
+	count_event(fd, software_event(0, PMD_SOFT + 1, PFM_SW_MAJOR_FAULTS));
+	ASSERT_EQ(0, write_pmd(fd, 0, PMD_SOFT + 1, 42));
+	ASSERT_EQ(0, pfm_write_pmds(fd, &pmd, 1));
+	ASSERT_EQ(0, load_self(fd));
+	ASSERT_EQ(0, touch_counted(fd, 2 * PERIOD));
+	EXPECT_EQ(42, *PAYLOAD(default_entry(map_default(fd, PAGE), 1, 1)));
+	if (!strcmp(read_text(SYSFS "state"), "ready"))
+		EXPECT_EQ(-EINVAL, pfm_write_pmds(armed(create_default(0, PAGE), PFM_SW_PAGE_FAULTS, PERIOD, 0), &pmd, 1));
 }
 
 TEST_F(software, faults_switch_sets_and_each_counts_in_one)

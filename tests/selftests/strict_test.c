@@ -137,6 +137,7 @@ TEST_F(strict, flags_that_do_not_go_together_are_named)
 		{ PFM_FL_PROCESS, "INHERIT" },
 		{ PFM_FL_THREAD_COUNTS | PFM_FL_ROTATE, "INHERIT" },
 		{ PFM_FL_SKIP_THREADS, "INHERIT" },
+		{ PFM_FL_INHERIT | PFM_FL_PROCESS | PFM_FL_SKIP_THREADS, "SKIP_THREADS" },
 		{ PFM_FL_SKIP_FORKS, "INHERIT" },
 		{ PFM_FL_SKIP_VFORKS, "INHERIT" },
 	};
@@ -185,12 +186,12 @@ TEST_F(strict, limits_are_named)
 	EXPECT_TRUE(says(self, "descriptor"));
 }
 
-TEST_F(strict, the_errno_stays_where_the_text_has_no_room)
+TEST_F(strict, the_text_needs_no_place_but_a_bad_one_is_efault)
 {
 	self->ctx.ctx_refusal = 0;
 	EXPECT_EQ(-EINVAL, create(self, PFM_FL_PROCESS));
 	self->ctx.ctx_refusal = 8;
-	EXPECT_EQ(-EINVAL, create(self, PFM_FL_PROCESS));
+	EXPECT_EQ(-EFAULT, create(self, PFM_FL_PROCESS));
 }
 
 TEST_F(strict, an_unknown_request_is_enotty)

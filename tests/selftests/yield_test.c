@@ -25,8 +25,6 @@ FIXTURE_VARIANT(yield)
 /* clang-format off */
 FIXTURE_VARIANT_ADD(yield, asleep) {};
 FIXTURE_VARIANT_ADD(yield, running) { 0, true };
-FIXTURE_VARIANT_ADD(yield, inheriting) { PFM_FL_INHERIT };
-FIXTURE_VARIANT_ADD(yield, inheriting_running) { PFM_FL_INHERIT, true };
 FIXTURE_VARIANT_ADD(yield, rotating) { PFM_FL_INHERIT | PFM_FL_ROTATE };
 /* clang-format on */
 
@@ -54,6 +52,14 @@ FIXTURE_TEARDOWN(yield)
 static int own_call(FIXTURE_DATA(yield) * self, enum pfm_call call)
 {
 	return crew_call(self->member, pfm_number(call), self->own, 0, 0);
+}
+
+/* It keeps its counters as after a stop, unless a gated observer is waiting. */
+static void unload_own(FIXTURE_DATA(yield) * self)
+{
+	MUST(own_call(self, PFM_CALL_UNLOAD_CONTEXT));
+	if (status_of(self->observer).ctx_flags & PFM_FL_ROTATE)
+		sleep_ms(IDLE_MS);
 }
 
 /* Rotating sets say it in their durations. */
@@ -93,8 +99,8 @@ static void expect_turn(struct __test_metadata *_metadata, FIXTURE_DATA(yield) *
 	after = progress(self);
 	EXPECT_COUNT(own ? ORDER_BRANCHES(1000) : 0, after.own - before.own);
 	EXPECT_COUNT(own ? 0 : ORDER_BRANCHES(1000), after.observed - before.observed);
-	EXPECT_EQ(own, after.yielded > before.yielded);
-	EXPECT_EQ(!own, after.counting > before.counting);
+	EXPECT_EQ(0, own ? after.counting - before.counting : after.yielded - before.yielded);
+	EXPECT_LT(0, own ? after.yielded - before.yielded : after.counting - before.counting);
 	EXPECT_FALSE(status_of(self->observer).flags & PFM_STATUS_COUNTERS_LOST);
 	EXPECT_EQ(0, status_of(self->observer).time_without_counters);
 	EXPECT_EQ(0, status_of(self->own).time_yielded);
@@ -130,7 +136,7 @@ TEST_F(yield, in_every_order_of_loads_and_starts)
 		}
 
 		expect_turn(_metadata, self, true);
-		ASSERT_EQ(0, own_call(self, PFM_CALL_UNLOAD_CONTEXT));
+		unload_own(self);
 		expect_turn(_metadata, self, false);
 		ASSERT_EQ(0, pfm_unload_context(self->observer));
 		ASSERT_TRUE(__test_passed(_metadata))
@@ -182,7 +188,7 @@ TEST_F(yield, the_time_yielded_and_the_time_counted_add_up_to_the_threads)
 	ASSERT_EQ(0, own_call(self, PFM_CALL_START));
 	crew_run(self->member, 5 * SPIN);
 	sleep_ms(IDLE_MS);
-	ASSERT_EQ(0, own_call(self, PFM_CALL_UNLOAD_CONTEXT));
+	unload_own(self);
 	crew_run(self->member, 3 * SPIN);
 	sleep_ms(1);
 
@@ -206,7 +212,7 @@ TEST_F(yield, a_stopped_observer_yields_no_time_and_is_not_started_by_the_return
 		const struct progress before = progress(self);
 
 		crew_run(self->member, 1000);
-		ASSERT_EQ(0, own_call(self, PFM_CALL_UNLOAD_CONTEXT));
+		unload_own(self);
 		EXPECT_EQ(before.observed, progress(self).observed);
 		EXPECT_EQ(before.yielded, progress(self).yielded);
 	}
@@ -242,6 +248,18 @@ TEST_F(yield, an_observer_that_fits_yields_nothing)
 	EXPECT_COUNT(ORDER_INSTRUCTIONS(1000) + 2 * ORDER_INSTRUCTIONS(0),
 		     read_pmd(observer, 0, 0));
 	EXPECT_EQ(0, time_yielded(observer));
+}
+
+TEST(a_follower_that_does_not_rotate_keeps_its_counters)
+{
+	const int observer = greedy_context(PFM_FL_INHERIT), own = greedy_context(0);
+	struct member *member = crew_found(1);
+
+	monitor(observer, member->tid);
+	EXPECT_EQ(-EBUSY, crew_load(member, own));
+	crew_run(member, 1000);
+	EXPECT_COUNT(ORDER_BRANCHES(0) + ORDER_BRANCHES(1000), read_pmd(observer, 0, 0));
+	crew_dismiss();
 }
 
 /* As a program under a tool does, which measures itself in a thread that the tool follows. */
