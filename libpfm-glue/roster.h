@@ -13,9 +13,8 @@
 
 #include "context.h"
 
-/* The kernel loads so many on a thread, besides summed ones. */
-#define PFG_MAX_CONTEXTS 16
-#define PFG_ROSTER_SIZE (2 * PFG_MAX_CONTEXTS)
+/* As many as the kernel loads on a thread.  More would use up the scarce initial-exec storage. */
+#define PFG_ROSTER_SIZE 16
 
 #define PFG_CACHE_LINE 64
 
