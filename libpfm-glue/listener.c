@@ -7,6 +7,12 @@
 
 #include "internal.h"
 
+#ifdef __x86_64__
+#define REG_IP REG_RIP
+#else
+#define REG_IP REG_EIP
+#endif
+
 static struct sigaction replaced[NSIG];
 
 static void request_pause(const struct pfg_context *context, unsigned long flags)
@@ -111,6 +117,72 @@ static void make_calls_of_round(const struct round *round, bool from_buffers, vo
 	}
 }
 
+/*
+ * With periods shorter than the way out of a round, each round brings the next.  The kernel's grace
+ * after a handler does not end that, since the contexts take turns in having it.  So after some
+ * rounds in which the program has not moved, their signals are left unanswered.  The kernel then
+ * signals only from the program's own code for a while, and the samples wait for that.
+ */
+#define FUTILE_ROUNDS 3
+
+static __thread struct {
+	uint64_t registers; /* a digest of the program's, at the last round */
+	unsigned int rounds;
+} stall __attribute__((tls_model("initial-exec")));
+
+static uint64_t digest_registers(const ucontext_t *program)
+{
+	uint64_t digest = 0;
+
+	for (int i = 0; i <= REG_IP; i++)
+		digest = 31 * digest + program->uc_mcontext.gregs[i];
+	return digest;
+}
+
+/* Whether the newest overflow fell in user code, but not where the program stands. */
+static bool overflowed_elsewhere(const struct pfg_context *context, const ucontext_t *program)
+{
+	const volatile struct pfm_view *const page = context->view.page;
+	const int64_t ip = page->msgs[(page->msg_head - 1) % PFM_VIEW_MSGS].msg_ovfl_ip;
+
+	return ip > 0 && (uintptr_t)ip != (uintptr_t)program->uc_mcontext.gregs[REG_IP];
+}
+
+static void note_progress(const struct round *round, const ucontext_t *program)
+{
+	const uint64_t registers = digest_registers(program);
+	bool is_futile = registers == stall.registers;
+
+	for (unsigned int i = 0; is_futile && i < round->nr_served; i++) {
+		const struct pfg_context *const context = round->served[i]->context;
+
+		is_futile = context && (context->cursor.buffer || !pfg_samples_wait(context) ||
+					overflowed_elsewhere(context, program));
+	}
+	stall.registers = registers;
+	stall.rounds = is_futile ? stall.rounds + 1 : 0;
+}
+
+/* A context that has paused must be served, and proves that the program has run. */
+static bool is_stalled(const siginfo_t *info, const ucontext_t *program)
+{
+	bool stalled = info->si_code > 0 && digest_registers(program) == stall.registers &&
+		       ++stall.rounds <= FUTILE_ROUNDS + 2 * PFG_ROSTER_SIZE;
+
+	for (unsigned int i = 0; stalled && i < pfg_roster.length; i++) {
+		struct pfg_listener *listener;
+		const struct pfg_context *const context = pfg_roster_enter(i, &listener);
+
+		if (!context)
+			continue;
+		stalled = !listener->handle || !context->view.page->paused;
+		pfg_roster_leave(listener);
+	}
+	if (!stalled)
+		stall.rounds = 0;
+	return stalled;
+}
+
 static __attribute__((noinline)) void serve_several(int signo, const siginfo_t *info,
 						    void *ucontext)
 {
@@ -118,9 +190,12 @@ static __attribute__((noinline)) void serve_several(int signo, const siginfo_t *
 	const int saved_errno = errno;
 	struct round round;
 
+	if (stall.rounds >= FUTILE_ROUNDS && is_stalled(info, ucontext))
+		return;
 	round.held = 0;
 	round.nr_served = 0;
 	begin_round(&round, signo, info);
+	note_progress(&round, ucontext);
 	_pthread_cleanup_push(&cleanup, end_round, &round);
 	/* Buffers first: the round's end empties them, even if another call leaves by longjmp(). */
 	make_calls_of_round(&round, true, ucontext);
