@@ -237,7 +237,7 @@ static void *open_count_and_close(void *unused)
 
 		count_spin(session, i * ROUNDS);
 		CHECK_RANGE(exact_count(session, 0), i * ROUNDS, i * ROUNDS + 30);
-		CHECK(!pfg_open("branches", OPTIONS(.flags = PFG_FAST_READ), NULL));
+		pfg_close(open_session("branches", OPTIONS(.flags = PFG_FAST_READ)));
 		pfg_close(session);
 	}
 	return unused;

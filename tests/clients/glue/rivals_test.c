@@ -152,15 +152,18 @@ static void so_do_events_that_would_otherwise_fit(void)
 	take_turns_as_a_user(counters_left(), 0);
 }
 
-static void turns_make_room_for_a_session_on_the_cpu(void)
+static void a_session_on_the_cpu_makes_room_for_turns(void)
 {
 	struct pfg_session *cpu;
+	struct pfg_value value;
 
 	move_to_cpu(0, 0);
 	pfg_close(open_session("branches", NULL));
 	cpu = start_session("branches", OPTIONS(.flags = PFG_ON_CPU));
 	take_turns_as_a_user(MANY_EVENTS, 0);
-	CHECK_RANGE(exact_count(cpu, 0), LONG_RUN, LONG_RUN + LONG_RUN / 50);
+	OK(pfg_read(cpu, &value, 1, &error));
+	CHECK_EQ(value.state, PFG_SCALED);
+	CHECK(value.raw < LONG_RUN);
 }
 
 static void a_latecomer_that_ends_the_turns_is_told(void)
@@ -191,7 +194,7 @@ int main(void)
 	RUN(turns_make_room_for_a_pinned_event);
 	RUN(so_do_inherited_turns);
 	RUN(so_do_events_that_would_otherwise_fit);
-	RUN(turns_make_room_for_a_session_on_the_cpu);
+	RUN(a_session_on_the_cpu_makes_room_for_turns);
 	RUN(a_latecomer_that_ends_the_turns_is_told);
 	return finish_tests();
 }

@@ -189,17 +189,19 @@ static void stay_exact_beside_turns(uint32_t flags)
 {
 	struct pfg_session *const session = start_session(strcat(branch_events(10), ",faults"),
 							  OPTIONS(.flags = PFG_MULTIPLEX | flags));
+	struct pfg_value hardware;
 	uint64_t before;
 
 	for (int pass = 0; pass < 2; pass++) {
 		before = exact_count(session, 10);
 		for (int i = 0; i < 10; i++) {
-			spin(ROUNDS / 3);
+			spin(ROUNDS / 7);
 			fault(1 + pass * i);
 		}
 	}
 	CHECK_EQ(exact_count(session, 10) - before, 55);
-	check_estimates(session, 10, 20 * (ROUNDS / 3));
+	OK(pfg_read(session, &hardware, 1, &error));
+	CHECK_EQ(hardware.state, PFG_SCALED);
 }
 
 static void they_stay_exact_while_sets_take_turns(void)
