@@ -59,17 +59,21 @@ static int fill_status(struct pfm_context *ctx, void *data)
 	return 0;
 }
 
-void pfm_get_status(struct pfm_context *ctx, struct pfm_status *status)
+static void add_refusal(struct pfm_context *ctx, struct pfm_status *status)
 {
 	struct pfm_refusal refusal;
-
-	memset(status, 0, sizeof(*status));
-	pfm_live_call(ctx, fill_status, status);
 
 	pfm_copy_refusal(ctx, &refusal);
 	status->refusal_errno = -refusal.error;
 	status->refusal_element = refusal.error ? refusal.element : -1;
 	strscpy_pad(status->refusal, refusal.text);
+}
+
+void pfm_get_status(struct pfm_context *ctx, struct pfm_status *status)
+{
+	memset(status, 0, sizeof(*status));
+	pfm_live_call(ctx, fill_status, status);
+	add_refusal(ctx, status);
 }
 
 static void show_status(struct pfm_context *ctx, struct seq_file *m)
@@ -79,9 +83,10 @@ static void show_status(struct pfm_context *ctx, struct seq_file *m)
 		[PFM_STATE_LOADED] = "loaded",
 		[PFM_STATE_MASKED] = "masked",
 	};
-	struct pfm_status status;
+	struct pfm_status status = {};
 
-	pfm_get_status(ctx, &status);
+	pfm_live_call_locked(ctx, fill_status, &status);
+	add_refusal(ctx, &status);
 	seq_printf(m, "pfm-state:\t%s\n", states[status.state]);
 	seq_printf(m, "pfm-status:\t0x%x\n", status.flags);
 	seq_printf(m, "pfm-ctx-flags:\t0x%x\n", status.ctx_flags);
@@ -164,9 +169,11 @@ void pfm_show_fdinfo(struct pfm_context *ctx, struct seq_file *m)
 	struct pfm_set *set;
 	unsigned int reg;
 
-	show_status(ctx, m);
+	/* A load can hold it for as long as the target's fork() takes, which a user can draw out. */
+	if (mutex_lock_killable(&ctx->mutex))
+		return;
 
-	guard(mutex)(&ctx->mutex);
+	show_status(ctx, m);
 	pfm_for_each_set(set, ctx) {
 		pfm_for_each_reg(reg, pfm_pmu.pmcs)
 			if (set->pmcs[reg] != pfm_pmu.pmc[reg].dfl_val)
@@ -181,4 +188,5 @@ void pfm_show_fdinfo(struct pfm_context *ctx, struct seq_file *m)
 			break;
 		cond_resched();
 	}
+	mutex_unlock(&ctx->mutex);
 }

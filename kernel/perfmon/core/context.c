@@ -19,7 +19,6 @@ struct pfm_context *pfm_context_alloc(void)
 	ctx->round.number = 1;
 	ctx->id = get_random_u64();
 	ctx->beside_watchdog = pfm_watchdog_has_counter();
-	ctx->gated.updates_tick = jiffies;
 	ctx->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	prandom_seed_state(&ctx->random, ctx->id);
 	INIT_LIST_HEAD(&ctx->summed.roots);

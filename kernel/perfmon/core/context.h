@@ -141,9 +141,6 @@ struct pfm_section {
  *	not yet say whether the group fits.  An eviction before it has ever run then
  *	fails pfm_stop() too.  Only compared.
  * @unscheduled_time: That group's time on the counters at the load.
- * @updates_tick: The jiffy in which @updates were made.
- * @updates: How often overflows have had the counters reprogrammed.
- * @next_switch: The local_clock() before which a switch by overflow is postponed.
  */
 struct pfm_gated {
 	struct hlist_node node;
@@ -151,9 +148,6 @@ struct pfm_gated {
 	unsigned long idle_since;
 	const struct pfm_group *unscheduled_group;
 	u64 unscheduled_time;
-	unsigned long updates_tick;
-	unsigned int updates;
-	u64 next_switch;
 };
 
 /**

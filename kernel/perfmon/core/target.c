@@ -86,6 +86,7 @@ static void init_target(struct pfm_target *target, struct task_struct *task, int
 {
 	target->task = task;
 	target->cpu = cpu;
+	target->updates_tick = jiffies;
 	init_task_work(&target->task_work, run_task_work);
 	INIT_DELAYED_WORK(&target->delayed_work, run_delayed_work);
 	init_waitqueue_head(&target->wait);

@@ -16,9 +16,12 @@
  * @task: The thread, with a reference, or NULL.
  * @cpu: The CPU, or -1.
  * @nr_loaded: Live.  The length of @loaded.
- * @loaded: Live.  The gated contexts that are loaded here.  The right to begin a live
- *	    section on one of them is the right to begin one on all.
+ * @loaded: Live.  The gated contexts that are loaded here, oldest first.  The right to
+ *	    begin a live section on one of them is the right to begin one on all.
  * @enabled: Live.  The gated groups that are enabled, of those and of earlier contexts.
+ * @updates_tick: Live.  The jiffy in which @updates were made.
+ * @updates: Live.  How often overflows have had counters reprogrammed or switched.
+ * @next_switch: Live.  The local_clock() before which a switch by overflow is postponed.
  * @offline: Live.  The CPU is going or gone.
  * @nr_blocking: The contexts for whose restart the thread must wait before it runs user code.
  * @wait: Where it does so.
@@ -37,6 +40,9 @@ struct pfm_target {
 	unsigned int nr_loaded;
 	struct hlist_head loaded;
 	struct hlist_head enabled;
+	unsigned long updates_tick;
+	unsigned int updates;
+	u64 next_switch;
 	bool offline;
 	atomic_t nr_blocking;
 	wait_queue_head_t wait;

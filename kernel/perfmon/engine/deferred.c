@@ -32,15 +32,19 @@ void pfm_on_timeout(struct pfm_counter *clock, struct pt_regs *regs)
 /*
  * No fixed floor suits every machine: where MSRs trap, or in a debug kernel, a
  * slice can be over before the target has run.  So let it last at least as long
- * as the switch that began it.
+ * as the switch that began it, and twice that for each other context that may
+ * switch meanwhile.
  */
-static void stretch_time_slice(struct pfm_set *set, u64 switch_time)
+static void stretch_time_slice(struct pfm_context *ctx, u64 switch_time)
 {
-	if (!set->group->timed || switch_time <= set->timeout)
+	const u64 shortest = (2 * ctx->target->nr_loaded - 1) * switch_time;
+	struct pfm_set *set = ctx->run.active;
+
+	if (!set->group->timed || shortest <= set->timeout)
 		return;
 
-	set->slice_end = set->duration + switch_time;
-	pfm_counter_program(&set->group->clock, switch_time, switch_time);
+	set->slice_end = set->duration + shortest;
+	pfm_counter_program(&set->group->clock, shortest, shortest);
 }
 
 static void end_time_slice(struct pfm_context *ctx)
@@ -63,7 +67,7 @@ static void switch_and_reopen(struct pfm_context *ctx)
 
 	pfm_turn_resume(ctx);
 	if (switching && ctx->run.gate_open)
-		stretch_time_slice(ctx->run.active, local_clock() - began);
+		stretch_time_slice(ctx, local_clock() - began);
 }
 
 /* Make the update, if one is due.  Needs the right to begin a live section. */
@@ -87,23 +91,23 @@ static void update_counters(struct pfm_context *ctx)
 /*
  * Switching groups ends perf's throttling of them, so sets that switch on every
  * other kernel instruction would never let this CPU out of interrupts.  Hold
- * the context as a whole to perf's rate.  That rate allows for the time of an
+ * all of a target's contexts to perf's rate.  That rate allows for the time of an
  * NMI, not for that of a switch, so switches have a limit on their time too.
  */
 static bool update_is_within_budget(struct pfm_context *ctx)
 {
-	struct pfm_gated *gated = &ctx->gated;
+	struct pfm_target *target = ctx->target;
 
 	if (pfm_is_pending(ctx, PFM_DUE_SLICE_END))
 		return true;
-	if (ctx->run.next_set && pfm_time_is_limited() && local_clock() < gated->next_switch)
+	if (ctx->run.next_set && pfm_time_is_limited() && local_clock() < target->next_switch)
 		return false;
 
-	if (time_after(jiffies, gated->updates_tick)) {
-		gated->updates_tick = jiffies;
-		gated->updates = 0;
+	if (time_after(jiffies, target->updates_tick)) {
+		target->updates_tick = jiffies;
+		target->updates = 0;
 	}
-	return gated->updates++ < pfm_interrupts_per_tick();
+	return target->updates++ < pfm_interrupts_per_tick();
 }
 
 /* Switches may take half of the CPU, and save up a tick's worth of that for a burst. */
@@ -114,10 +118,10 @@ static void switch_and_charge(struct pfm_context *ctx)
 
 	update_counters(ctx);
 	now = local_clock();
-	next = max_t(s64, ctx->gated.next_switch, began - TICK_NSEC) + 2 * (now - began);
+	next = max_t(s64, ctx->target->next_switch, began - TICK_NSEC) + 2 * (now - began);
 
 	/* A host that took this CPU away meanwhile must not leave a long debt. */
-	ctx->gated.next_switch = min_t(s64, next, now + TICK_NSEC);
+	ctx->target->next_switch = min_t(s64, next, now + TICK_NSEC);
 }
 
 /* Leave the update to the delayed work.  If it is a switch, no set counts until then. */
@@ -166,7 +170,7 @@ static noinline void do_pending_work(struct pfm_context *ctx, struct pfm_target 
 {
 	if (pfm_take_pending(ctx, PFM_WORK_UPDATE))
 		update_from_irq(ctx, target);
-	if (pfm_take_pending(ctx, PFM_WORK_BLOCK))
+	if (pfm_take_pending(ctx, PFM_WORK_TASK_WORK))
 		pfm_target_queue_task_work(target);
 	if (pfm_take_pending(ctx, PFM_WORK_UNBLOCK))
 		wake_up(&target->wait);

@@ -69,7 +69,11 @@ static void store_late_samples(struct irq_work *work)
 
 		barrier();
 
-		/* If the thread has left since, it was past its entry code, and the address holds. */
+		/*
+		 * The NMI may have read the user's address before the entry code had saved
+		 * it, so read it again.  If the thread has left the CPU since, the NMI hit the
+		 * scheduler, and what it read is right.
+		 */
 		late->sample.regs = NULL;
 		if (late->task == current && !late->sample.in_kernel)
 			sample_set_user_ip(&late->sample);

@@ -203,7 +203,7 @@ static int attach_to_target(struct pfm_context *ctx, void *data)
 	struct pfm_target *target = ctx->target;
 	struct pfm_group *group = load->set->group;
 
-	/* Set 0's group is the oldest, so if that survived the CPU's absence, all did. */
+	/* Set 0's group was made or checked first, so it has seen any absence of the CPU since. */
 	if (unlikely(target->offline || !pfm_group_is_alive(ctx->first_set->group)))
 		return pfm_refuse(ctx, -EINVAL, "CPU %d has gone offline", target->cpu);
 	if (unlikely(target->nr_loaded == PFM_MAX_TARGET_CONTEXTS))
@@ -219,7 +219,7 @@ static int attach_to_target(struct pfm_context *ctx, void *data)
 	}
 
 	pfm_session_begin(ctx, load);
-	hlist_add_head(&ctx->gated.node, &target->loaded);
+	hlist_add_tail_rcu(&ctx->gated.node, &target->loaded);
 	target->nr_loaded++;
 	pfm_section_admit(ctx, target->task, target->cpu);
 

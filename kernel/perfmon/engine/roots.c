@@ -193,4 +193,7 @@ void pfm_roots_destroy(struct pfm_context *ctx)
 	list_for_each_entry_safe(root, next, &ctx->summed.roots, node)
 		destroy_root(root);
 	INIT_LIST_HEAD(&ctx->summed.roots);
+
+	if (ctx->sampling.format)
+		pfm_follow_flush_samples();
 }

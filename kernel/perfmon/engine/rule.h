@@ -214,8 +214,8 @@ static __always_inline const char *rule_reset_and_continue(struct pfm_context *c
 	if (unlikely(ovfl->switch_due)) {
 		rule_shut_until_reset(ctx, ovfl, sample->set);
 		pfm_state_change_delay(ctx, PFM_DELAY_NONE,
-				       ctx->run.next_set->group->counts_kernel ? PFM_DELAY_KERNEL :
-										 PFM_DELAY_USER);
+				       ctx->run.next_set->group->runs_in_kernel ? PFM_DELAY_KERNEL :
+										  PFM_DELAY_USER);
 		pfm_request_update(ctx);
 		outcome = "switched";
 	} else if (ovfl->is_lone) {
@@ -262,10 +262,13 @@ rule_mask(struct pfm_context *ctx, const struct pfm_overflow *ovfl, const struct
 		return "saturated";
 
 	if (unlikely(ctx->flags & PFM_FL_NOTIFY_BLOCK)) {
+		const struct pfm_group *group = sample->set->group;
+
 		pfm_state_block(ctx);
 
 		/* The thread sleeps on its way to user mode, so the rest of this call is missed. */
-		if (!ovfl->in_user_mode && pfm_is_started(ctx) && sample->set->group->counts_kernel)
+		if (!ovfl->in_user_mode && pfm_is_started(ctx) &&
+		    (group->counts_kernel || (ovfl->kernel_ip && group->runs_in_kernel)))
 			ctx->tally.broken_blocks++;
 	}
 

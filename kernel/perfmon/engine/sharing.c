@@ -53,31 +53,35 @@ static bool switch_group(struct pfm_context *ctx, struct pfm_group *group)
 	return fits;
 }
 
-/* Does the thread have counters for itself, other than those of @except? */
+/* Does one of the thread's own contexts, other than @except, hold hardware counters? */
 static bool thread_counts_itself(const struct pfm_target *target, const struct pfm_context *except)
 {
 	const struct pfm_group *group;
 
 	hlist_for_each_entry(group, &target->enabled, node)
-		if (group->ctx != except && group->ctx->run.by_self && !pfm_group_is_evicted(group))
+		if (group->ctx != except && group->ctx->run.by_self && group->has_hardware &&
+		    !pfm_group_is_evicted(group))
 			return true;
 	return false;
 }
 
-/* Returns whether there were any. */
-static bool disable_observers(struct pfm_target *target, const struct pfm_context *except)
+static void disable_observers(struct pfm_target *target, const struct pfm_context *except)
 {
 	struct pfm_group *group;
 	struct hlist_node *next;
-	bool found = false;
 
 	hlist_for_each_entry_safe(group, next, &target->enabled, node) {
-		if (group->ctx != except && !group->ctx->run.by_self) {
-			switch_group(group->ctx, NULL);
-			found = true;
-		}
+		struct pfm_context *ctx = group->ctx;
+
+		if (ctx == except || ctx->run.by_self)
+			continue;
+
+		switch_group(ctx, NULL);
+
+		/* The delayed work reaches a target only through a group that is enabled. */
+		if (pfm_is_pending(ctx, PFM_DUE_UPDATE))
+			pfm_request(ctx, PFM_WORK_TASK_WORK);
 	}
-	return found;
 }
 
 static bool waits_for_counters(const struct pfm_context *ctx)
@@ -87,7 +91,17 @@ static bool waits_for_counters(const struct pfm_context *ctx)
 	return ctx->run.gate_open && !ctx->run.loss && (!group || pfm_group_is_evicted(group));
 }
 
-/* Give counters to the observers that fit.  pfm_on_eviction() hears of those that do not. */
+static void readmit(struct pfm_context *ctx)
+{
+	const bool fits = switch_group(ctx, ctx->run.active->group);
+
+	if (fits && pfm_has_yielded(ctx))
+		pfm_state_regain(ctx);
+	else if (!fits && !pfm_has_yielded(ctx))
+		pfm_state_yield(ctx);
+}
+
+/* Give counters to the waiting observers that fit, oldest first.  The others yield. */
 static void readmit_observers(struct pfm_target *target, const struct pfm_context *except)
 {
 	struct pfm_context *ctx;
@@ -97,9 +111,8 @@ static void readmit_observers(struct pfm_target *target, const struct pfm_contex
 			continue;
 
 		pfm_live_begin(ctx);
-		if (ctx->run.gate_open && switch_group(ctx, ctx->run.active->group) &&
-		    pfm_has_yielded(ctx))
-			pfm_state_regain(ctx);
+		if (ctx->run.gate_open)
+			readmit(ctx);
 
 		/* Disabling a counter drops an interrupt that is on its way. */
 		pfm_section_set_replay(ctx, true);
@@ -117,20 +130,6 @@ static void disable_stopped(struct pfm_target *target, const struct pfm_context 
 			switch_group(group->ctx, NULL);
 }
 
-/*
- * If the thread is asleep, perf cannot yet say whether the group fits, and will later
- * evict the youngest.  So the observers then make way in any case, which costs them
- * nothing, and queue up again behind it.
- */
-static bool enable_own(struct pfm_context *ctx, struct pfm_group *group)
-{
-	const bool fits = switch_group(ctx, group);
-
-	if (fits && pfm_group_is_running(group))
-		return true;
-	return disable_observers(ctx->target, ctx) && !fits ? switch_group(ctx, group) : fits;
-}
-
 enum pfm_share __pfm_sharing_acquire(struct pfm_context *ctx, struct pfm_group *group)
 {
 	const bool by_self = ctx->run.by_self;
@@ -138,7 +137,17 @@ enum pfm_share __pfm_sharing_acquire(struct pfm_context *ctx, struct pfm_group *
 	bool fits;
 
 	disable_stopped(target, ctx);
-	fits = by_self ? enable_own(ctx, group) : switch_group(ctx, group);
+
+	/*
+	 * perf evicts the youngest group first, also when a rival comes later.  So the
+	 * observers always make way for the thread's own, and queue up again behind it.
+	 * A new observer in turn comes after those that are waiting.
+	 */
+	if (by_self)
+		disable_observers(target, ctx);
+	else
+		readmit_observers(target, ctx);
+	fits = switch_group(ctx, group);
 	readmit_observers(target, ctx);
 
 	if (fits)
@@ -203,14 +212,17 @@ void pfm_on_eviction(const struct pfm_group *group)
 {
 	struct pfm_context *ctx = group->ctx;
 
+	/* The group is only being tried, and whoever does that sees the failure. */
+	if (ctx->gated.enabled != group || pfm_has_yielded(ctx))
+		return;
+
 	if (!ctx->run.by_self && thread_counts_itself(ctx->target, ctx)) {
 		if (ctx->run.gate_open && !ctx->run.loss)
 			pfm_state_yield(ctx);
 		return;
 	}
 
-	/* A group that is not enabled yet is being tried, and the caller hears of the failure. */
-	if (ctx->gated.enabled == group && ctx->gated.unscheduled_group == group &&
+	if (ctx->gated.unscheduled_group == group &&
 	    ctx->gated.unscheduled_time == pfm_group_time_run(group))
 		pfm_state_lose_counters(ctx, PFM_LOSS_NEVER_HAD);
 	else if (ctx->run.gate_open)

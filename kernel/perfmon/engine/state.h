@@ -53,8 +53,8 @@
 enum pfm_work {
 	/* Cleared by the irq_work. */
 	PFM_WORK_UPDATE, /* make the update, or pass it on */
-	PFM_WORK_BLOCK, /* queue the task work in which the thread sleeps */
-	PFM_WORK_UNBLOCK, /* wake it */
+	PFM_WORK_TASK_WORK, /* queue the task work */
+	PFM_WORK_UNBLOCK, /* wake the thread that sleeps in it */
 	PFM_WORK_WATCH_IDLE, /* queue the delayed work */
 
 	/* Cleared by whoever makes the update. */
@@ -272,7 +272,7 @@ static inline void pfm_state_block(struct pfm_context *ctx)
 	pfm_transition(ctx, "block", !ctx->run.blocked);
 	ctx->run.blocked = true;
 	atomic_inc(&ctx->target->nr_blocking);
-	pfm_request(ctx, PFM_WORK_BLOCK);
+	pfm_request(ctx, PFM_WORK_TASK_WORK);
 }
 
 static inline void pfm_state_unblock(struct pfm_context *ctx)

@@ -36,15 +36,33 @@ void pfm_threads_release(struct pfm_context *ctx)
 	mem_cgroup_put(ctx->threads.memcg);
 }
 
+static struct pfm_thread_report *take_report(struct pfm_thread_queue *queue)
+{
+	struct pfm_thread_report *report;
+
+	spin_lock(&queue->lock);
+	report = list_first_entry_or_null(&queue->reports, typeof(*report), node);
+	if (report) {
+		list_del(&report->node);
+		WRITE_ONCE(queue->length, queue->length - 1);
+	}
+	spin_unlock(&queue->lock);
+	return report;
+}
+
+static void put_report_back(struct pfm_thread_queue *queue, struct pfm_thread_report *report)
+{
+	spin_lock(&queue->lock);
+	list_add(&report->node, &queue->reports);
+	WRITE_ONCE(queue->length, queue->length + 1);
+	spin_unlock(&queue->lock);
+}
+
 /* While no thread has the context's events. */
 void pfm_threads_discard_all(struct pfm_context *ctx)
 {
-	struct pfm_thread_report *report, *next;
-
-	list_for_each_entry_safe(report, next, &ctx->threads.reports, node)
-		kfree(report);
-	INIT_LIST_HEAD(&ctx->threads.reports);
-	WRITE_ONCE(ctx->threads.length, 0);
+	while (READ_ONCE(ctx->threads.length))
+		kfree(take_report(&ctx->threads));
 }
 
 /* The monitor pays, and a monitored thread must never be killed to make room. */
@@ -139,7 +157,7 @@ void pfm_threads_report(const struct pfm_group *group, struct task_struct *task,
 		wake_up_interruptible_all(&ctx->queue.wait);
 }
 
-/* Returns how many were taken.  One leaves the queue only once it has been copied. */
+/* Returns how many were taken.  A bad buffer loses none. */
 int pfm_threads_read(struct pfm_context *ctx, struct pfm_thread_counts __user *to,
 		     unsigned int count)
 {
@@ -147,23 +165,12 @@ int pfm_threads_read(struct pfm_context *ctx, struct pfm_thread_counts __user *t
 	struct pfm_thread_report *report;
 	unsigned int taken;
 
-	/* With one reader at a time, the first report stays the first. */
-	guard(mutex)(&ctx->mutex);
-
-	for (taken = 0; taken < count; taken++) {
-		spin_lock(&queue->lock);
-		report = list_first_entry_or_null(&queue->reports, typeof(*report), node);
-		spin_unlock(&queue->lock);
-		if (!report)
-			break;
-
-		if (copy_to_user(&to[taken], &report->counts, sizeof(*to)))
-			return taken ?: pfm_refuse(ctx, -EFAULT, "the array cannot be written");
-
-		spin_lock(&queue->lock);
-		list_del(&report->node);
-		WRITE_ONCE(queue->length, queue->length - 1);
-		spin_unlock(&queue->lock);
+	for (taken = 0; taken < count && (report = take_report(queue)); taken++) {
+		if (copy_to_user(&to[taken], &report->counts, sizeof(*to))) {
+			put_report_back(queue, report);
+			return taken ? taken :
+				       pfm_refuse(ctx, -EFAULT, "the array cannot be written");
+		}
 		kfree(report);
 	}
 	return taken;

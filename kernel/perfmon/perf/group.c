@@ -13,8 +13,9 @@ static struct pfm_counter *counter_of(const struct perf_event *event)
 }
 
 /*
- * perf calls for faults and for records with interrupts on, holding only RCU.  The
- * group may thus have been freed, unless the event is still enabled with them off.
+ * perf may call with interrupts on, holding only RCU: for records, and in older
+ * releases for faults.  The group may then have been freed, unless the event is
+ * still enabled once they are off.
  */
 static void event_software(struct perf_event *event, struct perf_sample_data *data,
 			   struct pt_regs *regs)
@@ -157,6 +158,8 @@ static int add_event(struct pfm_group *group, struct pfm_counter *counter, struc
 	counter->ctx = group->ctx;
 	counter->group = group;
 	counter->alarm = pfm_source_describe(&counter->what, &attr);
+	group->has_hardware |= pfm_counter_is_hardware(counter);
+	group->runs_in_kernel |= counter->pmd && !attr.exclude_kernel;
 	if (!group->leader)
 		describe_leader(group, &attr);
 

@@ -56,6 +56,9 @@ struct pfm_group_ops {
  * @scope: PFM_SCOPE_* of all its events.
  * @can_overflow: PMDs that count, and were not given PFM_REGFL_NO_EMUL64.
  * @counts_kernel: PMDs whose samples may show kernel addresses.
+ * @runs_in_kernel: Some event goes on while the kernel runs: one of those, or a clock or
+ *		    scheduler event of any level.
+ * @has_hardware: It takes counters of the PMU.
  * @timed: Whether @clock interrupts.
  * @complete: Family.  All groups of its thread have been made, so a child may copy them.
  * @node: Gated, and live.  In its target's list while it is enabled.
@@ -75,6 +78,8 @@ struct pfm_group {
 	unsigned int scope;
 	unsigned long can_overflow;
 	unsigned long counts_kernel;
+	bool runs_in_kernel;
+	bool has_hardware;
 	bool timed;
 	bool complete;
 	struct hlist_node node;
