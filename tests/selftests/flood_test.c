@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 
 #include "lib/accounts.h"
+#include "lib/events.h"
 #include "lib/racing.h"
 #include "lib/sampling.h"
 #include "lib/worker.h"
@@ -177,6 +178,35 @@ TEST_F_TIMEOUT(flood, of_kernel_events, FLOOD_TIMEOUT)
 	expect_every_sample(_metadata, fd);
 }
 
+TEST_F_TIMEOUT(flood, of_kernel_events_in_a_context_that_follows, FLOOD_TIMEOUT)
+{
+	const struct pfm_ring_arg arg = { .ring_size = SMALLEST_RING, .max_frames = 16 };
+	const int fd = program(MUST(create_ring(PFM_FL_INHERIT, &arg)), USER_AND_KERNEL,
+			       variant->period, 0);
+	struct worker *worker;
+	const __u64 truth = flood_worker(_metadata, fd, &worker);
+
+	expect_whole_or_marked_short(_metadata, fd, truth, read_pmd(fd, 0, 1));
+	kill_in_mid_flood(_metadata, worker);
+	expect_every_sample(_metadata, fd);
+}
+
+/* The period is in ns here. */
+TEST_F_TIMEOUT(flood, of_a_clocks_samples, FLOOD_TIMEOUT)
+{
+	const int fd = flooded_rings(USER, BIT(40));
+	struct worker *worker;
+	__u64 truth;
+
+	MUST(write_event(fd, software_event(0, PMD_SOFT, PFM_SW_TASK_CLOCK)));
+	MUST(arm_pmd(fd, 0, PMD_SOFT, variant->period, 0));
+	truth = flood_worker(_metadata, fd, &worker);
+	EXPECT_COUNT(truth, read_pmd(fd, 0, 1));
+	kill_in_mid_flood(_metadata, worker);
+	EXPECT_LT(0, status_of(fd).missed_overflows);
+	expect_every_sample(_metadata, fd);
+}
+
 TEST_F_TIMEOUT(flood, into_a_buffer_that_nobody_restarts, FLOOD_TIMEOUT)
 {
 	const int fd = program(MUST(create_default(PFM_FL_TOTALS, PAGE)), USER, variant->period,
@@ -326,6 +356,43 @@ TEST_F_TIMEOUT(timeouts, of_a_nanosecond, 300)
 	EXPECT_COUNT(truth, counted);
 	EXPECT_LT(0, set_info(self->fd, 1).set_runs);
 	kill_in_mid_flood(_metadata, worker);
+}
+
+/* Limits that each context keeps must not add up to the whole CPU. */
+static void flood_by_many(struct __test_metadata *_metadata, int contexts, __u32 set_flags)
+{
+	struct worker *worker = worker_create(0);
+	int fds[PLACES];
+
+	for (int i = 0; i < contexts; i++) {
+		fds[i] = MUST(create_context(PFM_FL_STRICT));
+		for (int set = 0; set < 2; set++) {
+			struct pfarg_pmd pmd = periodic_pmd(set, PMD_SOFT, 10 * MICROSECOND);
+
+			pmd.reg_ovfl_switch_cnt = 1;
+			MUST(create_set(fds[i], set, set_flags, 100 * MICROSECOND));
+			count_event(fds[i], software_event(set, PMD_SOFT, PFM_SW_TASK_CLOCK));
+			if (set_flags == PFM_SETFL_OVFL_SWITCH)
+				MUST(pfm_write_pmds(fds[i], &pmd, 1));
+		}
+		monitor(fds[i], worker->pid);
+	}
+	worker_release(worker, FOREVER);
+	while (worker_progress(worker) < LEAST_PROGRESS || set_info(fds[0], 1).set_runs < 3)
+		worker_await_progress(worker);
+	expect_a_share_of_the_cpu(_metadata);
+	worker_await_progress(worker);
+	expect_death(_metadata, worker->pid);
+	for (int i = 0; i < contexts; i++)
+		close(fds[i]);
+}
+
+TEST(set_switches_in_many_contexts)
+{
+	become_flooder("25");
+	flood_by_many(_metadata, 3, PFM_SETFL_OVFL_SWITCH);
+	flood_by_many(_metadata, PLACES, PFM_SETFL_OVFL_SWITCH);
+	flood_by_many(_metadata, PLACES, PFM_SETFL_TIME_SWITCH);
 }
 
 TEST_HARNESS_MAIN

@@ -139,7 +139,8 @@ TEST_F(crew, values_stay_with_threads_that_yield_to_each_other)
 	for (; (entry = next_sample(hdr)); samples++) {
 		const int i = entry->tid == pair[1]->tid;
 		const __u64 spin = pair[i]->order.spin;
-		const __u64 in_act = (*PAYLOAD(entry) - BIRTH_INSTRUCTIONS) % LIFE_INSTRUCTIONS(spin);
+		const __u64 in_act = (*PAYLOAD(entry) - BIRTH_INSTRUCTIONS) %
+				     LIFE_INSTRUCTIONS(spin);
 
 		ASSERT_EQ(pair[i]->tid, entry->tid);
 		EXPECT_LT(last[i], *PAYLOAD(entry));

@@ -192,11 +192,46 @@ TEST_F(crew, so_is_one_with_a_thread_that_is_not_the_callers)
 	EXPECT_COUNT(ORDER_INSTRUCTIONS(1000), read_pmd(fd, 0, 0));
 }
 
-static void await_waiters(__u32 *futex, __u32 *holder, int count)
+/* It waits on the first of two futexes, then works and exits. */
+static struct act *new_settler(void)
 {
-	while (count -=
-	       MUST(or_errno(syscall(SYS_futex, futex, FUTEX_CMP_REQUEUE, 0, count, holder, 0))))
+	static const __u32 futexes[2];
+	struct act *settle = new_act(0, SYS_futex, new_life(1000));
+
+	settle->args[0] = (long)crew_share(futexes, sizeof(futexes));
+	settle->args[1] = FUTEX_WAIT;
+	return settle;
+}
+
+/* Moves them to the second futex, which counts them. */
+static void await_settlers(const struct act *settle, int count)
+{
+	const __u32 *futexes = (const __u32 *)settle->args[0];
+
+	while (count -= MUST(or_errno(syscall(SYS_futex, futexes, FUTEX_CMP_REQUEUE, 0, count,
+					      futexes + 1, 0))))
 		sleep_ms(1);
+}
+
+static void wake_settlers(const struct act *settle, int count)
+{
+	if (syscall(SYS_futex, (const __u32 *)settle->args[0] + 1, FUTEX_WAKE, count) != count)
+		fail("something else has woken a thread");
+}
+
+/* The kernel takes a process's threads a few hundred at a time. */
+TEST_F_TIMEOUT(crew, a_large_process_is_covered_whole, 600)
+{
+	const int fd = following_context(PFM_FL_PROCESS), threads = with_effort(600);
+	struct act *settle = new_settler();
+
+	crew_breed(self->first, NEW_THREAD, settle, threads);
+	crew_wait(self->first);
+	await_settlers(settle, threads);
+	monitor(fd, self->first->tid);
+	wake_settlers(settle, threads);
+	await_threads(self->first->pid, 1);
+	EXPECT_COUNT(threads * LIFE_INSTRUCTIONS(1000), read_pmd(fd, 0, 0));
 }
 
 /*
@@ -207,14 +242,10 @@ static void check_attach(struct __test_metadata *_metadata, struct member *first
 {
 	const int fd = following_context(PFM_FL_PROCESS | PFM_FL_THREAD_COUNTS);
 	static struct pfm_thread_counts counts[MOST_SETTLERS + CHAINS + 2];
-	static const __u32 zeroes[2];
-	__u32 *futexes = crew_share(zeroes, sizeof(zeroes));
-	struct act *settle = new_act(0, SYS_futex, new_life(1000));
+	struct act *settle = new_settler();
 	struct act *link = new_act(0, SYS_clone, new_life(0));
 	int settlers, n;
 
-	settle->args[0] = (long)futexes;
-	settle->args[1] = FUTEX_WAIT;
 	make_spawner(link, NEW_THREAD, link);
 	crew_breed(first, NEW_THREAD, link, CHAINS);
 	crew_breed(first, NEW_THREAD, settle, MOST_SETTLERS);
@@ -224,11 +255,11 @@ static void check_attach(struct __test_metadata *_metadata, struct member *first
 	ASSERT_EQ(0, load_on(fd, first->tid));
 	__atomic_store_n(&link->child, settle, __ATOMIC_RELAXED);
 	settlers = crew_halt(first) + CHAINS;
-	await_waiters(futexes, futexes + 1, settlers);
+	await_settlers(settle, settlers);
 	await_threads(first->pid, 1 + settlers);
 
 	ASSERT_EQ(0, pfm_start(fd, NULL));
-	ASSERT_EQ(settlers, syscall(SYS_futex, futexes + 1, FUTEX_WAKE, settlers));
+	wake_settlers(settle, settlers);
 	await_threads(first->pid, 1);
 	EXPECT_COUNT(settlers * LIFE_INSTRUCTIONS(1000), read_pmd(fd, 0, 0));
 	n = take_threads(fd, counts, ARRAY_SIZE(counts));

@@ -137,6 +137,24 @@ TEST_F(software, a_signal_for_a_context_switch_cuts_no_sleep_short)
 	}
 }
 
+TEST_F(software, a_clock_masks_once_its_period_is_over)
+{
+	const int fd = notifying(PFM_FL_TOTALS, PFM_SW_TASK_CLOCK, CLOCK_PERIOD);
+	struct pfarg_msg msg;
+
+	for (int i = 1; i <= 3; i++) {
+		const __u64 before = read_pmd(fd, 0, PMD_SOFT);
+
+		while (take_message(fd, &msg))
+			ASSERT_EQ(0, run_counted(fd, loop_short, 20000, NULL));
+		EXPECT_FALSE(is_kernel_address(msg.msg_ovfl_ip));
+		EXPECT_EQ(PFM_STATE_MASKED, status_of(fd).state);
+		EXPECT_LE(CLOCK_PERIOD, read_pmd(fd, 0, PMD_SOFT) - before);
+		EXPECT_EQ(i, status_of(fd).overflows);
+		ASSERT_EQ(0, pfm_restart(fd));
+	}
+}
+
 static int touch_pages(int signo, siginfo_t *info, void *ucontext)
 {
 	signal_tally++;
@@ -209,7 +227,9 @@ TEST_F(software, the_default_format_records_them_only_in_a_strict_context)
 	ASSERT_EQ(0, touch_counted(fd, 2 * PERIOD));
 	EXPECT_EQ(42, *PAYLOAD(default_entry(map_default(fd, PAGE), 1, 1)));
 	if (!strcmp(read_text(SYSFS "state"), "ready"))
-		EXPECT_EQ(-EINVAL, pfm_write_pmds(armed(create_default(0, PAGE), PFM_SW_PAGE_FAULTS, PERIOD, 0), &pmd, 1));
+		EXPECT_EQ(-EINVAL, pfm_write_pmds(armed(create_default(0, PAGE), PFM_SW_PAGE_FAULTS,
+							PERIOD, 0),
+						  &pmd, 1));
 }
 
 TEST_F(software, faults_switch_sets_and_each_counts_in_one)
@@ -230,6 +250,37 @@ TEST_F(software, faults_switch_sets_and_each_counts_in_one)
 	EXPECT_EQ(4 * 7 + 2, read_pmd(fd, 1, PMD_SOFT) + 7);
 	EXPECT_EQ(5, set_info(fd, 1).set_runs);
 	EXPECT_EQ(0, status_of(fd).throttles);
+}
+
+/* These overflows come in the scheduler and in a timer's interrupt, where no set can switch. */
+TEST_F(software, other_events_switch_sets_and_lose_no_fault)
+{
+	static const __u64 codes[] = { PFM_SW_TASK_CLOCK, PFM_SW_CONTEXT_SWITCHES,
+				       PFM_SW_CPU_MIGRATIONS };
+	struct member *member = crew_found(1);
+
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
+		const int fd = MUST(create_context(PFM_FL_STRICT));
+		__u64 pages = 0;
+
+		for (int set = 0; set < 2; set++) {
+			struct pfarg_pmd pmd = periodic_pmd(set, PMD_SOFT, i ? 1 : CLOCK_PERIOD);
+
+			pmd.reg_ovfl_switch_cnt = 1;
+			ASSERT_EQ(0, create_set(fd, set, PFM_SETFL_OVFL_SWITCH, 0));
+			ASSERT_EQ(0, write_event(fd, software_event(set, PMD_SOFT, codes[i])));
+			ASSERT_EQ(0, pfm_write_pmds(fd, &pmd, 1));
+			count_event(fd, software_event(set, PMD_SOFT + 1, PFM_SW_PAGE_FAULTS));
+		}
+
+		monitor(fd, member->tid);
+		for (; set_info(fd, 1).set_runs < 4; pages += 50) {
+			crew_pin(member, pages / 50 % 2);
+			crew_touch(member, 50);
+		}
+		ASSERT_EQ(0, pfm_unload_context(fd));
+		EXPECT_EQ(pages, read_pmd(fd, 0, PMD_SOFT + 1) + read_pmd(fd, 1, PMD_SOFT + 1));
+	}
 }
 
 TEST_F(software, timed_sets_share_the_faults)
@@ -395,6 +446,54 @@ TEST_F(rings, a_clocks_periods_that_are_too_short_count_as_missed)
 	EXPECT_BETWEEN(1, status.overflows, periods / 10 + 1);
 	/* The periods since the last interrupt may not be known yet. */
 	EXPECT_BETWEEN(periods / 2, status.overflows + status.missed_overflows, periods);
+}
+
+TEST_F(rings, a_throttled_clock_counts_no_more_than_the_time)
+{
+	const __u64 period = 200 * MICROSECOND;
+	const int fd = sampling(variant->flags, PFM_SW_TASK_CLOCK, period);
+	struct member *member = crew_found(1);
+	__u64 time = now(CLOCK_MONOTONIC);
+
+	set_throttle("1000", "100");
+	monitor(fd, member->tid);
+	crew_keep_busy(member, 1000);
+	for (int naps = 0; naps < 200 && status_of(fd).throttles < 8; naps++)
+		sleep_ms(4);
+	ASSERT_EQ(0, pfm_stop(fd));
+	time = now(CLOCK_MONOTONIC) - time;
+	EXPECT_LE(8, status_of(fd).throttles);
+	EXPECT_BETWEEN(8 * period, read_pmd(fd, 0, PMD_SOFT) + period, time);
+}
+
+/* The CPU is idle in between, and the idle task's switches count too. */
+TEST(a_cpu_has_a_sample_for_each_fault_and_switch)
+{
+	struct member *member = crew_found(1);
+
+	pin_to_cpu(0);
+	for (int i = 0; i < 4; i++) {
+		const __u64 code = i % 2 ? PFM_SW_CONTEXT_SWITCHES : PFM_SW_PAGE_FAULTS;
+		const int fd = sampling(PFM_FL_SYSTEM_WIDE | (i / 2 ? PFM_FL_ROTATE : 0), code, 1);
+		struct pfm_ring_hdr *hdr = map_rings(fd);
+		const struct pfm_ring_entry *entry;
+		__u64 samples = 0, of_member = 0;
+
+		monitor(fd, 1);
+		for (int job = 0; job < 5; job++) {
+			crew_touch(member, 1);
+			sleep_ms(1);
+		}
+		ASSERT_EQ(0, pfm_unload_context(fd));
+		for (; (entry = next_sample(hdr)); samples++) {
+			EXPECT_EQ(1, entry->cpu);
+			EXPECT_FALSE(is_kernel_address(entry->ip));
+			of_member += entry->tid == member->tid;
+		}
+		EXPECT_EQ(read_pmd(fd, 0, PMD_SOFT) + 1, samples);
+		EXPECT_BETWEEN(5, of_member, i % 2 ? samples / 2 + 1 : 5);
+	}
+	crew_dismiss();
 }
 
 TEST_HARNESS_MAIN

@@ -352,6 +352,38 @@ TEST(an_exit_has_the_arguments_as_far_as_they_fit)
 	EXPECT_EQ(0, strncmp("true one two xxx", counts->command, 16));
 }
 
+static int work_and_exec_in_a_child(void)
+{
+	const pid_t child = MUST(or_errno(fork()));
+
+	sched_yield();
+	loop_nops(5000, NULL);
+	if (!child)
+		exec_spinner(1000);
+	return wait_for(child);
+}
+
+/* On one CPU, perf swaps the events of the parent, which waits for an exec, with a child's. */
+TEST(each_child_of_a_target_that_never_execs_starts_at_its_own)
+{
+	const int fd = counts_context(PFM_FL_START_ON_EXEC);
+	pid_t parent;
+
+	pin_to_cpu(0);
+	parent = stopped_child();
+	if (!parent)
+		_exit(work_and_exec_in_a_child() || work_and_exec_in_a_child());
+	ASSERT_EQ(0, load_on(fd, parent));
+	ASSERT_EQ(0, kill(parent, SIGCONT));
+	ASSERT_EQ(0, wait_for(parent));
+	ASSERT_EQ(2, take_all(fd));
+	for (int i = 0; i < 2; i++) {
+		EXPECT_EQ(parent, counts[i].parent_pid);
+		EXPECT_BETWEEN(1000 * NOPS_LENGTH, counts[i].values[0], 5000 * NOPS_LENGTH);
+	}
+	EXPECT_EQ(counts[0].values[0] + counts[1].values[0], read_pmd(fd, 0, 0));
+}
+
 static void *replace_the_process(void *unused)
 {
 	exec_spinner(1000);

@@ -250,6 +250,81 @@ TEST_F(yield, an_observer_that_fits_yields_nothing)
 	EXPECT_EQ(0, time_yielded(observer));
 }
 
+TEST_F(yield, the_observer_is_the_one_to_go_when_a_rival_takes_a_counter)
+{
+	const int last = pmu()->nr_general - 1;
+
+	for (int reg = 1; reg <= last; reg++)
+		ASSERT_EQ(0, write_event(self->observer, (struct pfarg_event){ .reg_num = reg }));
+	ASSERT_EQ(0, write_event(self->own, (struct pfarg_event){ .reg_num = last }));
+	monitor(self->observer, self->member->tid);
+	crew_run(self->member, 1000);
+	ASSERT_EQ(0, crew_load(self->member, self->own));
+	ASSERT_EQ(0, own_call(self, PFM_CALL_START));
+	EXPECT_EQ(0, time_yielded(self->observer));
+
+	if (variant->running)
+		crew_keep_busy(self->member, 1000);
+	MUST(perf_open_branches(-1, 1, true));
+	if (variant->running)
+		crew_halt(self->member);
+	expect_turn(_metadata, self, true);
+	unload_own(self);
+	expect_turn(_metadata, self, false);
+}
+
+/* Runs a job, which only the first of the two may count.  The other must still be waiting. */
+static void expect_served(struct __test_metadata *_metadata, struct member *member, int served,
+			  int waiting)
+{
+	const __u64 before[] = { read_pmd(served, 0, 0), read_pmd(waiting, 0, 0) };
+	const __u64 yielded = status_of(waiting).time_yielded;
+
+	crew_run(member, 1000);
+	EXPECT_COUNT(ORDER_BRANCHES(1000), read_pmd(served, 0, 0) - before[0]);
+	EXPECT_EQ(before[1], read_pmd(waiting, 0, 0));
+	EXPECT_LT(yielded, status_of(waiting).time_yielded);
+}
+
+TEST(observers_that_have_yielded_are_served_oldest_first_and_before_a_newcomer)
+{
+	const int own = greedy_context(0), older = greedy_context(0), younger = greedy_context(0);
+	struct member *member = crew_found(1);
+
+	pin_to_cpu(0);
+	ASSERT_EQ(0, crew_load(member, own));
+	ASSERT_EQ(0, pfm_start(own, NULL));
+	monitor(older, member->tid);
+	monitor(younger, member->tid);
+	expect_served(_metadata, member, own, older);
+
+	crew_keep_busy(member, 1000);
+	ASSERT_EQ(0, pfm_stop(own));
+	EXPECT_EQ(-EBUSY, load_on(greedy_context(0), member->tid));
+	crew_halt(member);
+	expect_served(_metadata, member, older, younger);
+
+	ASSERT_EQ(0, pfm_unload_context(older));
+	crew_run(member, 2000);
+	EXPECT_COUNT(ORDER_BRANCHES(2000), read_pmd(younger, 0, 0));
+	crew_dismiss();
+}
+
+TEST(nobody_yields_to_a_context_that_needs_no_counter)
+{
+	const int own = software_context(0, PFM_SW_PAGE_FAULTS), observer = greedy_context(0);
+	struct member *member = crew_found(1);
+
+	pin_to_cpu(0);
+	monitor(observer, member->tid);
+	ASSERT_EQ(0, crew_load(member, own));
+	ASSERT_EQ(0, pfm_start(own, NULL));
+	crew_keep_busy(member, 1000);
+	EXPECT_EQ(-EBUSY, load_on(greedy_context(0), member->tid));
+	EXPECT_EQ(0, status_of(observer).time_yielded);
+	crew_dismiss();
+}
+
 TEST(a_follower_that_does_not_rotate_keeps_its_counters)
 {
 	const int observer = greedy_context(PFM_FL_INHERIT), own = greedy_context(0);

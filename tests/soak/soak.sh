@@ -41,7 +41,8 @@ run_once()
 	# The race tests switch tracing, and 4096 sets would hold up the round.
 	flood)
 		"$work/$1_test" -T of_kernel_events -T set_switches_by_kernel_events \
-			-v "$(pick 1 two_sets 2 100)"
+			-T of_kernel_events_in_a_context_that_follows -T of_a_clocks_samples \
+			-T set_switches_in_many_contexts -v "$(pick 1 two_sets 2 100)"
 		;;
 	*) "$work/$1_test" ;;
 	esac
