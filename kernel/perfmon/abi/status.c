@@ -169,12 +169,12 @@ void pfm_show_fdinfo(struct pfm_context *ctx, struct seq_file *m)
 	struct pfm_set *set;
 	unsigned int reg;
 
-	/* A load can hold it for as long as the target's fork() takes, which a user can draw out. */
+	/* A load holds it while the target is in fork(), which a user can draw out. */
 	if (mutex_lock_killable(&ctx->mutex))
 		return;
 
 	show_status(ctx, m);
-	pfm_for_each_set(set, ctx) {
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
 		pfm_for_each_reg(reg, pfm_pmu.pmcs)
 			if (set->pmcs[reg] != pfm_pmu.pmc[reg].dfl_val)
 				seq_printf(m, "pfm-pmc:\tset=%u reg=%u value=0x%llx\n", set->id,

@@ -176,7 +176,7 @@ int pfm_allow_as_loaded(struct pfm_context *ctx)
 
 	task = ctx->target->task;
 	scope = task ? 0 : PFM_SCOPE_CORE;
-	pfm_for_each_set(set, ctx)
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set))
 		scope |= set->group->scope;
 
 	err = pfm_allow_open(ctx);

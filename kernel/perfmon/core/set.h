@@ -85,9 +85,6 @@ static inline struct pfm_set *pfm_set_successor(struct pfm_context *ctx, const s
 	return pfm_set_after(ctx, set) ?: ctx->first_set;
 }
 
-#define pfm_for_each_set(set, ctx) \
-	for ((set) = (ctx)->first_set; (set); (set) = pfm_set_after(ctx, set))
-
 /* The PMDs that were written in the present programming round.  Only they can overflow. */
 static inline unsigned long pfm_set_in_round(const struct pfm_context *ctx,
 					     const struct pfm_set *set)

@@ -158,7 +158,7 @@ bool pfm_events_match(const struct pfm_group *group)
 {
 	const struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, group)
+	for (counter = group->counters; counter < group->end; counter++)
 		if (memcmp(&counter->what, &counter->pmd->event, sizeof(counter->what)))
 			return false;
 

@@ -31,7 +31,7 @@ void pfm_gate_open_and_program(struct pfm_context *ctx, struct pfm_set *set)
 	if (freeze)
 		pfm_group_freeze(group);
 
-	pfm_for_each_counter(counter, group) {
+	for (counter = group->counters; counter < group->end; counter++) {
 		struct pfm_pmd *pmd = counter->pmd;
 
 		counter->throttled = false;

@@ -20,7 +20,7 @@ static __always_inline void __pfm_gate_shut(struct pfm_context *ctx, bool one_is
 	const struct pfm_group *group = ctx->run.active->group;
 	const struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, group) {
+	for (counter = group->counters; counter < group->end; counter++) {
 		const bool is_fresh = one_is_read && counter == already_read;
 
 		counter->pmd->value += is_fresh ? pfm_counter_peek(counter) :
@@ -34,7 +34,7 @@ static __always_inline bool pfm_group_is_throttled(const struct pfm_group *group
 {
 	const struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, group)
+	for (counter = group->counters; counter < group->end; counter++)
 		if (unlikely(counter->throttled || pfm_counter_is_throttled(counter)))
 			return true;
 	return false;
@@ -52,7 +52,7 @@ static __always_inline void pfm_gate_open(struct pfm_context *ctx, u64 *account)
 	if (pfm_set_watched(set) || pfm_group_is_throttled(group)) {
 		pfm_gate_open_and_program(ctx, set);
 	} else {
-		pfm_for_each_counter(counter, group) {
+		for (counter = group->counters; counter < group->end; counter++) {
 			counter->pmd->value -= pfm_counter_read(counter);
 			counter->pmd->counter = counter;
 		}

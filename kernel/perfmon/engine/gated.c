@@ -174,7 +174,7 @@ static int make_groups(struct pfm_context *ctx)
 	struct pfm_set *set;
 	int err;
 
-	pfm_for_each_set(set, ctx) {
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
 		if (group_still_serves(set)) {
 			kept_scope |= set->group->scope;
 		} else {
@@ -239,7 +239,7 @@ static int gated_load(struct pfm_context *ctx, struct pfm_load *load)
 		return err;
 
 	/* Out here, since there can be thousands of sets. */
-	pfm_for_each_set(set, ctx)
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set))
 		forget_overflows(set);
 	return pfm_live_call_target(ctx, attach_to_target, load);
 }

@@ -19,7 +19,7 @@ void pfm_unbind(struct pfm_context *ctx)
 	if (!target)
 		return;
 
-	pfm_for_each_set(set, ctx) {
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
 		pfm_gated_drop_events(set);
 		cond_resched();
 	}

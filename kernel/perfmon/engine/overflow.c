@@ -345,7 +345,8 @@ void pfm_overflow_replay(struct pfm_context *ctx)
 		}
 		if (ctx->run.gate_open) {
 			follow_pmds(ctx, NULL);
-			pfm_for_each_counter(counter, ctx->run.active->group)
+			for (counter = ctx->run.active->group->counters;
+			     counter < ctx->run.active->group->end; counter++)
 				count_throttle(ctx, counter);
 			publish(ctx);
 		} else {

@@ -52,7 +52,7 @@ static void begin_periods(struct pfm_group *group, bool is_target)
 {
 	struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, group)
+	for (counter = group->counters; counter < group->end; counter++)
 		if (counter->period)
 			pfm_tick_begin(counter, counter->event,
 				       is_target ? -counter->pmd->last_reset : 0);
@@ -72,7 +72,7 @@ static int make_groups(struct pfm_context *ctx, struct pfm_root *root, struct ta
 	struct pfm_group *group;
 	struct pfm_set *set;
 
-	pfm_for_each_set(set, ctx) {
+	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set)) {
 		group = pfm_events_create(ctx, set, task, &pfm_follow_ops, group_flags(ctx, set));
 		if (IS_ERR(group))
 			return PTR_ERR(group);

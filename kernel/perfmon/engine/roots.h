@@ -17,12 +17,6 @@ struct pfm_root {
 	struct pfm_group *groups[];
 };
 
-/* Each group of each root.  A break leaves only the root. */
-#define pfm_for_each_family(group, root, ctx)                   \
-	list_for_each_entry((root), &(ctx)->summed.roots, node) \
-		for (unsigned int _i = 0;                       \
-		     _i < (root)->nr_groups && ((group) = (root)->groups[_i], 1); _i++)
-
 static inline const char *pfm_summed_flag_name(const struct pfm_context *ctx)
 {
 	return ctx->flags & PFM_FL_INHERIT ? "PFM_FL_INHERIT" : "PFM_FL_ROTATE";

@@ -76,13 +76,14 @@ static __always_inline void pfm_state_check_at_rest(const struct pfm_context *ct
 }
 
 /* Every transition begins with this. */
-#define pfm_transition(ctx, name, allowed)                                   \
-	do {                                                                 \
-		if (IS_ENABLED(CONFIG_PERFMON_DEBUG))                        \
-			pfm_check_writer(ctx);                               \
-		pfm_assert(allowed);                                         \
-		trace_perfmon_state((ctx)->id, name, (ctx)->run.active->id); \
-	} while (0)
+static __always_inline void pfm_transition(const struct pfm_context *ctx, const char *name,
+					   bool allowed)
+{
+	if (IS_ENABLED(CONFIG_PERFMON_DEBUG))
+		pfm_check_writer(ctx);
+	pfm_assert(allowed);
+	trace_perfmon_state(ctx->id, name, ctx->run.active->id);
+}
 
 static inline void pfm_state_init(struct pfm_context *ctx)
 {

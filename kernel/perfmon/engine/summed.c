@@ -29,7 +29,7 @@ static void collect_family(struct pfm_group *group, bool discard)
 	struct pfm_counter *counter;
 	u64 count, enabled, running;
 
-	pfm_for_each_counter(counter, group) {
+	for (counter = group->counters; counter < group->end; counter++) {
 		count = pfm_family_read(counter, &enabled, &running);
 		if (!discard)
 			counter->pmd->value += count - counter->collected;
@@ -64,24 +64,26 @@ static bool cpu_has_gone(struct pfm_context *ctx)
 
 static void collect_all(struct pfm_context *ctx, bool discard)
 {
-	struct pfm_group *group;
 	struct pfm_root *root;
 
-	pfm_for_each_family(group, root, ctx) {
-		collect_family(group, discard);
-		cond_resched();
+	list_for_each_entry(root, &ctx->summed.roots, node) {
+		for (unsigned int i = 0; i < root->nr_groups; i++) {
+			collect_family(root->groups[i], discard);
+			cond_resched();
+		}
 	}
 	cpu_has_gone(ctx);
 }
 
 static void switch_all(struct pfm_context *ctx, bool on)
 {
-	struct pfm_group *group;
 	struct pfm_root *root;
 
-	pfm_for_each_family(group, root, ctx) {
-		pfm_family_switch(group, on);
-		cond_resched();
+	list_for_each_entry(root, &ctx->summed.roots, node) {
+		for (unsigned int i = 0; i < root->nr_groups; i++) {
+			pfm_family_switch(root->groups[i], on);
+			cond_resched();
+		}
 	}
 	if (!on && ctx->sampling.format)
 		pfm_follow_flush_samples();
@@ -214,6 +216,7 @@ static int summed_start(struct pfm_context *ctx, const struct pfarg_start *arg)
 
 static int summed_stop(struct pfm_context *ctx)
 {
+	const struct pfm_group *group = first_group(ctx);
 	const struct pfm_counter *counter;
 
 	if (!pfm_is_started(ctx))
@@ -226,7 +229,7 @@ static int summed_stop(struct pfm_context *ctx)
 	/* Only a context of one set can lose its counters. */
 	ctx->summed.short_pmds = 0;
 	if (READ_ONCE(ctx->run.loss))
-		pfm_for_each_counter(counter, first_group(ctx))
+		for (counter = group->counters; counter < group->end; counter++)
 			ctx->summed.short_pmds |= BIT(counter->reg);
 	return 0;
 }
@@ -245,12 +248,13 @@ static void report_unloaded(struct task_struct *task, const struct perf_task_cou
 
 static void visit_all(struct pfm_context *ctx, enum perf_visit how, perf_task_visitor fn)
 {
-	struct pfm_group *group;
 	struct pfm_root *root;
 
-	pfm_for_each_family(group, root, ctx) {
-		pfm_family_visit(group, how, fn, group);
-		cond_resched();
+	list_for_each_entry(root, &ctx->summed.roots, node) {
+		for (unsigned int i = 0; i < root->nr_groups; i++) {
+			pfm_family_visit(root->groups[i], how, fn, root->groups[i]);
+			cond_resched();
+		}
 	}
 }
 
@@ -260,7 +264,7 @@ void pfm_summed_report_threads(struct pfm_context *ctx)
 	visit_all(ctx, PERF_VISIT_COUNTS, report_living);
 }
 
-/* The events are not kept: they would live on in descendants, to which no later load has a claim. */
+/* The events are not kept: they would live on in descendants, where no later load belongs. */
 static void summed_unload(struct pfm_context *ctx)
 {
 	if (!pfm_is_loaded(ctx))

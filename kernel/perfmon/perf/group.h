@@ -91,9 +91,6 @@ struct pfm_group {
 	struct pfm_counter counters[];
 };
 
-#define pfm_for_each_counter(counter, group) \
-	for ((counter) = (group)->counters; (counter) < (group)->end; (counter)++)
-
 /*
  * These sleep.  The caller fills in the group's first fields, and for each counter
  * those that say what it counts, at @end.  The group is made disabled.
