@@ -312,7 +312,8 @@ static struct pfg_rings fake_rings(void)
 /* As the kernel does, with padding where an entry would wrap. */
 static void put(struct pfg_rings *rings, size_t cpu, const void *entry, size_t size)
 {
-	char *const data = (char *)rings->header + rings->header->data_offset + cpu * FAKE_RING_SIZE;
+	char *const data = (char *)rings->header + rings->header->data_offset +
+			   cpu * FAKE_RING_SIZE;
 	struct pfm_ring_control *const control = &rings->header->rings[cpu];
 	const uint16_t pad[] = { FAKE_RING_SIZE - control->head % FAKE_RING_SIZE,
 				 PFM_RING_ENTRY_PAD };

@@ -130,7 +130,8 @@ void cpus_handle_hotplug(struct session *session)
 		return;
 	if (!watchers_record_cpus(session, online, &error))
 		results_remark(session->results,
-			       "mappings made on a CPU that came online are unknown: %s", error.text);
+			       "mappings made on a CPU that came online are unknown: %s",
+			       error.text);
 	session_drain(session);
 	sampler_learn(&session->sampler, 0);
 }

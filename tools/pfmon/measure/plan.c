@@ -50,7 +50,8 @@ static int assign(struct pfg_plan *plan, const struct options *options, struct p
 	if (options->nr_sets > 1 || options->sampling || options->action == CHECK_EVENTS)
 		return pfg_plan_assign(plan, PFG_GIVEN_SETS, error);
 	/* Apart, they yield to a program that measures itself, and use what counters it leaves. */
-	return pfg_plan_assign(plan, options_stop_the_program(options) ? PFG_PACKED : PFG_APART, error);
+	return pfg_plan_assign(plan, options_stop_the_program(options) ? PFG_PACKED : PFG_APART,
+			       error);
 }
 
 void plan_make(struct pfg_plan *plan, const struct options *options, struct results *results)
@@ -64,8 +65,8 @@ void plan_make(struct pfg_plan *plan, const struct options *options, struct resu
 		die("%s", error.text);
 	clock = options->events[0].name ? NULL : default_clock(pmu, options);
 	if (clock && pfg_why_no_counters(pmu))
-		results_remark(results, "this measures time, in ns of %s, and not cycles: %s", clock,
-			       pfg_why_no_counters(pmu));
+		results_remark(results, "this measures time, in ns of %s, and not cycles: %s",
+			       clock, pfg_why_no_counters(pmu));
 	for (size_t i = 0; i < plan->count; i++) {
 		encode(&plan->events[i], &options->events[i],
 		       clock ? clock : options->events[i].name);

@@ -13,6 +13,8 @@
 #define SMALLEST_RING_SIZE (8 * 1024UL)
 #define LARGEST_RING_SIZE (1UL << 30)
 #define TYPICAL_FRAMES 16
+#define DRAIN_LEAST_NS (5 * NS_PER_MS)
+#define DRAIN_MOST_NS (200 * NS_PER_MS)
 
 static size_t wanted_size(const struct options *options)
 {
@@ -24,7 +26,8 @@ static size_t wanted_size(const struct options *options)
 	if (!options->ring_entries)
 		bytes = DEFAULT_RING_SIZE / ranks_on_host() / 2 + 1;
 	else /* An eighth is kept for records. */
-		bytes = options->ring_entries * (sizeof(struct pfm_ring_entry) + 8 * frames) * 8 / 7;
+		bytes = options->ring_entries * (sizeof(struct pfm_ring_entry) + 8 * frames) * 8 /
+			7;
 	while (size < bytes && size < LARGEST_RING_SIZE)
 		size *= 2;
 	return size;
@@ -51,6 +54,7 @@ void sampler_open(struct sampler *sampler, struct results *results, const struct
 	if (options->verbose)
 		say("sample buffers of %zu KiB a CPU", size / 1024);
 	timeline_init(&sampler->timeline, results, options, handler, context);
+	sampler->timeline.last_mapping_ns = monotonic_ns();
 }
 
 void sampler_learn(struct sampler *sampler, pid_t pid)
@@ -86,6 +90,15 @@ void sampler_play(struct sampler *sampler)
 {
 	timeline_play(&sampler->timeline);
 	spaces_sweep(&sampler->timeline.spaces);
+}
+
+/* A sampled file must be opened before it vanishes, which a newly run one is likeliest to do. */
+uint64_t sampler_next_drain(const struct sampler *sampler, uint64_t now)
+{
+	const uint64_t last = sampler->timeline.last_mapping_ns;
+	const uint64_t wait = DRAIN_LEAST_NS + (now > last ? (now - last) / 8 : 0);
+
+	return now + (wait < DRAIN_MOST_NS ? wait : DRAIN_MOST_NS);
 }
 
 void sampler_close(struct sampler *sampler)

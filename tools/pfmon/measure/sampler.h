@@ -19,6 +19,8 @@ void sampler_learn(struct sampler *sampler, pid_t pid);
 uint64_t sampler_take(struct sampler *sampler);
 /* Hands those samples over, oldest first. */
 void sampler_play(struct sampler *sampler);
+/* When to empty the rings next, if they do not fill before. */
+uint64_t sampler_next_drain(const struct sampler *sampler, uint64_t now);
 void sampler_close(struct sampler *sampler);
 
 #endif

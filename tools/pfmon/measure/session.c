@@ -15,8 +15,6 @@
 #include "base/job.h"
 #include "base/procfs.h"
 
-/* Half-full rings wake the loop.  This is so that sampled files are opened before they vanish. */
-#define DRAIN_NS (200 * NS_PER_MS)
 /* Nothing announces the end of the last descendant, so pfmon looks, ever more rarely. */
 #define LOOK_LEAST_NS NS_PER_MS
 #define LOOK_MOST_NS (200 * NS_PER_MS)
@@ -275,8 +273,10 @@ static void handle_timers(struct loop *loop)
 		targets_start(session);
 	}
 	if (now >= loop->drain_at) {
-		loop->drain_at = session->options->sampling ? now + DRAIN_NS : NEVER;
 		session_drain(session);
+		loop->drain_at = NEVER;
+		if (session->options->sampling)
+			loop->drain_at = sampler_next_drain(&session->sampler, monotonic_ns());
 	}
 	if (now >= loop->look_at) {
 		loop->look_at = NEVER;

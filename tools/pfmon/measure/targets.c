@@ -13,8 +13,9 @@
 /* Kept free for /proc, sampled programs and the results. */
 #define SPARE_DESCRIPTORS 16
 /* Throttling has a count of its own, and a CPU does no work while it is offline. */
-#define NO_FAILURE \
-	(PFG_CAUSE_NOT_STARTED | PFG_CAUSE_MASKED | PFG_CAUSE_YIELDED | PFG_CAUSE_THROTTLED | PFG_CAUSE_CPU_OFFLINE)
+#define NO_FAILURE                                                                            \
+	(PFG_CAUSE_NOT_STARTED | PFG_CAUSE_MASKED | PFG_CAUSE_YIELDED | PFG_CAUSE_THROTTLED | \
+	 PFG_CAUSE_CPU_OFFLINE)
 
 struct target *targets_find(const struct session *session, pid_t id)
 {

@@ -269,9 +269,10 @@ void tasks_finish(struct session *session)
 
 	tasks_apply(session, UINT64_MAX);
 	if (!pfg_context_status(&session->family->context, &status, NULL) && status.lost_threads) {
-		snprintf(cause, sizeof(cause),
-			 "%llu reports of threads came faster than pfmon read them; --aggregate-results needs none",
-			 status.lost_threads);
+		snprintf(
+			cause, sizeof(cause),
+			"%llu reports of threads came faster than pfmon read them; --aggregate-results needs none",
+			status.lost_threads);
 		targets_note_failure(session, cause);
 	}
 	table_for_each(slot, &tasks->by_tid) {

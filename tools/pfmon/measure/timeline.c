@@ -46,8 +46,8 @@ void timeline_take(const struct pfm_ring_entry *entry, void *argument)
 		timeline->copies = resize(timeline->copies, timeline->room, 1);
 	}
 	memcpy(timeline->copies + timeline->copied, entry, entry->size);
-	*APPEND(timeline->moments, timeline->nr_moments) =
-		(struct moment){ entry->time, timeline->copied, !record };
+	*APPEND(timeline->moments,
+		timeline->nr_moments) = (struct moment){ entry->time, timeline->copied, !record };
 	timeline->copied += entry->size;
 }
 
@@ -61,6 +61,7 @@ static void play_mapping(struct timeline *timeline, const struct pfm_ring_record
 	mapping.module = code_module(&timeline->code, record->name, &id,
 				     id.size ? 0 : record->inode, record->time);
 	space_map(spaces_get(&timeline->spaces, (pid_t)record->pid), &mapping);
+	timeline->last_mapping_ns = record->time;
 }
 
 static void play_record(struct timeline *timeline, const struct pfm_ring_record *record)

@@ -15,6 +15,7 @@ struct timeline {
 	struct code code;
 	struct spaces spaces;
 	struct module *kernel;
+	uint64_t last_mapping_ns; /* the time of the latest record of one */
 	sample_handler *handler;
 	void *context;
 

@@ -161,7 +161,8 @@ static bool note_sampled_time(struct notes *notes, const struct results *results
 		if (count_scaled(count))
 			NOTE(notes,
 			     "%s was sampled for %.2f%% of the time, and the profile shows only that",
-			     results->events[i].name, percent(count->running_ns, count->enabled_ns));
+			     results->events[i].name,
+			     percent(count->running_ns, count->enabled_ns));
 	}
 	return ran;
 }
