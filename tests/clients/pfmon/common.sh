@@ -45,6 +45,13 @@ refused()
 	tap_like "refuses ${*:2}" "$status:$stdout:$stderr" "^1::pfmon: .*$1"
 }
 
+# become_user ARGUMENT...: once root has prepared the guest, runs the script again as nobody.
+become_user()
+{
+	rm -rf "$work"
+	exec setpriv --reuid=65534 --regid=65534 --clear-groups "$0" "$@"
+}
+
 # await COMMAND...: until it succeeds.  The rig's time limit catches one that never does.
 await()
 {
@@ -71,14 +78,14 @@ state_of()
 }
 
 # attached WORKLOAD OPTION...: measures one that waits for SIGUSR1, from before its work.  It has
-# the library $deleted loaded, if that is set.
+# the library $deleted loaded and gets the argument $number, if those are set.
 attached()
 {
 	local target monitor
 
 	rm -f "$work/ready"
 	cp "$programs/libalpha.so" "$work"
-	LD_PRELOAD=${deleted-} "$workload" "$1" 0 "$work" >"$work/ready" &
+	LD_PRELOAD=${deleted-} "$workload" "$1" "${number-0}" "$work" >"$work/ready" &
 	target=$!
 	await test -s "$work/ready"
 	rm -f "${deleted-}"

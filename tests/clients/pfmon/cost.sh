@@ -3,7 +3,9 @@
 # The limits of `make bench-pfmon`.  In a guest with one CPU.
 . tests/clients/pfmon/common.sh
 
-tap_run tests/bench/pfmon.sh
-tap_note "$stdout" "$stderr"
-tap_is "pfmon's costs are within their limits" "$status" 0
+for script in pfmon pfmon-tasks; do
+	tap_run tests/bench/$script.sh
+	tap_note "$stdout" "$stderr"
+	tap_is "the costs of $script.sh are within their limits" "$status" 0
+done
 tap_done

@@ -23,12 +23,15 @@ tap_is "--inv-mask counts the other cycles" "$(count_of branches "$stdout" | xar
 tap_run pfmon -v -e branches --edge-mask=1 --counter-mask=2 --check-events-only
 tap_like "--edge-mask and --counter-mask reach the code" "$stderr" 'code 0x20400c[24],'
 
-tap_run pfmon -e instructions -e branches --switch-timeout=0.5 --first-thread "$workload" plain 40000000
-between "sets take turns" "$(count_of instructions "$stdout")" 38000000 42500000
+tap_run pfmon -e instructions -e branches --switch-timeout=0.5 --follow-exec=workload "$workload" plain 40000000
+between "a traced program's sets take turns" "$(count_of instructions "$stdout")" 38000000 42500000
 tap_like "and the share is stated" "$stdout" '^# branches is scaled from .* ran (4[5-9]|5[0-4])\.'
-tap_run pfmon -e instructions -e branches --switch-timeout=1min --first-thread "$exact"
+tap_run pfmon -e instructions -e branches --switch-timeout=1min --follow-exec=exact --aggr "$exact"
 tap_is "a set that never ran gives no number" "$(grep -v '^#' <<<"$stdout")" "  2000004 instructions
 never ran branches"
+tap_is "otherwise sets that fit together count at once" \
+	"$(pfmon -e instructions -e branches --switch-timeout=1min --first-thread "$exact" | xargs)" \
+	"2000004 instructions 1000001 branches"
 refused 'another set' --check-events-only -e "$(printf 'branches,%.0s' {1..8})branches"
 refused 'nstructions' -e instructoins true
 tap_like "-I" "$(pfmon -I)" '^General counters : [246]$'

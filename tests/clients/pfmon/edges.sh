@@ -14,7 +14,7 @@ tap_is "sets that sample in turn" \
 	"[true,true]"
 
 install -m 4755 -o 65534 /usr/bin/id "$work/privileged"
-for scope in '' --first-thread --follow-all; do
+for scope in '' --first-thread --follow-all --follow-exec=.; do
 	tap_run pfmon -e instructions $scope env "$work/privileged" -u
 	tap_like "an exec that changes user ($scope)" "$status $(xargs <<<"$stdout")" \
 		'^1 65534 .* instructions is short: .*set-user-ID'
@@ -46,18 +46,29 @@ kill -USR1 "$target"
 wait
 tap_like "a thread's id means that thread" "$(xargs <"$work/out")" '^200[0-9]{4} instructions$'
 
-# This pfmon stands for a debugger: it traces the target and measures nothing.
-pfmon --follow-exec=nothing "$workload" gated >"$work/traced" &
-await test -s "$work/traced"
-target=$(grep -l workload /proc/[0-9]*/comm 2>/dev/null | cut -d/ -f3)
-pfmon -e instructions --follow-pthread --aggr --attach-task="$target" >"$work/out" &
-await is_measuring $!
-kill -USR1 "$target"
-wait
-stdout=$(<"$work/out")
-between "a traced process is measured" "$(count_of instructions "$stdout")" 5000000 5100000
-tap_like "but for its new threads" "$stdout" '^# threads and processes that start later are not'
+# debugged OPTION...: attaches to a process that is traced, by a pfmon that measures nothing.
+debugged()
+{
+	rm -f "$work/traced"
+	pfmon --follow-exec=nothing "$workload" gated >"$work/traced" &
+	await test -s "$work/traced"
+	target=$(grep -l workload /proc/[0-9]*/comm 2>/dev/null | cut -d/ -f3)
+	pfmon -e instructions --aggr "$@" --attach-task="$target" >"$work/out" &
+	await is_measuring $!
+	kill -USR1 "$target"
+	wait
+	stdout=$(<"$work/out")
+}
+
+debugged --follow-pthread
+between "a traced process is measured" "$(count_of instructions "$stdout")" 7000000 7100000
+debugged --follow-exec=workload
+between "even with an option that needs ptrace" "$(count_of instructions "$stdout")" 5000000 5100000
+tap_like "but then not its new threads" "$stdout" '^# threads and processes that start later are not'
 tap_like "a pattern that matches nothing" "$(<"$work/traced")" '^# no program matched'
+
+tap_run pfmon --first-thread --long-smpl-periods=1M --overflow-block "$workload" family
+tap_like "a lone blocking thread tells of those it starts" "$stdout" '^# 3 threads or processes were started'
 
 # The kernel starts again at 300.
 echo 310 >/proc/sys/kernel/pid_max
@@ -66,6 +77,10 @@ pfmon --follow-all --outfile="$work/task" "$workload" parade 30
 ids=("$work"/task.*)
 tap_is "a thread id that comes again keeps both results" \
 	"$((${#ids[@]} < 31)) $(cat "${ids[@]}" | wc -l)" "1 31"
+tap_run pfmon -e instructions --long-smpl-periods=10k --follow-all --format=json "$workload" parade 30
+tap_is "and each its own samples" \
+	"$(jq -c '.units[1:] | [length, (map([.samples[].count] | add | . >= 8 and . <= 12) | all)]' <<<"$stdout")" \
+	'[30,true]'
 
 echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
 tap_run pfmon -e instructions --long-smpl-periods=1000 "$exact"

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: MIT
 
-PACKAGES += jq libmpich-dev libxml2-utils linux-perf mpich xz-utils
+PACKAGES += jq libmpich-dev libxml2-utils linux-perf mpich strace xz-utils
 
 PFMON_TESTS := $(B)/tests/pfmon
 PFMON_TEST_SOURCE := tests/clients/pfmon
 PFMON_WORKLOADS := $(addprefix $(PFMON_TESTS)/,exact workload libalpha.so libgamma.so ranks \
-	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o)
+	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o leak papi-user)
 # The tests know these programs' frames and lines, so CFLAGS has no say.
 PFMON_WORKLOAD_CC = $(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer
 
@@ -19,7 +19,7 @@ DEMO_STEPS += $(PFMON_TEST_SOURCE)/demo.sh
 .PHONY: pfmon-tests
 pfmon-tests: $(B)/bin/pfmon $(PFMON_WORKLOADS) $(PFMON_TESTS)/sanitized/pfmon \
 	$(PFMON_TESTS)/properties
-check-release: $(B)/tests/bench/pfmon-cost
+check-release: $(B)/tests/bench/pfmon-cost $(B)/tests/bench/tasks
 demo-programs: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(PFMON_TESTS)/libalpha.so
 
 $(PFMON_WORKLOADS): $(PFMON_TEST_SOURCE)/burn.h | packages $(PFMON_TESTS)
@@ -42,6 +42,12 @@ $(PFMON_TESTS)/no-id/lib%.so: $(PFMON_TEST_SOURCE)/plugin.c
 
 $(PFMON_TESTS)/odd-symbol: $(PFMON_TESTS)/workload
 	@objcopy --redefine-sym "sixty=$$(printf 'a\377\033;<&"é')" $< $@
+
+$(PFMON_TESTS)/leak: $(PFMON_TEST_SOURCE)/leak.c
+	@gcc $(WARNINGS) -O1 -fsanitize=leak -pthread -o $@ $<
+
+$(PFMON_TESTS)/papi-user: $(PFMON_TEST_SOURCE)/papi-user.c | $(COMPONENT_PAPI)
+	@$(PFMON_WORKLOAD_CC) -isystem $(B)/include -o $@ $< -L$(B)/lib -Wl,-rpath-link,$(B)/lib -lpapi
 
 $(PFMON_TESTS)/ranks: $(PFMON_TEST_SOURCE)/ranks.c
 	@mpicc.mpich $(WARNINGS) -O1 -g -o $@ $<
@@ -67,9 +73,13 @@ $(PFMON_TESTS)/properties: $(PFMON_TEST_SOURCE)/properties.c tests/clients/fuzz/
 	@$(CC) $(PFMON_TEST_FLAGS) $(WARNINGS) $(PFMON_SANITIZE) -o $@ $^ -lpfm $(PFMON_LIBS)
 
 .PHONY: bench-pfmon
-bench-pfmon: rig kernel $(B)/tests/bench/pfmon-cost ## Measure pfmon's fixed costs beside perf's
-	@tests/rig/vm --cpu skylake --smp 1 --timeout 900 -- tests/bench/pfmon.sh </dev/null
-bench-pfmon: $(B)/bin/pfmon $(PFMON_TESTS)/workload
+bench-pfmon: rig kernel $(B)/tests/bench/pfmon-cost ## Measure pfmon's costs beside perf's
+	@tests/rig/vm --cpu skylake --smp 1 --timeout 1800 -- bash -c \
+		'tests/bench/pfmon.sh; fixed=$$?; tests/bench/pfmon-tasks.sh && exit $$fixed' </dev/null
+bench-pfmon: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(B)/tests/bench/tasks
+
+$(B)/tests/bench/tasks: tests/bench/tasks.c | packages
+	@$(BENCH_LINK)
 
 $(B)/tests/bench/pfmon-cost: tests/bench/pfmon-cost.c tests/rig/totals.h | packages
 	@mkdir -p $(@D)

@@ -25,6 +25,10 @@ tap_is "after fork and exec" "$(samples_in thirty "$stdout") $(samples_in sixty 
 profile 100k "$workload" thread-exec
 tap_is "before and after a thread's exec" \
 	"$(samples_in thirty "$stdout") $(samples_in sixty "$stdout")" "10 20"
+profile 10k --first-thread "$workload" borrowed
+tap_is "code that an unmeasured thread has mapped" "$(samples_in alpha "$stdout")" 100
+profile 100k --trigger-start-delay=500ms -t100ms timeout 1 "$workload" forever
+tap_like "or that was mapped before a start delay had passed" "$stdout" '^ +[0-9]+ 100.00% .* thirty<'
 
 profile 100k --source-lines "$workload" mangled
 tap_like "C++ names and source lines" "$stdout" \
@@ -68,7 +72,6 @@ tap_like "an overwritten program gets no wrong names" "$stdout" "^# $work/app wa
 cp "$programs"/no-id/lib*.so "$work"
 profile 10k "$workload" swap 10 "$work"
 tap_is "libraries without a build id" "$(samples_in alpha "$stdout") $(samples_in gamma "$stdout")" "30 10"
-# It stops pfmon and then forks, for which a traced program would wait.
 profile 100k --first-thread "$workload" rewrite 2000000 "$work"
 tap_like "one that is rewritten in place before pfmon looks" "$stdout" \
 	"^ +20 .* \[unknown\]<$work/libalpha.so>"

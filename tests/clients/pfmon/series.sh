@@ -36,6 +36,12 @@ tap_is "each thread has its own" "$(jq -c 'def sums: group_by(.tid) |
 		map([.[0].tid, ([.[].counts[0].value] | add), ([.[].samples[].count] | add)]);
 	[(.units | length), (.units | sums) == (.intervals | sums)]' <<<"$stdout")" "[101,true]"
 
+tap_run pfmon --format=json --follow-all -e instructions --print-interval=20ms "$workload" late-exec
+tap_is "a thread that execs keeps its series, and its count" \
+	"$(jq -c '[[.units[].counts[0] | (.value / 1e6 | floor), .state], .units[1].command,
+		([.intervals[].counts[0].value] | add) == .summary.events[0].value]' <<<"$stdout")" \
+	'[[0,"exact",4,"exact"],"replaced plain 2000000",true]'
+
 echo stale >"$work/rows"
 pfmon --format=csv --print-interval=1s --follow-exec=nothing --outfile="$work/rows" "$exact" 2>/dev/null
 tap_is "no earlier file passes for a series with no rows" "$(grep -c stale "$work/rows")" 0
@@ -57,13 +63,13 @@ await awk 'END { exit NR < 3 }' "$work/live"
 tap_ok "CSV rows come while it runs" kill $!
 wait
 
-# robbed OPTION...: sets $stdout.  A CPU's context outranks a thread's, and this one takes both
+# robbed OPTION...: sets $stdout.  A CPU's pinned events outrank a thread's, and these take both
 # general counters for a time.
 robbed()
 {
 	pfmon -e branches --print-interval=20ms "$@" "$workload" forever >"$work/out" 2>&1 &
 	await grep -qE '^[1-9][0-9]* branches$|,[1-9][0-9]*,100.00,exact,' "$work/out"
-	pfmon --system-wide -e branches,branches -t100ms >/dev/null
+	perf stat -a -e branches:D,branches:D -o /dev/null sleep 0.1
 	stdout=$(<"$work/out")
 }
 
@@ -75,9 +81,9 @@ kill $!
 wait $! 2>/dev/null
 tap_like "counting goes on, and the total is scaled" "$(tail -n 2 "$work/out" | xargs)" \
 	'^# total: [0-9]+ branches # branches is scaled'
-robbed --first-thread --format=csv
+robbed --follow-exec=workload --format=csv
 kill $!
 wait $! 2>/dev/null
-tap_like "a thread's own context says so too" "$stdout" ',(short|never ran),taken,'
+tap_like "a traced thread's context says so too" "$stdout" ',(short|never ran),taken,'
 tap_is "and has no exact zeros" "$(grep -c ',0,0,.*exact' <<<"$stdout")" 0
 tap_done

@@ -46,7 +46,7 @@ for signal in XCPU USR2 RTMIN+1; do
 	arrives "SIG$signal to pfmon alone" 1
 done
 
-start RTMIN+1 "${counted[@]}" --follow-all --aggr --long-smpl-periods=1M --smpl-print-counts
+start RTMIN+1 "${counted[@]}" --follow-exec=workload --aggr --long-smpl-periods=1M --smpl-print-counts
 kill -s RTMIN+1 -- "-$job"
 arrives "to the group of a traced command" 1
 

@@ -33,7 +33,7 @@ ulimit -Sn 256
 tap_is "signal state, limits and descriptors" \
 	"$("${quiet[@]}" --follow-all --long-smpl-periods=1M sh -c "$state")" "$(sh -c "$state")"
 tap_is "signals reach a traced command" \
-	"$("${quiet[@]}" --follow-all sh -c 'trap "echo got" USR1; kill -USR1 $$')" got
+	"$("${quiet[@]}" --follow-exec=sh sh -c 'trap "echo got" USR1; kill -USR1 $$')" got
 
 # Starts pfmon on an endless command, and sets $monitor and $target.
 endless()
@@ -70,7 +70,7 @@ tap_run script -qec "exec pfmon sh -c 'echo >$work/pid; exec $workload forever'"
 	< <(await test -s "$work/pid" && printf '\003')
 tap_like "Ctrl-C at a terminal" "$status $stdout" '^130 (\^C)?[0-9]+ UNHALTED'
 
-endless --follow-all
+endless --follow-exec=workload
 kill -STOP "$target"
 await grep -q '^State:.[tT]' "/proc/$target/status"
 sleep 0.1

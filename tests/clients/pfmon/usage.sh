@@ -17,7 +17,7 @@ refused 'has an empty name' -e a,,b true
 refused 'more values than its set has events' -ea --long-smpl-periods=1,2 true
 refused "'2X' is not a number" --long-smpl-periods=2X true
 refused 'leave out separators' --long-smpl-periods=100.000 true
-for list in 100,000 1,000,000 10,500 1M,250,000 1000,000 2,5M 12,5M; do
+for list in 100,000 1,000,000 10,500 1M,250,000 1000,000 2,5M 12,5M 2,5ms; do
 	refused "'$list' is ambiguous" -e a,b,c --long-smpl-periods=$list true
 done
 refused 'is ambiguous' -e a,b --short-smpl-periods=100,000 true
@@ -33,6 +33,10 @@ done
 accepted -e a,b --long-smpl-periods=1M,1M --smpl-periods-random=255,255
 accepted -t1.5s --trigger-start-delay=2min --print-interval=500ms --switch-timeout=100us
 accepted --long=1M --smpl-mod=compact --demangle-cpp
+accepted -e a,b --long-smpl-periods=1ms,2.5us
+refused "'1m' is not a number" --long-smpl-periods=1m true
+refused "'1Ms' is not a time" --long-smpl-periods=1Ms true
+refused 'too large' --long-smpl-periods=2000000h true
 refused 'too small' --switch-timeout=99us true
 refused "'1,5' is not a time" -t1,5 true
 refused "'101%' is too large" --smpl-cum-threshold=101% true

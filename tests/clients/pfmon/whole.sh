@@ -36,6 +36,16 @@ tap_is "one profile of a shell, its children and their threads" \
 	"1 50 20"
 between "with the count of them all" "$(count_of instructions "$stdout")" 7000000 7700000
 
+# Each has a sample with a chance of 89%: 44.5 in all, give or take 2.2.
+for run in 1 '50 --follow-all' '1 --follow-exec=workload'; do
+	read -r at_once how <<<"$run"
+	tap_run pfmon -e instructions --long-smpl-periods=100k --smpl-per-function ${how:+"$how"} \
+		"$workload" briefs "$at_once"
+	between "50 threads shorter than a period get their share ($at_once at once${how:+, $how})" \
+		"$(samples_in sixty "$stdout")" 37 52
+	between "and the first thread its own" "$(samples_in thirty "$stdout")" 5 6
+done
+
 mkfifo "$work/hold"
 for how in '' --long-smpl-periods=1M; do
 	tap_run pfmon -e instructions $how --smpl-print-counts sh -c "cat $work/hold >/dev/null & $exact; exit 3"
@@ -60,6 +70,11 @@ kill -USR1 "$target"
 wait
 stdout=$(<"$work/out")
 between "threads that start meanwhile count once" "$(count_of instructions "$stdout")" 20000000 22000000
+
+number=20 attached turnover --follow-pthread
+tap_is "so do those that replace each other without a pause" \
+	"$status $(sizes "$stdout" | tr ' ' '\n' | grep -v '^0' | uniq -c | xargs)" "0 20 4"
+tap_is "each on one line" "$(grep -o '(.*' <<<"$stdout" | sort | uniq -d)" ""
 
 cat "$work/hold" &
 tap_run pfmon --attach-task=$$ -t10ms

@@ -2,12 +2,17 @@
 /* Programs whose profiles are known.  usage: workload NAME [NUMBER [DIRECTORY OF THE PLUGINS]] */
 #include <dlfcn.h>
 #include <err.h>
+#include <errno.h>
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -120,6 +125,21 @@ static void parade(void)
 		run_threads(meet, 1);
 }
 
+static void *brief(void *unused)
+{
+	pthread_barrier_wait(&barrier);
+	sixty(89000);
+	return unused;
+}
+
+/* 50 threads do 89% of the work, so many of them at a time. */
+static void briefs(void)
+{
+	for (unsigned long i = 0; i < 50; i += number)
+		run_threads(brief, number);
+	thirty(550000);
+}
+
 KEPT void inner(unsigned long instructions)
 {
 	sixty(instructions);
@@ -222,14 +242,19 @@ static void gated_family(void)
 	family();
 }
 
-static void *relay(void *unused)
+static int sigusr1_has_come(void)
 {
 	sigset_t pending;
 
+	sigpending(&pending);
+	return sigismember(&pending, SIGUSR1);
+}
+
+static void *relay(void *unused)
+{
 	pthread_detach(pthread_self());
 	usleep(3000);
-	sigpending(&pending);
-	if (!sigismember(&pending, SIGUSR1)) {
+	if (!sigusr1_has_come()) {
 		start(relay);
 		return unused;
 	}
@@ -246,6 +271,135 @@ static void churn(void)
 	fflush(stdout);
 	for (;;)
 		pause();
+}
+
+static atomic_ulong nr_born;
+static atomic_bool turning = 1;
+static sem_t leave, done;
+
+static void *turn(void *unused)
+{
+	pthread_detach(pthread_self());
+	if (++nr_born > number)
+		sem_post(&leave);
+	if (nr_born <= number || !sigusr1_has_come()) {
+		start(turn);
+	} else {
+		/* The thread that was just let go must be gone, or it would work too. */
+		usleep(50000);
+		turning = 0;
+		for (unsigned long i = 0; i < number; i++)
+			sem_post(&leave);
+	}
+	sem_wait(&leave);
+	if (!turning) {
+		sixty(400000);
+		sem_post(&done);
+	}
+	return unused;
+}
+
+/* So many threads live, and replace each other without a pause.  At SIGUSR1 each of them works. */
+static void turnover(void)
+{
+	block(SIGUSR1);
+	sem_init(&leave, 0, 0);
+	sem_init(&done, 0, 0);
+	start(turn);
+	puts("ready");
+	fflush(stdout);
+	for (unsigned long i = 0; i < number; i++)
+		sem_wait(&done);
+}
+
+static void *dawdle(void *unused)
+{
+	thirty(MILLION);
+	usleep(100000);
+	return replace(unused);
+}
+
+static void late_exec(void)
+{
+	run_threads(dawdle, 1);
+}
+
+static void *load_alpha(void *unused)
+{
+	char path[4096];
+
+	snprintf(path, sizeof(path), "%s/libalpha.so", plugins);
+	if (!dlopen(path, RTLD_NOW))
+		errx(1, "%s", dlerror());
+	return unused;
+}
+
+/* One thread maps the code that another runs. */
+static void borrowed(void)
+{
+	run_threads(load_alpha, 1);
+	run_plugin("alpha", MILLION);
+}
+
+/* As a pager does, it tidies up at Ctrl-Z, and then stops itself. */
+static void pager(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTSTP);
+	block(SIGTSTP);
+	printf("ready %d\n", getpid());
+	fflush(stdout);
+	sigwaitinfo(&signals, NULL);
+	usleep(20000);
+	raise(SIGTSTP);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
+	sixty(2 * MILLION);
+	puts("resumed");
+}
+
+/* SIGWINCH is ignored, yet it wakes a traced program. */
+static void epoll(void)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	const int fd = epoll_create1(0);
+	int ends[2], result;
+
+	if (pipe(ends) || epoll_ctl(fd, EPOLL_CTL_ADD, ends[0], &event))
+		err(1, "cannot wait for a pipe");
+	if (!fork()) {
+		usleep(30000);
+		kill(getppid(), SIGWINCH);
+		usleep(30000);
+		_exit(write(ends[1], "", 1) != 1);
+	}
+	result = epoll_wait(fd, &event, 1, -1);
+	printf("epoll_wait: %d\n", result < 0 ? -errno : result);
+	wait(NULL);
+}
+
+KEPT void touch(volatile char *page)
+{
+	*page = 1;
+}
+
+/* So many page faults and migrations, and as many sleeps. */
+static void software(void)
+{
+	const size_t page = getpagesize();
+	char *const pages = mmap(NULL, (number + 1) * page, PROT_READ | PROT_WRITE,
+				 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	cpu_set_t cpus;
+
+	for (unsigned long i = 0; i < number; i++) {
+		touch(pages + i * page);
+		CPU_ZERO(&cpus);
+		CPU_SET(i % 2, &cpus);
+		if (sched_setaffinity(0, sizeof(cpus), &cpus))
+			err(1, "sched_setaffinity");
+		usleep(1000);
+	}
 }
 
 static volatile sig_atomic_t arrivals;
@@ -368,6 +522,13 @@ int main(int argc, char **argv)
 		{ "generated", generated },
 		{ "unread-swap", unread_swap },
 		{ "rewrite", rewrite },
+		{ "briefs", briefs },
+		{ "turnover", turnover },
+		{ "late-exec", late_exec },
+		{ "borrowed", borrowed },
+		{ "pager", pager },
+		{ "epoll", epoll },
+		{ "software", software },
 	};
 
 	number = argc > 2 ? strtoul(argv[2], NULL, 0) : 0;
