@@ -1,14 +1,42 @@
 // SPDX-License-Identifier: MIT
 #include "roster.h"
 
-#include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include "internal.h"
 
+#define LISTENERS_PER_PAGE (4096 / sizeof(struct pfg_listener))
+
 __thread struct pfg_roster pfg_roster __attribute__((tls_model("initial-exec")));
 
 static struct pfg_listener *_Atomic listeners;
+
+/*
+ * Returns the first of a new page of them, taken.  On the heap, something that is never freed would
+ * split a thread's arena, and slow all of its later allocations.
+ */
+static struct pfg_listener *add_listeners(const struct pfg_context *context)
+{
+	struct pfg_listener *const page = mmap(NULL, LISTENERS_PER_PAGE * sizeof(*page),
+					       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+					       -1, 0);
+	struct pfg_listener *last;
+
+	if (page == MAP_FAILED)
+		return NULL;
+	for (size_t i = 0; i < LISTENERS_PER_PAGE; i++) {
+		page[i].process = context->process;
+		page[i].made_in = context->opened_in;
+		page[i].next = &page[i + 1];
+	}
+	page->taken = true;
+	last = &page[LISTENERS_PER_PAGE - 1];
+	last->next = NULL;
+	while (!atomic_compare_exchange_weak(&listeners, &last->next, page))
+		;
+	return page;
+}
 
 static struct pfg_listener *take_listener(const struct pfg_context *context)
 {
@@ -20,15 +48,7 @@ static struct pfg_listener *take_listener(const struct pfg_context *context)
 		    !listener->handlers && !atomic_exchange(&listener->taken, true))
 			return listener;
 	}
-	listener = aligned_alloc(PFG_CACHE_LINE, sizeof(*listener));
-	if (!listener)
-		return NULL;
-	*listener = (struct pfg_listener){ .taken = true,
-					   .process = context->process,
-					   .made_in = context->opened_in };
-	while (!atomic_compare_exchange_weak(&listeners, &listener->next, listener))
-		;
-	return listener;
+	return add_listeners(context);
 }
 
 int pfg_roster_register(struct pfg_context *context, struct pfg_error *error)
