@@ -174,10 +174,20 @@ static void charge(struct model *model, int task, long rounds, struct cost cost)
 			charge_set(model, set, task, rounds, cost);
 }
 
+static bool has_software(const struct set *set)
+{
+	for (int i = 0; i < set->nr_events; i++)
+		if (is_software(event_at(set->events[i])))
+			return true;
+	return false;
+}
+
 static struct cost edge_of(const struct model *model, const struct set *set)
 {
-	const long user = EDGE_INSTRUCTIONS + count_natives(set) * EDGE_INSTRUCTIONS_PER_EVENT;
-	const bool asks = set->inherits || set->multiplexed || set->attached ||
+	const long user = EDGE_INSTRUCTIONS +
+			  (count_natives(set) + has_software(set) * NR_SOFTWARE_EVENTS) *
+				  EDGE_INSTRUCTIONS_PER_EVENT;
+	const bool asks = set->inherits || set->multiplexed || set->attached || has_software(set) ||
 			  (count_samplers(set) && model->tasks[set->owner].blocked);
 
 	return (struct cost){ asks ? ASKING_FACTOR * user : user, 4 * light_step.kernel };

@@ -166,7 +166,7 @@ static void a_profile_keeps_the_samples_from_before_a_loss(void)
 
 	pin_to(0);
 	OK(PAPI_start(set));
-	spin(ROUNDS / 20);
+	spin(ROUNDS / 20 + ROUNDS / 200);
 	for (int i = 0; i < 6; i++)
 		pinned_perf_event();
 	EQUAL(PAPI_stop(set, &value), PAPI_ECLOST);
