@@ -44,8 +44,8 @@ TRACE_EVENT(perfmon_overflow,
 			   __entry->tid = tid;
 			   __entry->set = set;
 			   __assign_str(outcome);),
-	    TP_printk("id=%llx tid=%u set=%u pmds=0x%lx %s", __entry->id, __entry->tid, __entry->set,
-		      __entry->pmds, __get_str(outcome)));
+	    TP_printk("id=%llx tid=%u set=%u pmds=0x%lx %s", __entry->id, __entry->tid,
+		      __entry->set, __entry->pmds, __get_str(outcome)));
 
 TRACE_EVENT(perfmon_signal,
 	    TP_PROTO(u64 id, int fd, int count),
