@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The counting code that the translator emits. Part of translate.c, which alone includes it. */
 #include "tcg/tcg-internal.h"
-#include "pmu.h"
+#include "pmu-state.h"
 
 enum {
 	ACCESS_LOAD = 1,
@@ -37,6 +37,22 @@ static const struct {
 	{ "xsave", ACCESS_STORE },
 };
 
+/* A helper for SSE or AVX arithmetic is named by one of these stems and one of those endings. */
+static const struct {
+	const char *stem;
+	enum pmu_fp_kind kind;
+} pmu_fp_stems[] = {
+	{ "add", FP_ADD },	   { "sub", FP_ADD },	  { "addsub", FP_ADD },
+	{ "hadd", FP_ADD },	   { "hsub", FP_ADD },	  { "mul", FP_MULTIPLY },
+	{ "div", FP_DIVIDE },	   { "sqrt", FP_DIVIDE }, { "fma4", FP_MULTIPLY_ADD },
+	{ "dp", FP_MULTIPLY_ADD }, { "min", FP_OTHER },	  { "max", FP_OTHER },
+	{ "rcp", FP_OTHER },	   { "rsqrt", FP_OTHER },
+};
+
+static const char *const pmu_fp_endings[NR_FP_SHAPES] = {
+	"sd", "ss", "pd_xmm", "ps_xmm", "pd_ymm", "ps_ymm",
+};
+
 static TCGv_i64 cpu_pmu_countdown;
 
 static void gen_pmu_init(void)
@@ -45,15 +61,58 @@ static void gen_pmu_init(void)
 						   "pmu_countdown");
 }
 
-static void gen_pmu_tally(enum pmu_tally tally)
+static void gen_pmu_increment(TCGv_ptr base, size_t offset)
 {
-	const size_t offset = offsetof(CPUX86State, pmu_tally) + tally * sizeof(uint64_t);
 	TCGv_i64 count = tcg_temp_new_i64();
 
-	tcg_gen_ld_i64(count, cpu_env, offset);
+	tcg_gen_ld_i64(count, base, offset);
 	tcg_gen_addi_i64(count, count, 1);
-	tcg_gen_st_i64(count, cpu_env, offset);
+	tcg_gen_st_i64(count, base, offset);
 	tcg_temp_free_i64(count);
+}
+
+static void gen_pmu_tally(enum pmu_tally tally)
+{
+	gen_pmu_increment(cpu_env, offsetof(CPUX86State, pmu_tally) + tally * sizeof(uint64_t));
+}
+
+static void gen_pmu_extra_tally(enum pmu_tally tally)
+{
+	TCGv_ptr pmu = tcg_temp_new_ptr();
+
+	tcg_gen_ld_ptr(pmu, cpu_env, offsetof(CPUX86State, pmu));
+	gen_pmu_increment(pmu, offsetof(struct X86PMU, tally) + tally * sizeof(uint64_t));
+	tcg_temp_free_ptr(pmu);
+}
+
+static void gen_pmu_arithmetic(const char *helper)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(pmu_fp_stems); i++) {
+		if (!g_str_has_prefix(helper, pmu_fp_stems[i].stem))
+			continue;
+		for (unsigned int shape = 0; shape < NR_FP_SHAPES; shape++) {
+			if (!strcmp(helper + strlen(pmu_fp_stems[i].stem), pmu_fp_endings[shape]))
+				gen_pmu_extra_tally(TALLY_FP(pmu_fp_stems[i].kind, shape));
+		}
+	}
+}
+
+/* Counts this instruction if it is floating-point arithmetic or a non-temporal move. */
+static void gen_pmu_extras(DisasContext *s)
+{
+	const TCGOp *last = tcg_last_op();
+
+	for (TCGOp *op = s->pmu_scanned; op != last;) {
+		op = QTAILQ_NEXT(op, link);
+		if (op->opc == INDEX_op_call)
+			gen_pmu_arithmetic(tcg_call_info(op)->name);
+	}
+
+	if (s->pmu_vector_move == 0x2a) /* MOVNTDQA */
+		gen_pmu_extra_tally(TALLY_STREAM_LOAD);
+	/* MOVNTPS and MOVNTPD, MOVNTQ and MOVNTDQ, MOVNTI */
+	else if (s->pmu_vector_move == 0x2b || s->pmu_vector_move == 0xe7 || s->pmu_opcode == 0x1c3)
+		gen_pmu_extra_tally(TALLY_STREAM_STORE);
 }
 
 static unsigned int pmu_op_access(TCGOp *op)
@@ -131,6 +190,8 @@ static void gen_pmu_step(DisasContext *s, bool jumps)
 {
 	if (!s->pmu_scanned)
 		return;
+	if (s->pmu_extras)
+		gen_pmu_extras(s);
 	gen_pmu_accesses(s);
 	gen_pmu_branch(s, jumps);
 	tcg_gen_subi_i64(cpu_pmu_countdown, cpu_pmu_countdown, 1);
@@ -171,12 +232,14 @@ static void gen_pmu_block_end(DisasContext *s)
 static void gen_pmu_insn_start(DisasContext *s, const CPUX86State *env)
 {
 	if (s->base.num_insns == 1) {
+		s->pmu_extras = env->pmu && env->pmu->model->has_extra_tallies;
 		s->pmu_length_ops[0] = NULL;
 		/* A CF_NOIRQ block retries one instruction, which has passed the check already. */
 		if (env->pmu && !(tb_cflags(s->base.tb) & CF_NOIRQ))
 			gen_pmu_block_head(s);
 	}
 	s->pmu_opcode = -1;
+	s->pmu_vector_move = -1;
 	s->pmu_scanned = env->pmu ? tcg_last_op() : NULL;
 }
 

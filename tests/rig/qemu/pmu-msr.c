@@ -9,7 +9,13 @@
 #define MSR_AMD_LEGACY_COUNTER0 0xc0010004
 #define AMD_NR_LEGACY 4
 #define MSR_AMD_CORE_SELECT0 0xc0010200 /* selectors and counters alternate */
+#define MSR_AMD_GLOBAL_STATUS 0xc0000300
+#define MSR_AMD_GLOBAL_CTRL 0xc0000301
+#define MSR_AMD_GLOBAL_STATUS_CLEAR 0xc0000302
+#define MSR_INTEL_METRICS 0x329
+#define MSR_INTEL_FULL_WIDTH_COUNTER0 0x4c1
 
+#define RDPMC_METRICS BIT(29)
 #define RDPMC_FIXED BIT(30)
 
 /* Two off-core response selectors, the load latency threshold, the front-end selector. */
@@ -17,9 +23,11 @@ static const uint32_t extra_msrs[PMU_NR_EXTRA_MSRS] = { 0x1a6, 0x1a7, 0x3f6, 0x3
 
 enum write_rule {
 	WRITE_PLAIN,
-	WRITE_TRUNCATES, /* to the counter width */
+	WRITE_SELECTS, /* an event */
+	WRITE_TRUNCATES, /* to the counter width; reads include a merged counter */
 	WRITE_EXTENDS_BIT_31,
 	WRITE_CLEARS_BITS, /* and reads give zero */
+	WRITE_METRICS, /* which are kept in another form */
 	WRITE_FAULTS,
 };
 
@@ -32,7 +40,8 @@ struct pmu_register {
 static uint64_t counter_bits(const struct pmu_model *model)
 {
 	return MAKE_64BIT_MASK(0, model->nr_general) |
-	       MAKE_64BIT_MASK(PMU_FIRST_FIXED_BIT, model->nr_fixed);
+	       MAKE_64BIT_MASK(PMU_FIRST_FIXED_BIT, model->nr_fixed) |
+	       (model->has_metrics ? BIT_ULL(PMU_METRICS_BIT) : 0);
 }
 
 static uint64_t fixed_ctrl_bits(const struct pmu_model *model)
@@ -53,11 +62,14 @@ static struct pmu_register find_intel_register(struct X86PMU *pmu, uint32_t msr)
 					 (model->intel_version < 3 ? EVTSEL_ANY_THREAD : 0);
 
 	if (msr - MSR_P6_EVNTSEL0 < model->nr_general)
-		return (struct pmu_register){ &pmu->select[msr - MSR_P6_EVNTSEL0], WRITE_PLAIN,
+		return (struct pmu_register){ &pmu->select[msr - MSR_P6_EVNTSEL0], WRITE_SELECTS,
 					      select_reserved };
 	if (msr - MSR_P6_PERFCTR0 < model->nr_general)
 		return (struct pmu_register){ &pmu->general[msr - MSR_P6_PERFCTR0],
 					      WRITE_EXTENDS_BIT_31 };
+	if (model->has_full_width_writes && msr - MSR_INTEL_FULL_WIDTH_COUNTER0 < model->nr_general)
+		return (struct pmu_register){ &pmu->general[msr - MSR_INTEL_FULL_WIDTH_COUNTER0],
+					      WRITE_PLAIN, ~pmu_count_mask(pmu) };
 	if (msr - MSR_CORE_PERF_FIXED_CTR0 < model->nr_fixed)
 		return (struct pmu_register){ &pmu->fixed[msr - MSR_CORE_PERF_FIXED_CTR0],
 					      WRITE_PLAIN, ~pmu_count_mask(pmu) };
@@ -75,11 +87,30 @@ static struct pmu_register find_intel_register(struct X86PMU *pmu, uint32_t msr)
 		return (struct pmu_register){ &pmu->global_status, WRITE_CLEARS_BITS };
 	}
 
+	if (msr == MSR_IA32_PERF_CAPABILITIES && pmu->capabilities)
+		return (struct pmu_register){ &pmu->capabilities, WRITE_FAULTS };
+	if (msr == MSR_INTEL_METRICS && model->has_metrics)
+		return (struct pmu_register){ pmu->metric_slots, WRITE_METRICS };
 	for (unsigned int i = 0; model->has_extra_msrs && i < PMU_NR_EXTRA_MSRS; i++) {
 		if (msr == extra_msrs[i])
 			return (struct pmu_register){ &pmu->extra[i], WRITE_PLAIN };
 	}
 	return (struct pmu_register){};
+}
+
+static struct pmu_register find_amd_global_register(struct X86PMU *pmu, uint32_t msr)
+{
+	switch (pmu->model->has_perfmon_v2 ? msr : 0) {
+	case MSR_AMD_GLOBAL_STATUS:
+		return (struct pmu_register){ &pmu->global_status, WRITE_FAULTS };
+	case MSR_AMD_GLOBAL_CTRL:
+		return (struct pmu_register){ &pmu->global_ctrl, WRITE_PLAIN,
+					      ~MAKE_64BIT_MASK(0, pmu->model->nr_general) };
+	case MSR_AMD_GLOBAL_STATUS_CLEAR:
+		return (struct pmu_register){ &pmu->global_status, WRITE_CLEARS_BITS };
+	default:
+		return (struct pmu_register){};
+	}
 }
 
 static struct pmu_register find_amd_register(struct X86PMU *pmu, uint32_t msr)
@@ -95,12 +126,12 @@ static struct pmu_register find_amd_register(struct X86PMU *pmu, uint32_t msr)
 		index = (msr - MSR_AMD_CORE_SELECT0) / 2;
 		is_counter = msr % 2;
 	} else {
-		return (struct pmu_register){};
+		return find_amd_global_register(pmu, msr);
 	}
 
 	if (is_counter)
 		return (struct pmu_register){ &pmu->general[index], WRITE_TRUNCATES };
-	return (struct pmu_register){ &pmu->select[index], WRITE_PLAIN };
+	return (struct pmu_register){ &pmu->select[index], WRITE_SELECTS };
 }
 
 static struct pmu_register find_register(CPUX86State *env)
@@ -118,15 +149,79 @@ static void set_edx_eax(CPUX86State *env, uint64_t value)
 	env->regs[R_EDX] = value >> 32;
 }
 
+static uint64_t read_general(const struct X86PMU *pmu, unsigned int index)
+{
+	const uint64_t high = pmu_is_merged(pmu, index) ? pmu->general[index + 1] : 0;
+
+	return pmu->general[index] | high << PMU_AMD_WIDTH;
+}
+
+static uint64_t read_register(const struct X86PMU *pmu, const struct pmu_register *reg)
+{
+	switch (reg->rule) {
+	case WRITE_TRUNCATES:
+		return read_general(pmu, reg->value - pmu->general);
+	case WRITE_CLEARS_BITS:
+		return 0;
+	case WRITE_METRICS:
+		return pmu_read_metrics(pmu);
+	default:
+		return *reg->value;
+	}
+}
+
+static void write_register(struct X86PMU *pmu, const struct pmu_register *reg, uint64_t value)
+{
+	switch (reg->rule) {
+	case WRITE_SELECTS:
+		*reg->value = value;
+		pmu_decode_selector(pmu, reg->value - pmu->select);
+		break;
+	case WRITE_TRUNCATES:
+		*reg->value = value & pmu_count_mask(pmu);
+		break;
+	case WRITE_EXTENDS_BIT_31:
+		*reg->value = sextract64(value, 0, 32) & pmu_count_mask(pmu);
+		break;
+	case WRITE_CLEARS_BITS:
+		*reg->value &= ~value;
+		break;
+	case WRITE_METRICS:
+		pmu_write_metrics(pmu, value);
+		break;
+	default:
+		*reg->value = value;
+	}
+}
+
 bool x86_pmu_rdmsr(CPUX86State *env)
 {
 	const struct pmu_register reg = find_register(env);
+	const uint32_t msr = env->regs[R_ECX];
+	uint64_t value;
 
-	if (!reg.value)
+	if (reg.value) {
+		pmu_sync(env);
+		value = read_register(env->pmu, &reg);
+	} else if (!env->pmu ||
+		   !(pmu_read_energy(env, msr, &value) || pmu_read_uncore(env, msr, &value))) {
 		return false;
-	pmu_sync(env);
+	}
 	env->pmu->totals[RIG_RDMSRS]++;
-	set_edx_eax(env, reg.rule == WRITE_CLEARS_BITS ? 0 : *reg.value);
+	set_edx_eax(env, value);
+	return true;
+}
+
+static bool write_socket_register(CPUX86State *env, uint64_t value, uintptr_t retaddr)
+{
+	const uint32_t msr = env->regs[R_ECX];
+	uint64_t energy;
+
+	if (pmu_read_energy(env, msr, &energy))
+		raise_exception_err_ra(env, EXCP0D_GPF, 0, retaddr);
+	if (!pmu_write_uncore(env, msr, value))
+		return false;
+	env->pmu->totals[RIG_WRMSRS]++;
 	return true;
 }
 
@@ -136,19 +231,13 @@ bool x86_pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t retaddr)
 	struct X86PMU *pmu = env->pmu;
 
 	if (!reg.value)
-		return false;
+		return pmu && write_socket_register(env, value, retaddr);
 	if (reg.rule == WRITE_FAULTS || (value & reg.reserved))
 		raise_exception_err_ra(env, EXCP0D_GPF, 0, retaddr);
 
 	pmu_sync(env);
 	pmu->totals[RIG_WRMSRS]++;
-	if (reg.rule == WRITE_TRUNCATES)
-		value &= pmu_count_mask(pmu);
-	else if (reg.rule == WRITE_EXTENDS_BIT_31)
-		value = sextract64(value, 0, 32) & pmu_count_mask(pmu);
-	else if (reg.rule == WRITE_CLEARS_BITS)
-		value = *reg.value & ~value;
-	*reg.value = value;
+	write_register(pmu, &reg, value);
 
 	/* The distance to the next overflow may have changed. */
 	pmu_decode_controls(pmu);
@@ -171,16 +260,18 @@ void x86_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
 {
 	const uint32_t index = env->regs[R_ECX];
 	struct X86PMU *pmu = env->pmu;
-	const uint64_t *count;
-
-	if (index < pmu->model->nr_general)
-		count = &pmu->general[index];
-	else if ((index ^ RDPMC_FIXED) < pmu->model->nr_fixed)
-		count = &pmu->fixed[index ^ RDPMC_FIXED];
-	else
-		raise_exception_err_ra(env, EXCP0D_GPF, 0, retaddr);
+	uint64_t value;
 
 	pmu_sync(env);
+	if (index < pmu->model->nr_general)
+		value = read_general(pmu, index);
+	else if ((index ^ RDPMC_FIXED) < pmu->model->nr_fixed)
+		value = pmu->fixed[index ^ RDPMC_FIXED];
+	else if (index == RDPMC_METRICS && pmu->model->has_metrics)
+		value = pmu_read_metrics(pmu);
+	else if (!pmu_rdpmc_uncore(env, index, &value))
+		raise_exception_err_ra(env, EXCP0D_GPF, 0, retaddr);
+
 	pmu->totals[RIG_RDPMCS]++;
-	set_edx_eax(env, *count);
+	set_edx_eax(env, value);
 }

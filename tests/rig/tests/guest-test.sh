@@ -48,6 +48,44 @@ test_no_pmu()
 		"cpu* software"
 }
 
+# The lines of the kernel log that match, without their times, as one line.
+logged()
+{
+	dmesg --notime | grep -E "$1" | xargs
+}
+
+pmu_shape()
+{
+	logged '^\.\.\. (version|generic registers|max period|fixed-purpose events|event mask):' |
+		sed 's/\.\.\. [a-z -]*: //g'
+}
+
+# Started with four CPUs in two sockets, as is the next.
+test_spr()
+{
+	tap_is "the driver knows the core" "$(logged '^Performance Events')" "Performance Events: \
+Sapphire Rapids events, AnyThread deprecated, full-width counters, Intel PMU driver."
+	tap_is "it finds version 5 and the metrics" "$(pmu_shape)" \
+		"5 8 00007fffffffffff 4 0001000f000000ff"
+	tap_is "it finds three kinds of energy" "$(logged 'hw unit' | sed 's/RAPL[^0-9]*domain //g')" \
+		"package 2^-14 Joules dram 2^-14 Joules psys 2^-0 Joules"
+	tap_is "one CPU reads each socket" "$(cat /sys/bus/event_source/devices/power/cpumask)" 0,2
+}
+
+test_zen4()
+{
+	tap_is "the driver knows the core" "$(logged '^Performance Events')" \
+		"Performance Events: Fam17h+ core perfctr, AMD PMU driver."
+	tap_is "it finds PerfMonV2" "$(pmu_shape)" "2 6 00007fffffffffff 0 000000000000003f"
+	tap_is "it finds the package's energy" "$(logged 'hw unit')" \
+		"RAPL PMU: hw unit of domain package 2^-16 Joules"
+	tap_is "it finds the uncore" "$(logged '^amd_uncore')" \
+		"amd_uncore: 16 amd_df counters detected amd_uncore: 6 amd_l3 counters detected"
+	tap_is "one CPU reads each socket" \
+		"$(cd /sys/bus/event_source/devices && cat power/cpumask amd_*/cpumask | xargs)" \
+		"0,2 0,2 0,2"
+}
+
 test_options()
 {
 	tap_is "--smp" "$(nproc)" 3

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Known code counts with error 0, for every event of the model that runs this. */
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "pmu_test.h"
 
 #define ROUNDS 1000
-#define PAGE_SIZE 4096
 
 /* What code is made of. An event is a weighted sum of these. */
 struct mix {
@@ -23,6 +21,13 @@ struct mix {
 #define BRANCHES TAKEN, .not_taken = 1
 #define LOADS .loads = 1, .updates = 1
 #define STORES .stores = 1, .updates = 1
+
+/* Where the six slots of a cycle go. */
+#define EACH_CYCLE(n) .instructions = n, .rep_rounds = n
+#define EACH_TAKEN(n) .taken = n, .near = n, .far = n
+#define FRONT_END EACH_TAKEN(3)
+#define BACK_END EACH_CYCLE(5), EACH_TAKEN(-3), .not_taken = -2
+#define ISSUED CYCLES, .not_taken = 2
 
 static const struct event {
 	unsigned int models;
@@ -45,20 +50,40 @@ static const struct event {
 	{ CORE2, 0x02c0, { STORES } },
 	{ SKYLAKE, 0x01c0, { INSTRUCTIONS } },
 	{ SKYLAKE, 0x01c4, { CONDITIONAL } },
-	{ SKYLAKE, 0x10c4, { .not_taken = 1 } },
-	{ SKYLAKE, 0x20c4, { .taken = 1, .near = 1 } },
-	{ SKYLAKE, 0x40c4, { .far = 1 } },
-	{ SKYLAKE, 0x81d0, { LOADS } },
-	{ SKYLAKE, 0x82d0, { STORES } },
-	{ SKYLAKE, 0x83d0, { LOADS, .stores = 1 } },
+	{ SKYLAKE | SPR, 0x10c4, { .not_taken = 1 } },
+	{ SKYLAKE | SPR, 0x20c4, { .taken = 1, .near = 1 } },
+	{ SKYLAKE | SPR, 0x40c4, { .far = 1 } },
+	{ SKYLAKE | SPR, 0x81d0, { LOADS } },
+	{ SKYLAKE | SPR, 0x82d0, { STORES } },
+	{ SKYLAKE | SPR, 0x83d0, { LOADS, .stores = 1 } },
+	{ SPR, 0x01c0, {} }, /* which Intel no longer lists */
+	{ SPR, 0x01c4, { .taken = 1 } },
+	{ SPR, 0x11c4, { CONDITIONAL } },
+	{ SPR, 0x0400, { EACH_CYCLE(6) } }, /* perf's name for the fourth fixed counter */
+	{ SPR, 0x01a4, { EACH_CYCLE(6) } },
+	{ SPR, 0x02c2, { CYCLES } },
+	{ SPR, 0x01c2, { .rep_rounds = 1 } },
+	{ SPR, 0x01ae, { ISSUED } },
+	{ SPR, 0x04a4, { .not_taken = 2 } },
+	{ SPR, 0x08a4, { .not_taken = 1 } },
+	{ SPR, 0x019c, { FRONT_END } },
+	{ SPR, 0x02a4, { BACK_END } },
+	{ SPR, 0x10a4, { LOADS, .stores = 1 } },
+	{ SPR, 0x030002a4, { CYCLES, EACH_TAKEN(-1) } }, /* cycles with at least three */
+	{ SPR, 0x048002a4, { BRANCHES } }, /* cycles with less than four */
 	{ AMD, 0x0076, { CYCLES } },
 	{ AMD, 0x00c2, { BRANCHES } },
 	{ AMD, 0x00c4, { TAKEN } },
 	{ AMD, 0x00c6, { .far = 1 } },
-	{ ZEN, 0x00d1, { CONDITIONAL } },
-	{ ZEN, 0x0129, { .loads = 1 } },
-	{ ZEN, 0x0229, { .stores = 1 } },
-	{ ZEN, 0x0429, { .updates = 1 } },
+	{ ZEN | ZEN4, 0x00d1, { CONDITIONAL } },
+	{ ZEN | ZEN4, 0x0129, { .loads = 1 } },
+	{ ZEN | ZEN4, 0x0229, { .stores = 1 } },
+	{ ZEN | ZEN4, 0x0429, { .updates = 1 } },
+	{ ZEN4, 0x100000120, { CYCLES } },
+	{ ZEN4, 0x00c1, { CYCLES } },
+	{ ZEN4, 0x07aa, { ISSUED } },
+	{ ZEN4, 0x1000001a0, { FRONT_END } },
+	{ ZEN4, 0x100001ea0, { BACK_END } },
 };
 
 static int64_t weigh(const struct event *event, const struct mix *code)
@@ -185,9 +210,12 @@ TEST(program_of_32_bits)
 TEST(every_general_counter_at_once)
 {
 	const enum model model = this_model();
-	const int nr_counters = model == CORE2 ? 2 : model == ZEN ? 6 : 4;
+	const int nr_counters = model == CORE2	     ? 2 :
+				model == SPR	     ? 8 :
+				model & (ZEN | ZEN4) ? 6 :
+						       4;
 	struct perf_event_attr attr = user_event(PERF_TYPE_RAW, model & INTEL ? 0xc4 : 0xc2);
-	int fds[6];
+	int fds[8];
 
 	for (int i = 0; i < nr_counters; i++) {
 		fds[i] = open_event(&attr, 0, i ? fds[0] : -1);
@@ -202,15 +230,17 @@ TEST(every_general_counter_at_once)
 }
 
 /* perf refuses these events with ENXIO if its probe found that their registers lose values. */
-TEST(extra_registers_on_skylake_alone)
+TEST(extra_registers_from_skylake_on)
 {
-	static const uint64_t configs[] = { 0x01b7, 0x01bb, 0x01c6 };
+	static const uint64_t skylake[] = { 0x01b7, 0x01bb, 0x01c6 };
+	static const uint64_t spr[] = { 0x012a, 0x012b, 0x01c6 };
+	const uint64_t *configs = this_model() == SPR ? spr : skylake;
 
-	if (this_model() != SKYLAKE) {
-		EXPECT_EQ(-1, access("/sys/bus/event_source/devices/cpu/format/offcore_rsp", F_OK));
+	if (!(this_model() & (SKYLAKE | SPR))) {
+		EXPECT_EQ(-1, access(PMUS "cpu/format/offcore_rsp", F_OK));
 		return;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(configs); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(skylake); i++) {
 		struct perf_event_attr attr = user_event(PERF_TYPE_RAW, configs[i]);
 
 		attr.config1 = 0x11;

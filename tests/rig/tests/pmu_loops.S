@@ -97,4 +97,16 @@ begin loop_syscalls
 	syscall
 repeat loop_syscalls
 
+/* Two non-temporal loads and four such stores, and two accesses that are neither. */
+begin loop_streams
+	movntdqa (%r8), %xmm0
+	vmovntdqa (%r8), %ymm0
+	movnti	%rax, (%r8)
+	movntps	%xmm0, (%r8)
+	movntdq	%xmm0, (%r8)
+	vmovntpd %ymm0, (%r8)
+	movdqa	%xmm0, (%r8)
+	cvtsi2sdl (%r8), %xmm0 /* the same last opcode byte as MOVNTDQA */
+repeat loop_streams
+
 	.section .note.GNU-stack, "", @progbits

@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Overflows have no skid, and RDPMC and the rig's totals agree with the counters. */
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 
 #include "pmu_test.h"
 
-#define PAGE_SIZE 4096
-#define RING_SIZE (16 * PAGE_SIZE)
 #define NR_SAMPLES 1000
-
-struct sample {
-	struct perf_event_header header;
-	uint64_t ip;
-};
 
 FIXTURE(pmu)
 {
@@ -22,13 +14,11 @@ FIXTURE(pmu)
 
 FIXTURE_SETUP(pmu)
 {
-	const struct sched_param urgent = { .sched_priority = 1 };
-
 	ASSERT_TRUE(rig_has_totals());
 	ASSERT_EQ(0, pin_to_cpu(sched_getcpu()));
 	/* Preempted one event before an overflow, we would come back to a counter loaded with 2. */
 	if (!geteuid())
-		ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &urgent));
+		ASSERT_EQ(0, forbid_preemption());
 }
 
 FIXTURE_TEARDOWN(pmu)
@@ -45,22 +35,8 @@ static void open_ring(struct __test_metadata *_metadata, FIXTURE_DATA(pmu) * sel
 	attr.sample_type = PERF_SAMPLE_IP;
 	self->fd = open_event(&attr, 0, -1);
 	ASSERT_GE(self->fd, 0);
-	self->page = mmap(NULL, PAGE_SIZE + RING_SIZE, PROT_READ, MAP_SHARED, self->fd, 0);
+	self->page = map_ring(self->fd);
 	ASSERT_NE(MAP_FAILED, self->page);
-}
-
-static const struct sample *samples_of(const FIXTURE_DATA(pmu) * self)
-{
-	return (const struct sample *)((uintptr_t)self->page + PAGE_SIZE);
-}
-
-/* Where loop_nops stands once @retired instructions have been counted. */
-static uint64_t address_after(uint64_t retired)
-{
-	const uint64_t index = (retired - INSTRUCTIONS_BEFORE_LOOP) % NOPS_LENGTH;
-
-	/* Every instruction has one byte, but for the DEC before the last one, which has three. */
-	return (uintptr_t)loop_nops + index + (index == NOPS_LENGTH - 1 ? 2 : 0);
 }
 
 static void check_period(struct __test_metadata *_metadata, FIXTURE_DATA(pmu) * self,
@@ -76,7 +52,7 @@ static void check_period(struct __test_metadata *_metadata, FIXTURE_DATA(pmu) * 
 	EXPECT_EQ(NR_SAMPLES, rig_total(RIG_PMIS) - pmis);
 	ASSERT_EQ(NR_SAMPLES * sizeof(struct sample), self->page->data_head);
 	for (int i = 0; i < NR_SAMPLES; i++) {
-		ASSERT_EQ(address_after((i + 1) * period), samples_of(self)[i].ip)
+		ASSERT_EQ(address_after((i + 1) * period), samples_of(self->page)[i].ip)
 		TH_LOG("sample %d", i);
 	}
 }
@@ -101,7 +77,7 @@ TEST_F(pmu, branch_samples_land_on_the_target)
 
 	ASSERT_EQ(NR_SAMPLES * sizeof(struct sample), self->page->data_head);
 	for (int i = 0; i < NR_SAMPLES; i++)
-		ASSERT_EQ((uintptr_t)loop_nops, samples_of(self)[i].ip);
+		ASSERT_EQ((uintptr_t)loop_nops, samples_of(self->page)[i].ip);
 }
 
 /* The difference between two RDPMCs that have two more instructions between them. */

@@ -43,6 +43,8 @@ test_failures()
 {
 	refuses "unknown CPU model" --cpu z80
 	refuses "from 1 to 16" --smp 0
+	refuses "cannot share 3 CPUs" --smp 3 --sockets 2
+	refuses "counts energy" --energy-unit 20
 	refuses "needs a value" --timeout
 	refuses "follows --" true
 	refuses "not a file" --initramfs no-such-file
