@@ -12,7 +12,7 @@
 #include "lib/crew_fixture.h"
 
 #define TURNS 100
-#define QUEUE_LIMIT 65536
+#define QUEUE_LIMIT 65536 /* for each set */
 #define POLL_MARK 64
 
 static struct pfm_thread_counts counts[2 * POLL_MARK];
@@ -288,7 +288,7 @@ TEST_F(crew, poll_wakes_at_64_and_reads_take_the_oldest)
 
 TEST_F(crew, beyond_its_limit_the_queue_counts_what_it_drops)
 {
-	const int nr_sets = 64, fd = counts_context(PFM_FL_ROTATE);
+	const int nr_sets = 2, fd = counts_context(PFM_FL_ROTATE);
 	__u64 queued = 0;
 	int n;
 
@@ -298,19 +298,19 @@ TEST_F(crew, beyond_its_limit_the_queue_counts_what_it_drops)
 	}
 	monitor(fd, self->first->tid);
 	crew_run(self->first, 1);
-	for (int i = 0; i < QUEUE_LIMIT / nr_sets; i++)
+	for (int i = 0; i < QUEUE_LIMIT; i++)
 		ASSERT_EQ(0, report_threads(fd));
 	EXPECT_EQ(0, status_of(fd).lost_threads);
 	crew_exit(crew_spawn(self->first, NEW_THREAD));
 	EXPECT_EQ(nr_sets, status_of(fd).lost_threads);
-	EXPECT_NE(NULL, strstr(fdinfo_of(fd), "pfm-lost-threads:\t64\n"));
+	EXPECT_NE(NULL, strstr(fdinfo_of(fd), "pfm-lost-threads:\t2\n"));
 	EXPECT_COUNT(ORDER_INSTRUCTIONS(1) + ORDER_INSTRUCTIONS(0) + BIRTH_INSTRUCTIONS +
 			     END_INSTRUCTIONS,
 		     read_pmd(fd, 0, 0));
 
 	while ((n = MUST(read_threads(fd, counts, THREADS_AT_ONCE))))
 		queued += n;
-	EXPECT_EQ(QUEUE_LIMIT, queued);
+	EXPECT_EQ(QUEUE_LIMIT * nr_sets, queued);
 	crew_exit(self->first);
 	EXPECT_EQ(nr_sets, take_all(fd));
 }

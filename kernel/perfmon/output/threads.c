@@ -16,7 +16,8 @@
 #include "core/set.h"
 #include "output/threads.h"
 
-#define MAX_REPORTS 65536
+#define MAX_REPORTS_PER_SET SZ_64K
+#define MAX_REPORTS SZ_1M
 
 static_assert(PFM_THREAD_PMDS >= PFM_NR_PMDS);
 
@@ -66,12 +67,13 @@ void pfm_threads_discard_all(struct pfm_context *ctx)
 }
 
 /* The monitor pays, and a monitored thread must never be killed to make room. */
-static struct pfm_thread_report *alloc_report(struct pfm_thread_queue *queue)
+static struct pfm_thread_report *alloc_report(const struct pfm_context *ctx)
 {
+	const struct pfm_thread_queue *queue = &ctx->threads;
 	struct pfm_thread_report *report;
 	struct mem_cgroup *own;
 
-	if (READ_ONCE(queue->length) >= MAX_REPORTS)
+	if (READ_ONCE(queue->length) >= umin(ctx->nr_sets * MAX_REPORTS_PER_SET, MAX_REPORTS))
 		return NULL;
 
 	own = set_active_memcg(queue->memcg);
@@ -133,7 +135,7 @@ void pfm_threads_report(const struct pfm_group *group, struct task_struct *task,
 	if (!counts->enabled)
 		return;
 
-	report = alloc_report(queue);
+	report = alloc_report(ctx);
 	if (!report) {
 		atomic64_inc(&ctx->tally.lost_threads);
 		return;
