@@ -26,8 +26,8 @@ struct pfarg_event;
 /* pfm_event.flags.  The first two are the ABI's levels. */
 #define PFM_EVENT_USER 0x01
 #define PFM_EVENT_KERNEL 0x02
-#define PFM_EVENT_GUEST 0x04 /* it counts in a virtual machine's guest */
-#define PFM_EVENT_NO_HOST 0x08 /* and nowhere else */
+#define PFM_EVENT_NO_GUEST 0x04 /* it stands still in a virtual machine's guest */
+#define PFM_EVENT_NO_HOST 0x08 /* it counts only there */
 #define PFM_EVENT_WHOLE_CORE 0x10 /* it counts the core's other threads too */
 #define PFM_EVENT_NO_OVERFLOW 0x20
 

@@ -30,8 +30,9 @@ static void decode_selector(u64 selector, struct pfm_event *event)
 	if (!pfm_x86_selector_decode(selector, event))
 		return;
 
-	if (worlds & AMD64_EVENTSEL_GUESTONLY)
-		event->flags |= PFM_EVENT_GUEST;
+	/* Both bits, like neither, count both worlds. */
+	if (worlds == AMD64_EVENTSEL_HOSTONLY)
+		event->flags |= PFM_EVENT_NO_GUEST;
 	if (worlds == AMD64_EVENTSEL_GUESTONLY)
 		event->flags |= PFM_EVENT_NO_HOST;
 }

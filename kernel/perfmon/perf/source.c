@@ -58,7 +58,7 @@ enum pfm_alarm pfm_source_describe(const struct pfm_event *event, struct perf_ev
 
 	attr->type = PERF_TYPE_RAW;
 	attr->config1 = event->extra;
-	attr->exclude_guest = !(event->flags & PFM_EVENT_GUEST);
+	attr->exclude_guest = !!(event->flags & PFM_EVENT_NO_GUEST);
 	attr->exclude_host = !!(event->flags & PFM_EVENT_NO_HOST);
 	exclude_other_levels(event, attr);
 	return PFM_ALARM_NMI;
