@@ -5,7 +5,7 @@ ARCH ?= $(shell uname -m)
 ifneq ($(filter x86 x86_64,$(ARCH)),)
 # These need a boot parameter, a machine without a working PMU, or an SELinux with no policy yet.
 TEST_GEN_PROGS_EXTENDED := boot_parameter_test dead_pmu_test no_pmu_test selinux_test \
-	tracepoint_test
+	tickless_test tracepoint_test
 TEST_GEN_PROGS := $(filter-out $(TEST_GEN_PROGS_EXTENDED),$(basename $(wildcard *_test.c)))
 endif
 
