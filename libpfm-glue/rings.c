@@ -17,9 +17,10 @@ static struct pfm_ring_hdr *map(int fd, size_t size)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-int pfg_rings_open(struct pfg_rings *rings, size_t ring_size, struct pfg_error *error)
+int pfg_rings_open(struct pfg_rings *rings, size_t ring_size, unsigned int nr_rings,
+		   struct pfg_error *error)
 {
-	const struct pfm_ring_arg arg = { .ring_size = ring_size };
+	const struct pfm_ring_arg arg = { .ring_size = ring_size, .nr_rings = nr_rings };
 	struct pfm_ring_hdr *start;
 	int result = 0;
 

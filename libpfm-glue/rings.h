@@ -11,8 +11,9 @@ struct pfg_rings {
 	struct pfm_ring_hdr *header;
 };
 
-/* ring_size is for each CPU.  ENOMEM: so much memory cannot be locked. */
-int pfg_rings_open(struct pfg_rings *rings, size_t ring_size, struct pfg_error *error);
+/* The CPUs share the rings, if they are more.  ENOMEM: so much memory cannot be locked. */
+int pfg_rings_open(struct pfg_rings *rings, size_t ring_size, unsigned int nr_rings,
+		   struct pfg_error *error);
 void pfg_rings_close(struct pfg_rings *rings);
 
 /*

@@ -237,6 +237,9 @@ struct pfm_dfl_smpl_entry {
  * nothing.  With PFM_FL_NOTIFY_BLOCK, a notifying PMD that leaves its ring
  * three quarters full blocks the target instead, until a restart.
  *
+ * Where many monitors run, each can ask for fewer rings.  CPUs then share them,
+ * under a lock, and those on which the creator may run are spread evenly.
+ *
  * Map the rings MAP_SHARED, readable and writable, through any of the contexts.
  * poll(2) on the one that created them gives POLLPRI while a ring is half full.
  *
@@ -249,15 +252,16 @@ struct pfm_dfl_smpl_entry {
 #define PFM_RING_MAX_FRAMES 127
 
 /* pfm_ring_arg.flags */
-#define PFM_RING_FL_SHARE 0x1 /* use the rings of share_fd; ring_size must be 0 */
+#define PFM_RING_FL_SHARE 0x1 /* use the rings of share_fd; ring_size and nr_rings are 0 */
 #define PFM_RING_FL_RECORDS 0x2 /* with INHERIT or ROTATE: add struct pfm_ring_record */
 
 struct pfm_ring_arg {
-	__u64 ring_size; /* bytes for each CPU: a power of two, 8 KiB to 1 GiB */
+	__u64 ring_size; /* bytes for each ring: a power of two, 8 KiB to 1 GiB */
 	__u32 flags;
 	__s32 share_fd;
 	__u32 max_frames; /* depth of this context's call chains; 0 is none */
-	__u32 reserved[11]; /* zero */
+	__u32 nr_rings; /* at most; 0 is one for each possible CPU, and ring i is then CPU i's */
+	__u32 reserved[10]; /* zero */
 };
 
 struct pfm_ring_control {
@@ -314,8 +318,8 @@ struct pfm_ring_entry {
 
 /*
  * What it takes to name the addresses in samples: what the monitored threads do
- * while the context is started.  Such a context's samples leave an eighth of each
- * ring to these.  Fields that a type does not use are 0.
+ * while the context is started.  From such a context's creation on, all samples leave
+ * an eighth of each ring to these.  Fields that a type does not use are 0.
  */
 struct pfm_ring_record {
 	__u16 size; /* bytes, with the name and its padding */
@@ -352,8 +356,9 @@ struct pfm_ring_record {
  * for each living thread at an unload or at PFM_IOC_REPORT_THREADS.  A thread that
  * has not run since the start gets none.  A thread's last one has a flag.
  *
- * poll(2) gives POLLRDBAND while 64 are waiting.  Beyond 65,536 they are dropped,
- * and add to lost_threads in the status; the sums in the PMDs stay whole.
+ * poll(2) gives POLLRDBAND while 64 are waiting.  Beyond 65,536 for each set, or
+ * 2^20 in all, they are dropped and add to lost_threads in the status; the sums in
+ * the PMDs stay whole.
  */
 struct pfm_thread_counts {
 	__u32 pid; /* the process */

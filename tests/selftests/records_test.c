@@ -274,6 +274,21 @@ TEST_F(crew, samples_leave_them_an_eighth_and_those_lost_are_counted)
 	EXPECT_NE(NULL, strstr(fdinfo_of(fd), line));
 }
 
+TEST_F(crew, so_do_the_samples_of_another_context)
+{
+	const struct pfm_ring_arg arg = {
+		.flags = PFM_RING_FL_SHARE,
+		.share_fd = recorder(PFM_FL_INHERIT, SMALLEST_RING),
+	};
+	const int fd = MUST(create_ring(PFM_FL_STRICT | PFM_FL_INHERIT, &arg));
+
+	ASSERT_EQ(0, write_event(fd, software_event(0, PMD_SOFT, PFM_SW_PAGE_FAULTS)));
+	sample_pmd(fd, 0, PMD_SOFT, 1);
+	monitor(fd, self->first->tid);
+	crew_touch(self->first, 200);
+	EXPECT_BETWEEN(SMALLEST_RING * 7 / 8 - 64, rings->rings[1].head, SMALLEST_RING * 7 / 8);
+}
+
 TEST(a_gain_of_privilege_is_an_exit_and_shows_no_mapping)
 {
 	const struct pfm_ring_record *record;

@@ -81,7 +81,7 @@ TEST(unknown_flags_and_reserved_words_are_refused)
 	struct pfm_ring_arg flagged = smallest, dirty = smallest;
 
 	flagged.flags = 2;
-	dirty.reserved[10] = 1;
+	dirty.reserved[ARRAY_SIZE(dirty.reserved) - 1] = 1;
 	EXPECT_EQ(-EINVAL, create_ring(0, &flagged));
 	EXPECT_EQ(-EINVAL, create_ring(0, &dirty));
 }

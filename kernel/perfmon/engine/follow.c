@@ -16,6 +16,7 @@
 #include "engine/follow.h"
 #include "engine/session.h"
 #include "output/format_ring.h"
+#include "output/ring.h"
 #include "output/signal.h"
 #include "output/threads.h"
 #include "perf/tick.h"

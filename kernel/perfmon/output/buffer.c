@@ -54,7 +54,7 @@ void pfm_buffer_put(struct pfm_buffer *buffer)
 
 	irq_work_sync(&buffer->wake_work);
 	vfree(buffer->data);
-	free_percpu(buffer->rings);
+	free_percpu(buffer->writers);
 	pfm_uncharge_buffer(buffer->user, buffer->size);
 	kfree_rcu(buffer, rcu);
 }

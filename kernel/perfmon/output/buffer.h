@@ -7,7 +7,7 @@
 
 #include "core/context.h"
 
-struct pfm_ring;
+struct pfm_ring_writer;
 struct vm_area_struct;
 
 /**
@@ -15,11 +15,12 @@ struct vm_area_struct;
  * @data: The memory.
  * @size: Its size, in whole pages.
  * @capacity: The size of each ring; in the default format, the last offset with room.
+ * @spare: How much of each ring is kept for records.
  * @mark: In the default format, the last offset at which the reader need not be told.
  * @offset: Live.  The default format's write position.
  * @count: Live.  The default format's entries.
  * @fills: Live.  Times that the default format has been full.
- * @rings: The ring format's write positions.
+ * @writers: Each CPU's way into the rings.
  * @wait: Where the reader of rings sleeps.
  * @wake_work: Wakes that reader.
  * @user: Whose locked memory it is; invalid until it has been charged.
@@ -30,11 +31,12 @@ struct pfm_buffer {
 	void *data;
 	size_t size;
 	size_t capacity;
+	size_t spare;
 	size_t mark;
 	size_t offset;
 	u64 count;
 	u64 fills;
-	struct pfm_ring __percpu *rings;
+	struct pfm_ring_writer __percpu *writers;
 	wait_queue_head_t wait;
 	struct irq_work wake_work;
 	kuid_t user;

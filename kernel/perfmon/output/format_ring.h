@@ -8,9 +8,7 @@ struct perf_owner_record;
 
 extern const struct pfm_format pfm_ring_format;
 
-/* These need interrupts off. */
-bool pfm_ring_is_busy(const struct pfm_context *ctx);
-void pfm_ring_lose_sample(struct pfm_context *ctx);
+/* Needs interrupts off. */
 void pfm_ring_add_record(struct pfm_context *ctx, const struct perf_owner_record *record);
 
 #endif /* _PERFMON_OUTPUT_FORMAT_RING_H */

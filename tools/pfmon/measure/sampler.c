@@ -4,55 +4,75 @@
 #include <errno.h>
 #include <pfm-glue.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 
 #include "base/job.h"
 #include "base/procfs.h"
 
 /* Half of what perf_event_mlock_kb allows by default, which leaves room for another profiler. */
 #define DEFAULT_RING_SIZE (256 * 1024UL)
+/* When memory is short, fewer rings serve better than smaller ones from here on. */
+#define MODEST_RING_SIZE (64 * 1024UL)
 #define SMALLEST_RING_SIZE (8 * 1024UL)
 #define LARGEST_RING_SIZE (1UL << 30)
 #define TYPICAL_FRAMES 16
 #define DRAIN_LEAST_NS (5 * NS_PER_MS)
 #define DRAIN_MOST_NS (200 * NS_PER_MS)
 
-static size_t wanted_size(const struct options *options)
+struct layout {
+	unsigned int rings;
+	size_t size;
+};
+
+/* The ranks on a host are one user, so they share an allowance that grows with the online CPUs. */
+static struct layout wanted_layout(const struct options *options)
 {
 	const size_t frames = options->max_frames < TYPICAL_FRAMES ? options->max_frames :
 								     TYPICAL_FRAMES;
-	size_t size = SMALLEST_RING_SIZE, bytes;
+	const unsigned int cpus = (unsigned int)get_nprocs(), ranks = (unsigned int)ranks_on_host();
+	struct layout layout = { .rings = cpus > ranks ? cpus / ranks : 1,
+				 .size = SMALLEST_RING_SIZE };
+	size_t bytes;
 
-	/* The ranks on a host are one user, so they share the allowance. */
-	if (!options->ring_entries)
-		bytes = DEFAULT_RING_SIZE / ranks_on_host() / 2 + 1;
-	else /* An eighth is kept for records. */
+	if (options->ring_entries) /* An eighth is kept for records. */
 		bytes = options->ring_entries * (sizeof(struct pfm_ring_entry) + 8 * frames) * 8 /
 			7;
-	while (size < bytes && size < LARGEST_RING_SIZE)
-		size *= 2;
-	return size;
+	else
+		bytes = cpus < ranks ? DEFAULT_RING_SIZE * cpus / ranks / 2 + 1 : DEFAULT_RING_SIZE;
+	while (layout.size < bytes && layout.size < LARGEST_RING_SIZE)
+		layout.size *= 2;
+	return layout;
+}
+
+static void shrink(struct layout *layout)
+{
+	if (layout->size <= MODEST_RING_SIZE && layout->rings > 1)
+		layout->rings /= 2;
+	else if (layout->size > SMALLEST_RING_SIZE)
+		layout->size /= 2;
+	else
+		die("no locked memory is left for sample buffers; raise ulimit -l or kernel.perf_event_mlock_kb, or end other profilers");
 }
 
 void sampler_open(struct sampler *sampler, struct results *results, const struct options *options,
 		  sample_handler *handler, void *context)
 {
-	size_t size = wanted_size(options);
+	struct layout layout = wanted_layout(options);
 	struct pfg_error error;
+	bool cut = false;
 
-	while (pfg_rings_open(&sampler->rings, size, &error)) {
+	for (; pfg_rings_open(&sampler->rings, layout.size, layout.rings, &error); cut = true) {
 		if (error.code != ENOMEM)
 			die("%s", error.text);
-		if (size == SMALLEST_RING_SIZE)
-			die("no locked memory is left for sample buffers; raise ulimit -l or kernel.perf_event_mlock_kb, or end other profilers");
-		size /= 2;
+		shrink(&layout);
 	}
-	if (size < wanted_size(options))
+	if (cut)
 		results_remark(
 			results,
-			"the buffers were cut to %zu KiB a CPU; raise ulimit -l or kernel.perf_event_mlock_kb for more",
-			size / 1024);
+			"the buffers were cut to %zu KiB, and there are %u; raise ulimit -l or kernel.perf_event_mlock_kb for more",
+			layout.size / 1024, layout.rings);
 	if (options->verbose)
-		say("sample buffers of %zu KiB a CPU", size / 1024);
+		say("sample buffers: %u of %zu KiB", layout.rings, layout.size / 1024);
 	timeline_init(&sampler->timeline, results, options, handler, context);
 	sampler->timeline.last_mapping_ns = monotonic_ns();
 }

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Laying out a buffer as rings, and giving each CPU one of them. */
+
+#include <linux/log2.h>
+
+#include "core/refusal.h"
+#include "output/ring.h"
+
+/* Leaves room for the largest entry beyond the point at which a target blocks. */
+#define MIN_RING_SIZE SZ_8K
+#define MAX_RING_SIZE SZ_1G
+
+DEFINE_PER_CPU(bool, pfm_ring_locking);
+
+/* Spread @cpus evenly, so that those which share a ring are neighbours. */
+static void assign_rings(struct pfm_buffer *buffer, const struct cpumask *cpus,
+			 unsigned int nr_rings)
+{
+	const unsigned int nr_cpus = cpumask_weight(cpus);
+	unsigned int cpu, nth = 0;
+
+	for_each_cpu(cpu, cpus) {
+		const unsigned int owner = cpumask_nth(nth++ * nr_rings / nr_cpus,
+						       cpu_possible_mask);
+
+		per_cpu_ptr(buffer->writers, cpu)->common =
+			&per_cpu_ptr(buffer->writers, owner)->own;
+	}
+}
+
+/* The creator's own CPUs are the likeliest to be its target's too. */
+static void share_among_cpus(struct pfm_buffer *buffer, unsigned int nr_rings)
+{
+	assign_rings(buffer, cpu_possible_mask, nr_rings);
+
+	guard(raw_spinlock_irq)(&current->pi_lock);
+	assign_rings(buffer, &current->cpus_mask, nr_rings);
+}
+
+int pfm_rings_create(struct pfm_context *ctx, u64 ring_size, unsigned int nr_rings)
+{
+	const bool shared = nr_rings && nr_rings < num_possible_cpus();
+	struct pfm_ring_hdr *header;
+	struct pfm_buffer *buffer;
+	unsigned int cpu, nth = 0;
+	size_t data_offset;
+	int err;
+
+	if (!is_power_of_2(ring_size) || ring_size < MIN_RING_SIZE || ring_size > MAX_RING_SIZE)
+		return pfm_refuse(ctx, -EINVAL,
+				  "a ring's size must be a power of two from %u to %u",
+				  MIN_RING_SIZE, MAX_RING_SIZE);
+
+	if (!shared)
+		nr_rings = nr_cpu_ids;
+	data_offset = PAGE_ALIGN(struct_size(header, rings, nr_rings));
+	err = pfm_buffer_create(ctx, data_offset + ring_size * nr_rings);
+	if (err)
+		return err;
+
+	buffer = ctx->sampling.buffer;
+	buffer->capacity = ring_size;
+	buffer->writers = alloc_percpu_gfp(struct pfm_ring_writer, GFP_KERNEL_ACCOUNT);
+	if (!buffer->writers)
+		return pfm_refuse(ctx, -ENOMEM, "no memory for the rings");
+
+	header = buffer->data;
+	header->version = PFM_RING_VERSION;
+	header->nr_rings = nr_rings;
+	header->ring_size = ring_size;
+	header->data_offset = data_offset;
+	header->map_size = buffer->size;
+
+	for_each_possible_cpu(cpu) {
+		struct pfm_ring *ring = &per_cpu_ptr(buffer->writers, cpu)->own;
+		const unsigned int index = shared ? nth++ : cpu;
+
+		if (index == nr_rings)
+			break;
+		ring->control = &header->rings[index];
+		ring->data = buffer->data + data_offset + index * ring_size;
+		ring->lock = (arch_spinlock_t)__ARCH_SPIN_LOCK_UNLOCKED;
+	}
+	if (shared)
+		share_among_cpus(buffer, nr_rings);
+	return 0;
+}
+
+/* Is any ring half full? */
+bool pfm_rings_need_reader(const struct pfm_buffer *buffer)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const struct pfm_ring *ring = &per_cpu_ptr(buffer->writers, cpu)->own;
+
+		if (ring->control && pfm_ring_bytes_used(ring) >= buffer->capacity / 2)
+			return true;
+	}
+	return false;
+}
+
+/* Needs interrupts off, but no lock. */
+void pfm_ring_lose_sample(struct pfm_context *ctx)
+{
+	struct pfm_ring_writer *writer = pfm_ring_writer(ctx);
+	struct pfm_ring *ring = writer->common ?: &writer->own;
+	long lost;
+
+	atomic64_inc(&ctx->tally.lost_samples);
+	atomic_long_inc(&ring->lost);
+	do {
+		lost = atomic_long_read(&ring->lost);
+		/* Whoever may have overwritten a later figure must see that there is one. */
+		smp_store_mb(ring->control->lost, lost);
+	} while (lost != atomic_long_read(&ring->lost));
+}
