@@ -36,12 +36,14 @@ TEST(each_general_counter_alone)
 	}
 }
 
-/* The emulator takes one cycle for each instruction.  Real cycles only have to advance. */
+#define FIXED_TOTAL(reg) (EMULATED_STEP(reg) * NOPS_INSTRUCTIONS(ROUNDS))
+
+/* Real cycles and slots only have to advance. */
 static __u64 fixed_count(int fd, int reg)
 {
 	const __u64 value = read_pmd(fd, 0, reg);
 
-	return reg == PMD_FIXED || pmu_is_exact() || !value ? value : NOPS_INSTRUCTIONS(ROUNDS);
+	return reg == PMD_FIXED || pmu_is_exact() || !value ? value : FIXED_TOTAL(reg);
 }
 
 TEST(each_fixed_counter_alone)
@@ -58,8 +60,7 @@ TEST(each_fixed_counter_alone)
 		ASSERT_EQ(0, load_self(fd));
 		ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
 		for (int any = PMD_FIXED; any < end; any++)
-			EXPECT_COUNT(any == reg ? NOPS_INSTRUCTIONS(ROUNDS) : 0,
-				     fixed_count(fd, any));
+			EXPECT_COUNT(any == reg ? FIXED_TOTAL(reg) : 0, fixed_count(fd, any));
 		close(fd);
 	}
 }
@@ -83,18 +84,18 @@ TEST(all_counters_together)
 		EXPECT_COUNT(reg % 2 ? LOOP_BRANCHES(ROUNDS) : NOPS_INSTRUCTIONS(ROUNDS),
 			     read_pmd(fd, 0, reg));
 	for (int reg = PMD_FIXED; reg < end; reg++)
-		EXPECT_COUNT(NOPS_INSTRUCTIONS(ROUNDS), fixed_count(fd, reg));
+		EXPECT_COUNT(FIXED_TOTAL(reg), fixed_count(fd, reg));
 }
 
 TEST(the_emulated_models_offer_every_counter)
 {
-	const int intel = __builtin_cpu_is("core2") ? 2 : 4;
+	const int intel = __builtin_cpu_is("core2") ? 2 : pmu_is_emulated_spr() ? 8 : 4;
 	const int amd = __builtin_cpu_is("amdfam10h") ? 4 : 6;
 
 	if (!pmu_is_emulated())
 		SKIP(return, "not the emulator");
 	EXPECT_EQ(pmu()->intel ? intel : amd, pmu()->nr_general);
-	EXPECT_EQ(pmu()->intel ? 3 : 0, pmu()->nr_fixed);
+	EXPECT_EQ(pmu_is_emulated_spr() ? 4 : pmu()->intel ? 3 : 0, pmu()->nr_fixed);
 }
 
 TEST(nothing_counts_outside_start_and_stop)

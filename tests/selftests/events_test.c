@@ -86,12 +86,12 @@ TEST(fixed_counters_have_codes_where_they_exist)
 	const int fd = MUST(create_context(PFM_FL_STRICT));
 	struct pfarg_event event = core_event(0, 0, INSTRUCTIONS);
 
-	/* The emulator's instructions take a cycle each. */
-	for (int fixed = 0; fixed < pmu()->nr_fixed && fixed < 3; fixed++) {
+	for (int fixed = 0; fixed < pmu()->nr_fixed; fixed++) {
 		event.code = (fixed + 1) << 8;
 		ASSERT_EQ(0, write_event(fd, event));
 		if (!fixed || pmu_is_emulated())
-			EXPECT_COUNT(NOPS_INSTRUCTIONS(ROUNDS), count_nops(fd, 0));
+			EXPECT_COUNT(EMULATED_STEP(PMD_FIXED + fixed) * NOPS_INSTRUCTIONS(ROUNDS),
+				     count_nops(fd, 0));
 	}
 	event.code = 0x0500;
 	EXPECT_EQ(pmu()->intel ? -EINVAL : 0, write_event(fd, event));

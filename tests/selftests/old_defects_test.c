@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Faults that the perfmon2 patch for Linux 2.6 had, and that this implementation must not. */
+#include <cpuid.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <x86intrin.h>
@@ -384,6 +385,16 @@ TEST(rdpmc_shows_no_other_tasks_counts)
 	}
 }
 
+#define FIXED_ANY_THREAD BIT(2)
+
+static bool any_thread_is_deprecated(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	__cpuid_count(0xa, 0, eax, ebx, ecx, edx);
+	return pmu()->intel && (eax & 0xff) >= 5 && (edx & BIT(15));
+}
+
 /* Where the bit is reserved it is cleared, and there is nothing to refuse. */
 TEST(any_thread_is_privileged)
 {
@@ -392,6 +403,13 @@ TEST(any_thread_is_privileged)
 	const int fd = counting_context(0);
 
 	change_setting(PARANOID, "1");
+	/* A CPU that would ignore the bit refuses it to everyone. */
+	if (any_thread_is_deprecated()) {
+		EXPECT_EQ(-EINVAL, write_pmc(fd, 0, 0, value));
+		EXPECT_NE(NULL, strstr(status_of(fd).refusal, "no any-thread mode"));
+		EXPECT_EQ(-EINVAL, write_pmc(fd, 0, PMC_FIXED, FIXED_ANY_THREAD | USER));
+		return;
+	}
 	EXPECT_EQ(0, write_pmc(fd, 0, 0, value));
 	become_ordinary_user();
 	EXPECT_EQ(reserved ? 0 : -EACCES, write_pmc(fd, 0, 1, value));

@@ -81,7 +81,7 @@ TEST(every_counter_can_notify)
 {
 	for (int i = 0; i < pmu()->nr_general + pmu()->nr_fixed; i++) {
 		const int reg = i < pmu()->nr_general ? i : PMD_FIXED + i - pmu()->nr_general;
-		const int fd = MUST(create_context(PFM_FL_OVFL_PMD));
+		const int fd = MUST(create_context(PFM_FL_OVFL_PMD)), step = EMULATED_STEP(reg);
 
 		if (reg < PMD_FIXED)
 			count_on(fd, 0, reg, INSTRUCTIONS, USER);
@@ -90,7 +90,9 @@ TEST(every_counter_can_notify)
 		ASSERT_EQ(0, arm_pmd(fd, 0, reg, PERIOD, PFM_REGFL_OVFL_NOTIFY));
 		ASSERT_EQ(0, load_self(fd));
 		EXPECT_EQ(BIT(reg), overflow_once(fd, 10 * PERIOD).msg_ovfl_pmds[0]);
-		EXPECT_COUNT(0, read_pmd(fd, 0, reg));
+		/* Slots come several at a time, and so can step past zero. */
+		EXPECT_NEAR((step - PERIOD % step) % step, read_pmd(fd, 0, reg),
+			    step * COUNT_SLACK);
 		close(fd);
 	}
 }

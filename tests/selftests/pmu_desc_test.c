@@ -110,9 +110,10 @@ TEST(counters_are_described)
 			intel_counter_reserved());
 		EXPECT_STREQ(text, describe("pmd", PMD_FIXED + i));
 	}
-	if (pmu()->nr_fixed == 3)
-		EXPECT_EQ(describe("pmc", PMC_FIXED),
-			  strstr(describe("pmc", PMC_FIXED), "FIXED_CTRL 0x38d 0x888 "));
+	if (pmu()->nr_fixed) {
+		sprintf(text, "FIXED_CTRL 0x38d 0x%.*s ", pmu()->nr_fixed, "8888");
+		EXPECT_EQ(describe("pmc", PMC_FIXED), strstr(describe("pmc", PMC_FIXED), text));
+	}
 }
 
 TEST(formats_have_versions)

@@ -101,11 +101,13 @@ TEST(a_running_value_is_exact)
 TEST(every_counter_agrees_with_the_system_call)
 {
 	const int fd = viewed_context(0);
+	__u64 control = 0;
 
 	for (int reg = 1; reg < pmu()->nr_general; reg++)
 		count_on(fd, 0, reg, reg % 2 ? BRANCHES : INSTRUCTIONS, USER);
 	for (int reg = PMD_FIXED; reg < PMD_FIXED + pmu()->nr_fixed; reg++) {
-		ASSERT_EQ(0, write_pmc(fd, 0, PMC_FIXED, 0x222));
+		control |= fixed_control(reg, USER);
+		ASSERT_EQ(0, write_pmc(fd, 0, PMC_FIXED, control));
 		ASSERT_EQ(0, write_pmd(fd, 0, reg, BIT(reg + 20)));
 	}
 	ASSERT_EQ(0, pfm_start(fd, NULL));

@@ -107,9 +107,9 @@ TEST_F(watchdog, every_offered_register_counts_at_once)
 	for (int reg = 0; reg < pmu()->nr_general; reg++)
 		EXPECT_COUNT(LOOP_BRANCHES(ROUNDS), read_pmd(fd, 0, reg));
 	for (int reg = PMD_FIXED; reg < PMD_FIXED + pmu()->nr_fixed; reg++) {
-		/* The emulator retires one instruction in each cycle. */
 		if (reg == PMD_FIXED || pmu_is_exact())
-			EXPECT_COUNT(NOPS_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, reg));
+			EXPECT_COUNT(EMULATED_STEP(reg) * NOPS_INSTRUCTIONS(ROUNDS),
+				     read_pmd(fd, 0, reg));
 		EXPECT_LT(0, read_pmd(fd, 0, reg));
 	}
 }

@@ -13,6 +13,10 @@
 #define EMULATOR_USER_TOTAL 0x10000000
 #define EMULATOR_KERNEL_TOTAL 0x10000001
 
+/* Families and models, as CPUID's leaf 1 has them above the stepping. */
+#define SAPPHIRE_RAPIDS 0x806f
+#define GENOA 0xa10f1
+
 #define MAX_RIVALS 64
 
 static int rivals[MAX_RIVALS], nr_rivals;
@@ -124,6 +128,24 @@ static int emulated_skid(void)
 bool pmu_is_emulated(void)
 {
 	return emulated_skid() >= 0;
+}
+
+static bool emulates(unsigned int model)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	__cpuid(1, eax, ebx, ecx, edx);
+	return pmu_is_emulated() && eax >> 4 == model;
+}
+
+bool pmu_is_emulated_spr(void)
+{
+	return emulates(SAPPHIRE_RAPIDS);
+}
+
+bool pmu_is_emulated_zen4(void)
+{
+	return emulates(GENOA);
 }
 
 bool pmu_is_exact(void)

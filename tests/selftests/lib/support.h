@@ -112,6 +112,7 @@ void request_signal(int fd, int signo);
 
 #define PMC_FIXED 16
 #define PMD_FIXED 16 /* instructions; cycles and reference cycles follow */
+#define PMD_SLOTS 19
 
 #define SEL_USER BIT(16)
 #define SEL_KERNEL BIT(17)
@@ -158,6 +159,11 @@ void perf_take_counters(int cpu);
 void perf_release_counters(void);
 
 bool pmu_is_emulated(void);
+/* The emulator's two newest models, and false on any real CPU. */
+bool pmu_is_emulated_spr(void);
+bool pmu_is_emulated_zen4(void);
+/* What this PMD of the emulator adds for an instruction, which takes a cycle of six slots. */
+#define EMULATED_STEP(pmd) ((pmd) == PMD_SLOTS ? 6 : 1)
 /* What this CPU, or every CPU, has executed for anyone.  Only the emulator knows: elsewhere 0. */
 __u64 cpu_instructions(void);
 __u64 machine_instructions(void);
