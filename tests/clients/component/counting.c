@@ -202,7 +202,7 @@ static void lost_counters_are_an_error(void)
 		.size = sizeof(rival), .type = PERF_TYPE_RAW, .config = 0xc4, .pinned = 1
 	};
 	const int set = SET("branches");
-	int rivals[6];
+	int rivals[8]; /* as many as any emulated PMU has counters */
 
 	pin_to(0);
 	OK(PAPI_start(set));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Several event sets with which one thread measures itself, beside the NMI watchdog. */
+#include <cpuid.h>
 #include <pfm-glue.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -30,18 +31,27 @@ static void regions_can_overlap(void)
 	COUNTED(value, 5 * ROUNDS, SLACK);
 }
 
+/* The general ones that the watchdog leaves. */
+static int counters(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	__cpuid_count(0xa, 0, eax, ebx, ecx, edx);
+	return __builtin_cpu_is("intel") ? eax >> 8 & 0xff : 5;
+}
+
 static int set_that_fills_the_counters(void)
 {
 	const int set = SET("branches");
 
-	add_idle_events(set, __builtin_cpu_is("intel") ? 3 : 4);
+	add_idle_events(set, counters() - 1);
 	return set;
 }
 
 static void a_set_that_does_not_fit_waits_for_the_first_to_stop(void)
 {
 	const int first = set_that_fills_the_counters(), second = set_that_fills_the_counters();
-	long long values[5];
+	long long values[8];
 
 	OK(PAPI_start(first));
 	EQUAL(PAPI_start(second), PAPI_ECNFLCT);

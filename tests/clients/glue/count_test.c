@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 
 #define ROUNDS 100000
-#define MANY_BRANCHES "branches,branches,branches,branches,branches,branches,branches"
 
 static void counts_are_exact(void)
 {
@@ -27,6 +26,9 @@ static void counts_are_exact(void)
 	CHECK_EQ(fcntl(pfg_session_fd(session), F_GETFD), FD_CLOEXEC);
 }
 
+/* It counts nothing else. */
+#define SLOTS_PMD (1ULL << 19)
+
 static void every_counter_can_be_filled(void)
 {
 	const struct pfg_pmu *const pmu = pfg_pmu(&error);
@@ -39,7 +41,7 @@ static void every_counter_can_be_filled(void)
 		strcat(list, ",ref-cycles");
 		count++;
 	}
-	for (; count < __builtin_popcountll(pmu->pmds); count++)
+	for (; count < __builtin_popcountll(pmu->pmds & ~SLOTS_PMD); count++)
 		strcat(list, ",instructions");
 	session = open_session(list, NULL);
 	count_spin(session, ROUNDS);
@@ -63,17 +65,18 @@ static void levels_follow_the_name_then_the_options(void)
 static void what_never_ran_says_so(void)
 {
 	struct pfg_session *const session =
-		open_session(MANY_BRANCHES, OPTIONS(.flags = PFG_MULTIPLEX, .switch_ns = 1e11));
-	struct pfg_value values[8];
+		open_session(branch_events(TOO_MANY_BRANCHES),
+			     OPTIONS(.flags = PFG_MULTIPLEX, .switch_ns = 1e11));
+	struct pfg_value values[TOO_MANY_BRANCHES + 1];
 
 	OK(pfg_read(session, values, 1, &error));
 	CHECK_EQ(values[0].state, PFG_NEVER_RAN);
 	count_spin(session, ROUNDS);
-	OK(pfg_read(session, values, 7, &error));
+	OK(pfg_read(session, values, TOO_MANY_BRANCHES, &error));
 	CHECK_EQ(values[0].state, PFG_EXACT);
 	CHECK_RANGE(values[0].count, ROUNDS, ROUNDS + 30);
-	CHECK_EQ(values[6].state, PFG_NEVER_RAN);
-	CHECK_EQ(pfg_read(session, values, 8, &error), -EINVAL);
+	CHECK_EQ(values[TOO_MANY_BRANCHES - 1].state, PFG_NEVER_RAN);
+	CHECK_EQ(pfg_read(session, values, TOO_MANY_BRANCHES + 1, &error), -EINVAL);
 }
 
 /* 30 events are more than one call takes, and on some PMUs 15 sets. */

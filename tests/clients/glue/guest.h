@@ -22,6 +22,9 @@
 /* More than the library and a test's own code add to a count */
 #define OVERHEAD 2000
 
+/* One more than any emulated PMU can count at once */
+#define TOO_MANY_BRANCHES 9
+
 #define NOBODY 65534
 
 #define OPTIONS(...) (&(struct pfg_options){ .size = sizeof(struct pfg_options), __VA_ARGS__ })

@@ -197,7 +197,7 @@ static void what_cannot_be_sampled_is_refused(void)
 		      "has a handler already");
 	CHECK_REFUSED("cycles@1M", OPTIONS(.on_sample = take_sample, .signal = SIGKILL), EINVAL,
 		      "cannot be caught");
-	CHECK_REFUSED("branches@1M,branches,branches,branches,branches,branches,branches",
+	CHECK_REFUSED(strcat(branch_events(TOO_MANY_BRANCHES - 1), ",branches@1M"),
 		      OPTIONS(.on_sample = take_sample, .flags = PFG_MULTIPLEX), ENOSPC,
 		      "cannot take turns");
 	every_period_gives_one_sample();

@@ -2,6 +2,7 @@
 /* Several sessions with which one thread measures itself, beside the NMI watchdog. */
 #include "tally.h"
 
+#include <cpuid.h>
 #include <dlfcn.h>
 #include <setjmp.h>
 
@@ -40,9 +41,13 @@ static void the_seventeenth_is_refused_with_the_limit(void)
 	}
 }
 
+/* The general ones that the watchdog leaves */
 static int counters(void)
 {
-	return __builtin_cpu_is("intel") ? 4 : 5;
+	unsigned int eax, ebx, ecx, edx;
+
+	__cpuid_count(0xa, 0, eax, ebx, ecx, edx);
+	return __builtin_cpu_is("intel") ? eax >> 8 & 0xff : 5;
 }
 
 static void the_first_keeps_the_counters_while_it_runs(void)
