@@ -38,6 +38,17 @@ unpack_upstream()
 	fi
 }
 
+# Up to 6.12.107, perf's permission checks take other arguments, and the patches do not apply.
+refuse_unsupported()
+{
+	local version
+
+	version=$(sed -En '1,10s/^(VERSION|PATCHLEVEL|SUBLEVEL) = //p' "$upstream/Makefile" |
+		paste -sd.) || true
+	[[ $version == 6.12.* && ${version##*.} -gt 107 ]] ||
+		die "$linux_source is Linux ${version:-of no known version}; the patches need 6.12.y after 6.12.107"
+}
+
 # Makes upstream/ current, and keeps it so until release_upstream or the end of the script.
 hold_upstream()
 {
@@ -51,8 +62,7 @@ hold_upstream()
 
 	rm -f "$upstream.id"
 	unpack_upstream
-	[ "$(head "$upstream/Makefile" | grep -cxE 'VERSION = 6|PATCHLEVEL = 12')" = 2 ] ||
-		die "$linux_source is not the source of Linux 6.12"
+	refuse_unsupported
 	echo "$id" >"$upstream.id"
 }
 

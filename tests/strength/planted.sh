@@ -46,7 +46,7 @@ plant "a queue that holds one message too many" status output/message.h \
 	'== PFM_QUEUE_LEN' '> PFM_QUEUE_LEN'
 plant "signals that go on after exec" signal engine/session.c \
 	'pfm_signal_end_for_exec(ctx, current);' 'barrier();'
-plant "lost samples that are not counted" ring output/format_ring.c \
+plant "lost samples that are not counted" ring output/ring.c \
 	'atomic64_inc(&ctx->tally.lost_samples);' ''
 plant "lost counters that are not reported" rivals engine/sharing.c \
 	'else if (ctx->run.gate_open)' 'else if (false)'
