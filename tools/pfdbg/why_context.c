@@ -45,7 +45,7 @@ static bool was_one_too_many(const struct pfm_status *status)
 	const int code = status->ctx_flags & PFM_FL_SYSTEM_WIDE ? EBUSY : EEXIST;
 
 	return status->refusal_errno == code && status->state == PFM_STATE_UNLOADED &&
-	       !was_refused_counters(status);
+	       strstr(status->refusal, "contexts, which is the limit");
 }
 
 static void check_start(struct inquiry *inquiry)

@@ -508,6 +508,25 @@ static void core_event_refused(void)
 	must_fail(try_event(0, PFM_SOURCE_CORE, 0xc0), ENODEV, "event");
 }
 
+/* EBUSY, which on a CPU is also the errno for one context too many. */
+static void late_restart(void)
+{
+	create_armed(PFM_FL_SYSTEM_WIDE, FAR_AWAY);
+	start_on(0);
+	must(call(PFM_CALL_UNLOAD_CONTEXT, NULL), "unload");
+	must_fail(call(PFM_CALL_RESTART, NULL), EBUSY, "restart");
+}
+
+static void one_too_many_on_a_cpu(void)
+{
+	for (int i = 0; i < 16; i++) {
+		create(PFM_FL_SYSTEM_WIDE);
+		must(try_load(0), "load");
+	}
+	create_armed(PFM_FL_SYSTEM_WIDE, FAR_AWAY);
+	must_fail(try_load(0), EBUSY, "load");
+}
+
 static void one_too_many(void)
 {
 	for (int i = 0; i < 16; i++) {
@@ -599,6 +618,8 @@ static const struct mistake {
 	MISTAKE(software),
 	MISTAKE(core_event_refused),
 	MISTAKE(one_too_many),
+	MISTAKE(one_too_many_on_a_cpu),
+	MISTAKE(late_restart),
 	MISTAKE(yielded),
 	MISTAKE(skipped),
 };

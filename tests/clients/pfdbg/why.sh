@@ -82,6 +82,8 @@ answers 'a stopped counter beside a sampler' '0 no cause found' 'note: it only c
 answers 'a software event' '0 no cause found' 'note: it counts page-faults in software\.' \
 	$provoke software
 mistake one_too_many 'too many contexts' 'note: the last call .*16'
+mistake one_too_many_on_a_cpu 'too many contexts' 'note: the last call .*CPU 0.*16'
+mistake late_restart stopped 'is now unloaded'
 mistake yielded 'counters yielded' 'for [1-9][0-9]* ns'
 answers 'tasks that are skipped' '0 no cause found' 'note: it was told not to follow [1-9]' \
 	$provoke skipped
