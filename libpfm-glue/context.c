@@ -2,6 +2,7 @@
 #include "context.h"
 
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "counters.h"
@@ -181,13 +182,16 @@ void pfg_context_close(struct pfg_context *context)
 	*context = (struct pfg_context){ 0 };
 }
 
-/* The plan has a software event's PMD in set 0 only.  Returns 0, or -1 with errno. */
-static __attribute__((noinline)) int zero_software_copies(const struct pfg_context *context)
+/*
+ * The plan has a software event's PMD in set 0 only.  samples.c relies on the order in which its
+ * copies are written.  Returns 0, or -1 with errno.
+ */
+static __attribute__((noinline)) int arm_software_copies(const struct pfg_context *context)
 {
 	const struct pfg_plan *const plan = context->plan;
 
 	for (size_t i = 0; i < plan->count; i++) {
-		struct pfarg_pmd copy = { .reg_num = plan->slots[i].pmd };
+		struct pfarg_pmd copy = plan->pmds[i];
 
 		if (!(BIT(copy.reg_num) & SOFTWARE_PMDS))
 			continue;
@@ -208,7 +212,7 @@ int pfg_context_arm(struct pfg_context *context, struct pfg_error *error)
 	if (!pfg_context_has_fd(context))
 		return fail_without_fd(action, error);
 	if (pfm_write_pmds(context->fd, plan->pmds, plan->count) ||
-	    (context->software_in_every_set && zero_software_copies(context)))
+	    (context->software_in_every_set && arm_software_copies(context)))
 		return explain(context, action, error);
 	return 0;
 }
@@ -251,7 +255,7 @@ int pfg_context_probe(struct pfg_context *context, unsigned int first_set, struc
 	static const char action[] = "cannot start";
 	const unsigned int nr_sets = context->plan->nr_sets;
 
-	if (nr_sets == 1 || context->flags & SUMMED)
+	if (!pfg_context_takes_turns(context))
 		return 0;
 	if (!pfg_context_has_fd(context))
 		return fail_without_fd(action, error);
@@ -311,14 +315,60 @@ static __attribute__((noinline)) int explain_stop(const struct pfg_context *cont
 	return target_has_gone(context) ? 0 : explain(context, "cannot stop", error);
 }
 
+static inline void set_stopping(struct pfg_context *context, bool is_stopping)
+{
+	atomic_store_explicit(&context->is_stopping, is_stopping, memory_order_relaxed);
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
 int pfg_context_stop(struct pfg_context *context, struct pfg_error *error)
 {
+	int result;
+
+	/* A handler that comes in between must hold the context, but not start it again. */
+	set_stopping(context, true);
 	set_started(context, false);
 	if (pfg_context_is_parents(context))
 		return fail_in_child(error);
 	if (!pfg_context_has_fd(context))
 		return fail_without_fd("cannot stop", error);
-	return pfm_stop(context->fd) ? explain_stop(context, error) : 0;
+	result = pfm_stop(context->fd);
+	set_stopping(context, false);
+	return result ? explain_stop(context, error) : 0;
+}
+
+/* Returns 0 if the thread has gone. */
+static uint64_t openers_cpu_ns(const struct pfg_context *context)
+{
+	/* What pthread_getcpuclockid() makes of a thread id */
+	const clockid_t clock = (clockid_t)(~(unsigned int)context->opener << 3 | 6);
+	struct timespec now;
+
+	return clock_gettime(clock, &now) ? 0 : now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+void pfg_context_note_loss(struct pfg_context *context, uint32_t cause)
+{
+	context->causes |= cause;
+	pfg_view_spoil(&context->view, pfg_context_has_lost_counters(context) ? EBUSY : ENXIO);
+}
+
+static __attribute__((noinline)) uint64_t length_of_gaps(const struct pfg_context *context)
+{
+	const uint64_t began = context->gap_began, now = began ? openers_cpu_ns(context) : 0;
+
+	return context->gap_ns + (now > began ? now - began : 0);
+}
+
+void pfg_context_begin_gap(struct pfg_context *context)
+{
+	context->gap_began = openers_cpu_ns(context);
+}
+
+void pfg_context_end_gap(struct pfg_context *context)
+{
+	context->gap_ns = length_of_gaps(context);
+	context->gap_began = 0;
 }
 
 int pfg_context_restart(struct pfg_context *context)
@@ -359,6 +409,7 @@ int pfg_context_read(const struct pfg_context *context, struct pfg_value *values
 		.nr_sets = context->plan->nr_sets,
 		.causes = context->causes |
 			  (pfg_context_is_stranded(context) ? PFG_CAUSE_HANDLER_SKIPPED : 0),
+		.unseen_ns = pfg_context_has_lost_counters(context) ? length_of_gaps(context) : 0,
 		.software_in_every_set = context->software_in_every_set,
 		.without_times = context->without_times,
 		/* A thread that only counts itself can lose its counters, and then the read fails. */
@@ -370,5 +421,8 @@ int pfg_context_read(const struct pfg_context *context, struct pfg_value *values
 	if (!pfg_context_has_fd(context))
 		return fail_without_fd(action, error);
 	result = pfg_take_reading(&reading, values, error);
+	if (!result && reading.causes & PFG_CAUSE_COUNTERS_TAKEN)
+		return pfg_fail(error, EBUSY, "%s: %s", action,
+				pfg_cause_text(PFG_CAUSE_COUNTERS_TAKEN));
 	return result == -EBADF ? fail_without_fd(action, error) : result;
 }

@@ -17,7 +17,9 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
+#include "frame.h"
 #include "plan.h"
+#include "process.h"
 #include "rings.h"
 
 struct pfg_setup {
@@ -60,7 +62,11 @@ struct pfg_context {
 	bool without_times;
 	uint32_t causes; /* that the kernel cannot know */
 	atomic_bool is_started; /* from just before a start until just before the stop or unload */
-	atomic_bool being_served; /* listener.c is taking its samples, so a pause is in order */
+	atomic_bool is_stopping; /* from then until the kernel has stopped it */
+	/* While listener.c takes its samples, so that a pause is in order: by whom.  Else NULL. */
+	const void *_Atomic being_served;
+	uint64_t gap_began; /* the opener's CPU time when it began to miss events, or 0 */
+	uint64_t gap_ns; /* the length of the gaps that have ended */
 	struct pfg_listener *listener;
 	struct pfg_sample_cursor cursor;
 };
@@ -98,6 +104,13 @@ int pfg_context_restart(struct pfg_context *context);
 int pfg_context_read(const struct pfg_context *context, struct pfg_value *values, size_t count,
 		     struct pfg_error *error);
 
+/* On the opener: it has missed events while the kernel took it for stopped or paused. */
+void pfg_context_note_loss(struct pfg_context *context, uint32_t cause);
+
+/* Around the time in which one that has lost its counters so should be counting.  Reads scale. */
+void pfg_context_begin_gap(struct pfg_context *context);
+void pfg_context_end_gap(struct pfg_context *context);
+
 int pfg_context_status(const struct pfg_context *context, struct pfm_status *status,
 		       struct pfg_error *error);
 
@@ -113,6 +126,30 @@ static inline bool pfg_context_is_open(const struct pfg_context *context)
 static inline bool pfg_context_is_parents(const struct pfg_context *context)
 {
 	return *context->process != context->opened_in;
+}
+
+/* Whether a context on that target must leave the counters to those who measure themselves. */
+static inline bool pfg_is_observer(bool on_cpu, pid_t thread)
+{
+	return on_cpu || thread != pfg_thread_id();
+}
+
+/* One set at a time, and each needs all of its counters when its turn comes. */
+static inline bool pfg_context_takes_turns(const struct pfg_context *context)
+{
+	return context->plan->nr_sets > 1 && !(context->flags & (PFM_FL_INHERIT | PFM_FL_ROTATE));
+}
+
+/* By a handler of the calling thread.  The mark also keeps reads away from RDPMC. */
+static inline bool pfg_context_is_held(const struct pfg_context *context)
+{
+	return context->view.reader == &pfg_holder;
+}
+
+/* While it was held.  That is for good: no load makes up for it. */
+static inline bool pfg_context_has_lost_counters(const struct pfg_context *context)
+{
+	return context->causes & PFG_CAUSE_COUNTERS_TAKEN;
 }
 
 /* Paused for a handler that has not come, as when a debugger has swallowed the signal. */

@@ -36,6 +36,9 @@ __attribute__((format(printf, 2, 3))) void pfg_append(struct pfg_error *error, c
 int pfg_fail_errno(struct pfg_error *error, const char *action);
 int pfg_fail_refused(struct pfg_error *error, const char *action, const char *kernels_words);
 
+/* view.c: reads fail from now on.  code is EBUSY if the counters were taken, or else ENXIO. */
+void pfg_view_spoil(struct pfg_view *view, int code);
+
 #define pfg_fail(error, code, ...) (pfg_describe(error, code, __VA_ARGS__), -(code))
 
 #endif

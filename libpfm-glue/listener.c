@@ -21,18 +21,33 @@ static void request_pause(const struct pfg_context *context, unsigned long flags
 		ioctl(context->fd, PFM_IOC_PAUSE, flags);
 }
 
-/* The handler may have closed the context, or be a forked child by now. */
-static void end_service(void *arg)
+/* server is something on the handler's stack, or outside a handler the context itself. */
+static inline bool begin_service(struct pfg_context *context, const void *server)
 {
-	struct pfg_listener *const listener = arg;
+	const void *nobody = NULL;
+
+	return atomic_compare_exchange_strong(&context->being_served, &nobody, server);
+}
+
+/* Returns the context if it needs a restart.  The handler may have closed it, or forked. */
+static inline struct pfg_context *end_calls(const struct pfg_listener *listener)
+{
 	struct pfg_context *const context = listener->context;
 
-	if (context) {
-		atomic_store_explicit(&context->being_served, false, memory_order_release);
-		if (!pfg_context_is_parents(context) &&
-		    (context->view.page->paused || listener->restarts))
-			pfg_context_restart(context);
-	}
+	if (!context)
+		return NULL;
+	atomic_store_explicit(&context->being_served, NULL, memory_order_release);
+	if (pfg_context_is_parents(context))
+		return NULL;
+	return context->view.page->paused || listener->restarts ? context : NULL;
+}
+
+static void end_service(struct pfg_listener *listener)
+{
+	struct pfg_context *const context = end_calls(listener);
+
+	if (context)
+		pfg_context_restart(context);
 	pfg_roster_leave(listener);
 }
 
@@ -61,7 +76,7 @@ static inline void ensure_pause(const struct pfg_context *context)
 
 /* One signal's work on a thread that has several contexts. */
 struct round {
-	uint32_t held;
+	struct pfg_hold hold;
 	unsigned int nr_served;
 	struct pfg_listener *served[PFG_ROSTER_SIZE];
 };
@@ -87,24 +102,26 @@ static void begin_round(struct round *round, int signo, const siginfo_t *info)
 
 		if (!context)
 			continue;
-		if (is_due(listener, context, signo, info) &&
-		    !atomic_exchange(&context->being_served, true)) {
+		if (is_due(listener, context, signo, info) && begin_service(context, round)) {
 			ensure_pause(context);
 			round->served[round->nr_served++] = listener;
 			continue;
 		}
-		round->held |= pfg_roster_hold(listener, context) ? BIT(i) : 0;
+		pfg_hold_add(&round->hold, i, listener, context);
 		pfg_roster_leave(listener);
 	}
 }
 
 static void end_round(void *arg)
 {
-	const struct round *const round = arg;
+	struct round *const round = arg;
+	const uint64_t mask = pfg_signals_block();
 
 	for (unsigned int i = 0; i < round->nr_served; i++)
 		end_service(round->served[i]);
-	pfg_roster_release(round->held);
+	round->nr_served = 0;
+	pfg_hold_end(&round->hold);
+	pfg_signals_restore(mask);
 }
 
 static void make_calls_of_round(const struct round *round, bool from_buffers, void *ucontext)
@@ -189,55 +206,106 @@ static __attribute__((noinline)) void serve_several(int signo, const siginfo_t *
 	struct _pthread_cleanup_buffer cleanup;
 	const int saved_errno = errno;
 	struct round round;
+	uint64_t mask;
 
 	if (stall.rounds >= FUTILE_ROUNDS && is_stalled(info, ucontext))
 		return;
-	round.held = 0;
+	mask = pfg_hold_begin(&round.hold, signo);
 	round.nr_served = 0;
 	begin_round(&round, signo, info);
 	note_progress(&round, ucontext);
 	_pthread_cleanup_push(&cleanup, end_round, &round);
 	/* Buffers first: the round's end empties them, even if another call leaves by longjmp(). */
 	make_calls_of_round(&round, true, ucontext);
+	pfg_signals_restore(mask);
 	make_calls_of_round(&round, false, ucontext);
-	_pthread_cleanup_pop(&cleanup, true);
+	end_round(&round);
+	_pthread_cleanup_pop(&cleanup, false);
 	errno = saved_errno;
+}
+
+/*
+ * One signal's work on a thread that has one context.  Blocking signals would cost too much here, so
+ * another signal's handler can jump out at any instruction.
+ */
+struct service {
+	struct _pthread_cleanup_buffer cleanup;
+	struct pfg_listener *listener;
+	void *ucontext;
+	unsigned int outer_handlers;
+	int saved_errno;
+};
+
+/* A late signal may find that the listener has gone to another thread's context. */
+static inline bool is_ours(const struct pfg_listener *listener, const struct pfg_context *context)
+{
+	return context && listener->thread == __builtin_thread_pointer() &&
+	       !pfg_context_is_parents(context);
+}
+
+static void abandon_service(void *arg)
+{
+	const struct service *const service = arg;
+	struct pfg_listener *const listener = service->listener;
+	struct pfg_context *context;
+
+	if (listener->handlers <= service->outer_handlers)
+		return;
+	context = listener->context;
+	if (context && context->being_served == service) {
+		if (context->cursor.buffer)
+			make_calls(listener, context, NULL);
+		end_service(listener);
+	} else if (is_ours(listener, context) && !context->being_served &&
+		   !context->cursor.buffer) {
+		end_service(listener);
+	} else {
+		pfg_roster_leave(listener);
+	}
+}
+
+/* Returns as end_calls().  Not inlined: what follows the restart is counted, an epilogue too. */
+static __attribute__((noinline)) struct pfg_context *serve_alone(struct service *service,
+								 struct pfg_listener *listener)
+{
+	struct pfg_context *const context = listener->context;
+
+	if (!is_ours(listener, context) || !begin_service(context, service))
+		return NULL;
+	service->saved_errno = errno;
+	ensure_pause(context);
+	make_calls(listener, context, service->ucontext);
+	errno = service->saved_errno;
+	return end_calls(listener);
 }
 
 static void handle_signal(int signo, siginfo_t *info, void *ucontext)
 {
 	struct pfg_listener *const listener = pfg_roster.lone;
-	struct _pthread_cleanup_buffer cleanup;
-	struct pfg_context *context;
-	int saved_errno;
+	struct pfg_context *paused;
+	struct service service;
 
 	if (__builtin_expect(!listener, 0)) {
 		serve_several(signo, info, ucontext);
 		return;
 	}
+	service.listener = listener;
+	service.ucontext = ucontext;
+	service.outer_handlers = listener->handlers;
+	_pthread_cleanup_push(&service.cleanup, abandon_service, &service);
 	atomic_fetch_add(&listener->handlers, 1);
-	context = listener->context;
-
-	/* A late signal may find that the listener has gone to another thread's context. */
-	if (!context || listener->thread != __builtin_thread_pointer() ||
-	    pfg_context_is_parents(context) || atomic_exchange(&context->being_served, true)) {
-		pfg_roster_leave(listener);
-		return;
-	}
-	saved_errno = errno;
-	ensure_pause(context);
-	_pthread_cleanup_push(&cleanup, end_service, listener);
-	make_calls(listener, context, ucontext);
-	_pthread_cleanup_pop(&cleanup, false);
-	end_service(listener);
-	errno = saved_errno;
+	paused = serve_alone(&service, listener);
+	if (paused && __builtin_expect(pfg_context_restart(paused), 0))
+		errno = service.saved_errno;
+	pfg_roster_leave(listener);
+	_pthread_cleanup_pop(&service.cleanup, false);
 }
 
-void pfg_listener_drain(struct pfg_context *context)
+static void drain(struct pfg_context *context)
 {
 	bool empties;
 
-	if (pfg_context_is_parents(context) || atomic_exchange(&context->being_served, true))
+	if (pfg_context_is_parents(context) || !begin_service(context, context))
 		return;
 	empties = pfg_buffer_is_due(context) && pfg_view_is_mine(&context->view);
 	if (empties)
@@ -245,7 +313,38 @@ void pfg_listener_drain(struct pfg_context *context)
 	make_calls(context->listener, context, NULL);
 	if (empties && context->view.page->paused)
 		pfg_context_restart(context);
-	atomic_store(&context->being_served, false);
+	atomic_store(&context->being_served, NULL);
+}
+
+void pfg_listener_drain(struct pfg_context *context)
+{
+	struct pfg_hold hold;
+	uint64_t mask;
+
+	if (pfg_roster.lone == context->listener || !pfg_samples_wait(context)) {
+		drain(context);
+		return;
+	}
+	mask = pfg_hold_begin(&hold, 0);
+	pfg_hold_add_all(&hold, context);
+	drain(context);
+	pfg_hold_end(&hold);
+	pfg_signals_restore(mask);
+}
+
+void pfg_listener_mend_slowly(struct pfg_context *context)
+{
+	const void *const server = context->being_served;
+
+	if (pfg_context_is_held(context))
+		pfg_hold_mend();
+	if (!server || server == context || context->opener != pfg_thread_id() ||
+	    pfg_context_is_parents(context) ||
+	    !pfg_frame_was_left((struct pfg_frame){ server, context->listener->signo }))
+		return;
+	pfg_context_note_loss(context, PFG_CAUSE_HANDLER_SKIPPED);
+	context->being_served = NULL;
+	pfg_context_restart(context);
 }
 
 /* Valgrind runs the handler long after the kernel has delivered its signal. */
@@ -288,9 +387,12 @@ void pfg_listener_uninstall(int signo)
 {
 	struct sigaction now;
 
-	if (is_function(&replaced[signo]) && !sigaction(signo, NULL, &now) &&
-	    now.sa_sigaction == handle_signal)
-		sigaction(signo, &replaced[signo], NULL);
+	if (!is_function(&replaced[signo]) || sigaction(signo, NULL, &now) ||
+	    now.sa_sigaction != handle_signal)
+		return;
+	/* This discards those that are pending in any thread, which the program does not expect. */
+	sigaction(signo, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
+	sigaction(signo, &replaced[signo], NULL);
 }
 
 int pfg_listener_open(struct pfg_context *context, int signo, pfg_sample_handler *handle, void *arg,

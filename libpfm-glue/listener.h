@@ -3,9 +3,7 @@
 #ifndef PFG_LISTENER_H
 #define PFG_LISTENER_H
 
-#include <pthread.h>
-
-#include "roster.h"
+#include "hold.h"
 #include "samples.h"
 
 /* Fills in the flags that a listener needs.  Under valgrind it also does without a buffer. */
@@ -33,15 +31,21 @@ void pfg_listener_suspend(struct pfg_context *context);
 /* Raises the signal if samples are waiting: the kernel does not signal for each. */
 void pfg_listener_prompt(struct pfg_context *context);
 
-/* Makes the calls from here, with no ucontext, whether or not the signal is blocked. */
+/*
+ * Makes the calls from here, with no ucontext, whether or not the signal is blocked.  The thread's
+ * other contexts do not count them.  For calls that are sure to return.
+ */
 void pfg_listener_drain(struct pfg_context *context);
 
-/*
- * glibc runs such a function if longjmp() or pthread_exit() leaves the frame that holds the buffer.
- * The macros of POSIX cover only the second.
- */
-void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
-			   void *arg);
-void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+void pfg_listener_mend_slowly(struct pfg_context *context);
+
+/* Before a read: a handler that was left with no cleanup may have left the context standing. */
+static inline void pfg_listener_mend(struct pfg_context *context)
+{
+	const void *const server = context->being_served;
+
+	if (server ? !pfg_frame_is_near(server) : pfg_context_is_held(context))
+		pfg_listener_mend_slowly(context);
+}
 
 #endif

@@ -47,6 +47,7 @@ static int place_events(struct pfg_plan *plan, const struct pfg_pmu *pmu, struct
 {
 	uint16_t next_set = 0;
 
+	plan->watchdog = pmu->watchdog;
 	if (plan->layout == PFG_PACKED)
 		return pfg_assign_bundles(pmu, plan->events,
 					  has_bundles(plan) ? plan->bundles : NULL, plan->count,

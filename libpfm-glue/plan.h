@@ -31,6 +31,7 @@ struct pfg_plan {
 	size_t count;
 	enum pfg_layout layout;
 	unsigned int nr_sets;
+	bool watchdog; /* the sets leave room for it */
 	struct pfg_event *events; /* for the caller to fill in */
 	struct pfarg_pmd *pmds; /* as they are written: reg_value is minus the period, or 0 */
 	struct pfg_slot *slots;

@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "counters.h"
+#include "plan.h"
 
 #define DEFAULT_SWITCH_NS 2000000
 #define PMDS_IN_SET (PFM_FIRST_SOFTWARE_PMD + PFM_NR_SOFTWARE_PMDS)
@@ -20,7 +21,7 @@ static int name_events(int fd, const struct pfg_programming *programming, unsign
 
 	for (size_t i = 0; i < programming->count; i++) {
 		const struct pfg_event *const event = &programming->events[i];
-		const bool is_software = event->source == PFG_SOURCE_SOFTWARE;
+		const bool is_software = pfg_event_is_software(event);
 		const struct pfg_slot slot = programming->slots[i];
 
 		if (slot.set != set && !(is_software && programming->software_in_every_set))

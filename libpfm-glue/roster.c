@@ -61,7 +61,6 @@ int pfg_roster_register(struct pfg_context *context, struct pfg_error *error)
 	if (pfg_roster.lone == listener)
 		pfg_roster.lone = NULL;
 	listener->suspended = true;
-	listener->is_held = false;
 	listener->handle = NULL;
 	listener->signo = 0;
 	listener->thread = __builtin_thread_pointer();
@@ -160,7 +159,11 @@ int pfg_roster_enlist(struct pfg_context *context, struct pfg_error *error)
 	struct pfg_listener *const listener = context->listener;
 
 	pfg_roster.lone = NULL;
-	listener->is_held = false;
+	/* A handler has unloaded it, and so has not released it. */
+	if (pfg_context_is_held(context))
+		context->view.reader = listener->reader;
+	if (context->plan->nr_sets > 1)
+		pfg_roster.vets_starts = true;
 	listener->is_enlisted = true;
 	if (!take_entry(listener)) {
 		listener->is_enlisted = false;
@@ -184,7 +187,7 @@ struct pfg_context *pfg_roster_enter(unsigned int index, struct pfg_listener **e
 	struct pfg_listener *const listener = pfg_roster.entries[index];
 	struct pfg_context *context;
 
-	if (!listener)
+	if (!listener || listener->thread != __builtin_thread_pointer())
 		return NULL;
 	atomic_fetch_add(&listener->handlers, 1);
 	context = listener->context;
@@ -194,60 +197,4 @@ struct pfg_context *pfg_roster_enter(unsigned int index, struct pfg_listener **e
 	}
 	pfg_roster_leave(listener);
 	return NULL;
-}
-
-bool pfg_roster_hold(struct pfg_listener *listener, struct pfg_context *context)
-{
-	if (!context->is_started || listener->is_held || !pfg_context_has_fd(context))
-		return false;
-	listener->is_held = true;
-	pfm_stop(context->fd);
-	return true;
-}
-
-uint32_t pfg_roster_hold_all(void)
-{
-	uint32_t held = 0;
-
-	for (unsigned int i = 0; i < pfg_roster.length; i++) {
-		struct pfg_listener *listener;
-		struct pfg_context *const context = pfg_roster_enter(i, &listener);
-
-		if (!context)
-			continue;
-		held |= pfg_roster_hold(listener, context) ? BIT(i) : 0;
-		pfg_roster_leave(listener);
-	}
-	return held;
-}
-
-static void start_again(struct pfg_context *context)
-{
-	if (!context->is_started || !pfg_context_has_fd(context))
-		return;
-	if (pfm_start(context->fd, NULL) && errno == EBUSY) {
-		/* The kernel sees only a stopped context, so RDPMC reads must end, and learn this. */
-		context->causes |= PFG_CAUSE_COUNTERS_TAKEN;
-		context->view.reader = NULL;
-	}
-	/* Another thread's stop may have come just before that start. */
-	if (!context->is_started)
-		pfm_stop(context->fd);
-}
-
-void pfg_roster_release(uint32_t held)
-{
-	for (; held; held &= held - 1) {
-		struct pfg_listener *listener;
-		struct pfg_context *const context = pfg_roster_enter(__builtin_ctz(held),
-								     &listener);
-
-		if (!context)
-			continue;
-		if (listener->is_held) {
-			listener->is_held = false;
-			start_again(context);
-		}
-		pfg_roster_leave(listener);
-	}
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The roster: the contexts with which a thread measures itself.  Its signal handler looks there for
- * those that have samples, and holds the others still, so that they do not count its work.
+ * those that have samples, and holds the others still (hold.h).
  *
  * Any thread may close a context, and cannot reach another's roster.  So a roster leads to
  * listeners, which are reused but never freed, and an entry may be out of date.
@@ -27,11 +27,11 @@ struct pfg_listener {
 	atomic_bool taken;
 	atomic_bool suspended;
 	atomic_bool is_enlisted;
-	bool is_held;
 	bool restarts; /* after each signal; see pfg_view_needs_restart() */
 	bool is_known; /* to the kernel, which pauses only for a handler that has asked before */
 	int signo;
 	const void *thread; /* its thread pointer */
+	const void *reader; /* what the view had there, while the context is held */
 	pfg_sample_handler *handle; /* NULL if the context only counts */
 	void *arg;
 	const volatile uint64_t *process;
@@ -42,6 +42,7 @@ struct pfg_listener {
 struct pfg_roster {
 	struct pfg_listener *lone; /* a shortcut, if the only entry is one that samples */
 	unsigned int length;
+	bool vets_starts; /* an entry may multiplex or be held; see admission.h */
 	struct pfg_listener *_Atomic entries[PFG_ROSTER_SIZE];
 };
 
@@ -71,14 +72,5 @@ static inline void pfg_roster_leave(struct pfg_listener *listener)
 {
 	atomic_fetch_sub(&listener->handlers, 1);
 }
-
-/* Stops a context that has been entered, if it is counting.  Its periods will go on. */
-bool pfg_roster_hold(struct pfg_listener *listener, struct pfg_context *context);
-
-/* The same for all.  Returns a bit for each entry that it stopped. */
-uint32_t pfg_roster_hold_all(void);
-
-/* Starts them again, except those that have been stopped or closed meanwhile. */
-void pfg_roster_release(uint32_t held);
 
 #endif

@@ -3,7 +3,26 @@
 
 #include "internal.h"
 
-/* A context that listens has no event beyond the first word of the vector. */
+/* A software event's copies in the other sets follow the plan's events in the vector. */
+static __attribute__((noinline)) void merge_copies(const struct pfg_plan *plan,
+						   struct pfarg_msg *message)
+{
+	const size_t bits = 64 * ARRAY_SIZE(message->msg_ovfl_pmds);
+	size_t copy = plan->count;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		if (!pfg_event_is_software(&plan->events[i]))
+			continue;
+		for (unsigned int set = 1; set < plan->nr_sets && copy < bits; set++, copy++) {
+			if (!(message->msg_ovfl_pmds[copy / 64] & BIT(copy % 64)))
+				continue;
+			message->msg_ovfl_pmds[copy / 64] &= ~BIT(copy % 64);
+			message->msg_ovfl_pmds[0] |= BIT(i);
+		}
+	}
+}
+
+/* A context that listens samples no event beyond the first word of the vector. */
 static bool next_from_view(struct pfg_context *context, struct pfg_sample *sample)
 {
 	struct pfarg_msg *const message = &context->cursor.message;
@@ -12,6 +31,8 @@ static bool next_from_view(struct pfg_context *context, struct pfg_sample *sampl
 	while (!message->msg_ovfl_pmds[0]) {
 		if (!pfg_view_next(&context->view, message))
 			return false;
+		if (context->software_in_every_set)
+			merge_copies(context->plan, message);
 	}
 	event = __builtin_ctzll(message->msg_ovfl_pmds[0]);
 	message->msg_ovfl_pmds[0] &= message->msg_ovfl_pmds[0] - 1;
@@ -25,13 +46,16 @@ static bool next_from_view(struct pfg_context *context, struct pfg_sample *sampl
 	return true;
 }
 
-/* An entry names its register, and the plan has written no other. */
-static uint32_t event_of(const struct pfg_plan *plan, const struct pfm_dfl_smpl_entry *entry)
+/* An entry names its register, and the plan has written no other but copies. */
+static uint32_t event_of(const struct pfg_context *context, const struct pfm_dfl_smpl_entry *entry)
 {
+	const struct pfg_plan *const plan = context->plan;
+	const bool in_any_set = context->software_in_every_set &&
+				entry->ovfl_pmd >= PFM_FIRST_SOFTWARE_PMD;
 	uint32_t event = 0;
 
-	while (event + 1 < plan->count &&
-	       (plan->slots[event].pmd != entry->ovfl_pmd || plan->slots[event].set != entry->set))
+	while (event + 1 < plan->count && (plan->slots[event].pmd != entry->ovfl_pmd ||
+					   (plan->slots[event].set != entry->set && !in_any_set)))
 		event++;
 	return event;
 }
@@ -49,7 +73,7 @@ static bool next_from_buffer(struct pfg_context *context, struct pfg_sample *sam
 	*sample = (struct pfg_sample){
 		.ip = entry->ip,
 		.period = -entry->last_reset_val,
-		.event = event_of(context->plan, entry),
+		.event = event_of(context, entry),
 		.tid = entry->pid,
 		.cpu = entry->cpu,
 	};

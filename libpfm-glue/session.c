@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "admission.h"
 #include "internal.h"
 #include "listener.h"
 
@@ -21,6 +22,7 @@ struct pfg_session {
 	struct pfg_options options;
 	uint64_t *periods; /* for each event; 0 if it only counts */
 	bool takes_turns;
+	bool is_observer;
 };
 
 /* A program built for a later version passes more; that is fine while the rest is zero. */
@@ -168,10 +170,17 @@ static int join_roster(struct pfg_session *session, struct pfg_error *error)
 	return result ? result : pfg_roster_enlist(&session->context, error);
 }
 
-static bool is_observer(const struct pfg_options *options)
+static int target_of(const struct pfg_options *options)
 {
-	return options->flags & PFG_ON_CPU ||
-	       (options->flags & PFG_ON_THREAD && options->target != pfg_thread_id());
+	return options->flags & TARGET_FLAGS ? options->target : pfg_thread_id();
+}
+
+static inline int admit(const struct pfg_session *session, struct pfg_error *error)
+{
+	if (!pfg_admission_is_due() || session->is_observer ||
+	    session->context.opener != pfg_thread_id())
+		return 0;
+	return pfg_admit(&session->context, NULL, error);
 }
 
 static int attach(struct pfg_session *session, struct pfg_error *error)
@@ -183,13 +192,14 @@ static int attach(struct pfg_session *session, struct pfg_error *error)
 			 (options->flags & PFG_FAST_READ ? PFM_FL_USER_READ : 0),
 		.switch_ns = options->switch_ns,
 	};
-	const int target = options->flags & TARGET_FLAGS ? options->target : pfg_thread_id();
 	int result;
 
 	if (options->on_sample)
 		pfg_listener_prepare(&setup);
 	result = pfg_context_open(&session->context, &session->plan, &setup, error);
-	return result ? result : pfg_context_load(&session->context, target, 0, error);
+	if (!result)
+		result = admit(session, error);
+	return result ? result : pfg_context_load(&session->context, target_of(options), 0, error);
 }
 
 /* Whether every set can have its counters.  Trying them counts, so the context is then closed. */
@@ -218,7 +228,7 @@ static int attach_multiplexed(struct pfg_session *session, struct pfg_error *err
 	if (result)
 		return result;
 	session->takes_turns = session->plan.nr_sets > 1;
-	if (is_observer(options) && session->plan.count <= MAX_ROTATING_SETS &&
+	if (session->is_observer && session->plan.count <= MAX_ROTATING_SETS &&
 	    !(session->takes_turns && options->switch_ns))
 		return attach_apart(session, error);
 	if (!session->takes_turns || !(options->flags & PFG_INHERIT)) {
@@ -239,8 +249,7 @@ static int attach_together(struct pfg_session *session, struct pfg_error *error)
 
 	if (result)
 		return result;
-	return is_observer(&session->options) ? attach_apart(session, error) :
-						attach(session, error);
+	return session->is_observer ? attach_apart(session, error) : attach(session, error);
 }
 
 static int set_up(struct pfg_session *session, const char *events, const struct pfg_options *given,
@@ -255,6 +264,7 @@ static int set_up(struct pfg_session *session, const char *events, const struct 
 	flaw = flaw_in_options(options);
 	if (flaw)
 		return pfg_fail(error, EINVAL, "%s", flaw);
+	session->is_observer = pfg_is_observer(options->flags & PFG_ON_CPU, target_of(options));
 	result = parse_list(session, events ? events : "", error);
 	if (result)
 		return result;
@@ -262,7 +272,7 @@ static int set_up(struct pfg_session *session, const char *events, const struct 
 		result = attach_multiplexed(session, error);
 	else
 		result = attach_together(session, error);
-	if (result || is_observer(options) || options->flags & PFG_INHERIT)
+	if (result || session->is_observer || options->flags & PFG_INHERIT)
 		return result;
 	return options->on_sample ? listen_for_samples(session, error) :
 				    join_roster(session, error);
@@ -299,13 +309,21 @@ void pfg_close(struct pfg_session *session)
 
 int pfg_start(struct pfg_session *session, struct pfg_error *error)
 {
-	return pfg_context_start(&session->context, error);
+	int result;
+
+	if (pfg_context_has_lost_counters(&session->context))
+		return pfg_fail(error, EBUSY, "cannot start: %s",
+				pfg_cause_text(PFG_CAUSE_COUNTERS_TAKEN));
+	result = admit(session, error);
+	return result ? result : pfg_context_start(&session->context, error);
 }
 
 int pfg_stop(struct pfg_session *session, struct pfg_error *error)
 {
 	const int result = pfg_context_stop(&session->context, error);
 
+	if (pfg_context_has_lost_counters(&session->context))
+		pfg_context_end_gap(&session->context);
 	if (session->options.on_sample)
 		pfg_listener_prompt(&session->context);
 	return result;
@@ -317,6 +335,7 @@ int pfg_read(const struct pfg_session *session, struct pfg_value *values, size_t
 	if (count > session->plan.count)
 		return pfg_fail(error, EINVAL, "%zu values were asked of a session that has %zu",
 				count, session->plan.count);
+	pfg_listener_mend((struct pfg_context *)&session->context);
 	return pfg_context_read(&session->context, values, count, error);
 }
 

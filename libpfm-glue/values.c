@@ -75,10 +75,11 @@ static __attribute__((noinline)) int add_other_turns(const struct pfg_reading *r
 		for (unsigned int set = 0; set < reading->nr_sets; set++) {
 			struct pfarg_pmd copy = { .reg_num = written->reg_num, .reg_set = set };
 
-			if (set != written->reg_set && pfm_read_pmds(reading->fd, &copy, 1) &&
-			    errno != EBUSY)
+			if (set == written->reg_set)
+				continue;
+			if (pfm_read_pmds(reading->fd, &copy, 1) && errno != EBUSY)
 				return -1;
-			values[i].raw += copy.reg_value;
+			values[i].raw += copy.reg_value - written->reg_value;
 		}
 		values[i].active_ns = shared_ns;
 	}
@@ -90,7 +91,7 @@ int pfg_take_reading(const struct pfg_reading *reading, struct pfg_value *values
 {
 	static const char action[] = "cannot read the counters";
 	const int result = read_raw(reading, values) ? pfg_explain(reading->fd, action, error) : 0;
-	uint64_t shared_ns = 0, unseen_ns = 0;
+	uint64_t shared_ns = 0, unseen_ns = reading->unseen_ns;
 	uint32_t causes = reading->causes;
 
 	if (result && result != -EBUSY)
@@ -101,7 +102,7 @@ int pfg_take_reading(const struct pfg_reading *reading, struct pfg_value *values
 		if (pfg_status(reading->fd, &status, error))
 			return -errno;
 		causes |= pfg_causes(&status);
-		unseen_ns = pfg_unseen_ns(&status);
+		unseen_ns += pfg_unseen_ns(&status);
 	}
 	if (!reading->without_times || causes & PFG_CAUSE_YIELDED) {
 		if (read_times(reading, values, &shared_ns) ||

@@ -12,6 +12,7 @@ struct pfg_reading {
 	size_t count;
 	unsigned int nr_sets;
 	uint32_t causes; /* that the caller knows of */
+	uint64_t unseen_ns; /* for which those kept it from counting */
 	bool software_in_every_set; /* under the same number, though written[] names one set */
 	bool without_times; /* each of these saves a system call; unless the target was yielded to */
 	bool without_status; /* unless the read fails */

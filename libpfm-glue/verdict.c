@@ -64,7 +64,7 @@ const char *pfg_cause_text(uint32_t causes)
 	case PFG_CAUSE_CPU_OFFLINE:
 		return "a CPU went offline";
 	case PFG_CAUSE_HANDLER_SKIPPED:
-		return "counting paused for the overflow signal's handler, which did not run";
+		return "counting paused for the overflow signal's handler, which did not run to its end";
 	case PFG_CAUSE_YIELDED:
 		return "the target needed the counters to measure itself";
 	default:

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "frame.h"
 #include "verdict.h"
 
 /* More events than valgrind needs to get from the end of a handler back to the program */
@@ -50,7 +51,7 @@ void pfg_view_close(struct pfg_view *view)
 
 bool pfg_view_needs_restart(const struct pfg_view *view, uint64_t shortest_period)
 {
-	return view->page && !view->reader && shortest_period >= VALGRIND_SHORTEST_PERIOD;
+	return view->page && pfg_under_valgrind() && shortest_period >= VALGRIND_SHORTEST_PERIOD;
 }
 
 /* For a CPU or other threads, for which nothing is mapped.  They can miss events with no error. */
@@ -70,16 +71,38 @@ static int check_whole(int fd, uint16_t set)
 	return times.set_act_duration < times.set_enabled_duration ? -ENXIO : 0;
 }
 
+/* As a view's reader these are no thread, so the inline read comes to pfg_view_read_syscall(). */
+static const char counters_taken, events_missed;
+
+void pfg_view_spoil(struct pfg_view *view, int code)
+{
+	view->reader = code == EBUSY ? &counters_taken : &events_missed;
+}
+
+/* What the kernel cannot know, since it took the context for a stopped one. */
+static int check_reader(const struct pfg_view *view)
+{
+	const void *const reader = view->reader;
+
+	if (reader == &counters_taken)
+		return -EBUSY;
+	if (reader == &events_missed || (reader == &pfg_holder && pfg_frame_was_left(pfg_holder)))
+		return -ENXIO;
+	return 0;
+}
+
 int pfg_view_read_syscall(const struct pfg_view *view, unsigned int pmd, uint64_t *value)
 {
 	struct pfarg_pmd reading = { .reg_num = pmd & UINT16_MAX, .reg_set = pmd >> 16 };
+	int result;
 
 	if (reading.reg_num >= PFM_MAX_PMDS)
 		return -EINVAL;
 	if (pfm_read_pmds(view->fd, &reading, 1))
 		return -errno;
 	*value = reading.reg_value;
-	return view->page ? 0 : check_whole(view->fd, reading.reg_set);
+	result = check_reader(view);
+	return result || view->page ? result : check_whole(view->fd, reading.reg_set);
 }
 
 bool pfg_view_next(struct pfg_view *view, struct pfarg_msg *message)

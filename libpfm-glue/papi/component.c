@@ -149,6 +149,7 @@ papi_vector_t _perfmon_vector = {
 	.update_control_state = eventset_update,
 	.events_changed = eventset_changed,
 	.set_domain = eventset_set_domain,
+	.domain_asked = eventset_domain_asked,
 	.ctl = eventset_control,
 
 	.start = context_start,
@@ -158,5 +159,6 @@ papi_vector_t _perfmon_vector = {
 	.reset = counts_reset,
 
 	.set_overflow = sampling_set_overflow,
+	.claim_timer = polling_claim_timer,
 	.dispatch_timer = polling_handle_signal,
 };

@@ -15,6 +15,7 @@
 
 #include <pfm-glue.h>
 
+#include "libpfm-glue/admission.h"
 #include "libpfm-glue/create.h"
 #include "libpfm-glue/listener.h"
 #include "libpfm-glue/process.h"
@@ -24,6 +25,7 @@
 
 /* PAPI allocates for this many in every event set, so more would slow each thread's set-up. */
 #define MAX_EVENTS 128
+#define MAX_POSITIONS (2 * MAX_EVENTS) /* with the copies that placement.c makes */
 #define VECTOR_BITS 64
 
 /* Tools such as hpcrun have this number built in. */
@@ -77,6 +79,7 @@ struct eventset {
 	int natives[MAX_EVENTS]; /* their codes in this component */
 	bool multiplexed;
 	bool has_own_slice;
+	bool wants_all_domains; /* PAPI turns PAPI_DOM_ALL into those that there are */
 	bool is_crowded; /* it has had to unload the thread's stopped sets, to find room */
 	bool has_rival; /* another user holds counters, so full sets cannot take turns */
 
@@ -117,6 +120,8 @@ int eventset_update(hwd_control_state_t *state, NativeInfo_t *natives, int count
 		    hwd_context_t *thread);
 void eventset_changed(EventSetInfo_t *info);
 int eventset_set_domain(hwd_control_state_t *state, int domain);
+void eventset_domain_asked(EventSetInfo_t *info, int domain);
+void eventset_tell_domain(const struct eventset *set);
 int eventset_control(hwd_context_t *thread, int option, _papi_int_option_t *value);
 struct options eventset_options(const EventSetInfo_t *info);
 
@@ -142,6 +147,7 @@ int counts_read(hwd_context_t *thread, hwd_control_state_t *state, long long **v
 int counts_write(hwd_context_t *thread, hwd_control_state_t *state, long long *values);
 int counts_reset(hwd_context_t *thread, hwd_control_state_t *state);
 int counts_zero(struct eventset *set, struct pfg_error *error);
+bool counts_make_way(struct eventset *set);
 void counts_tell_losses(struct eventset *set);
 
 /* sampling.c: overflow and profil, by the counters' interrupts */
@@ -152,7 +158,8 @@ int sampling_resume(struct eventset *set, struct pfg_error *error);
 void sampling_suspend(struct eventset *set);
 
 /* polling.c: the same by PAPI's timer */
-int polling_begin(const struct eventset *set);
+int polling_claim_timer(EventSetInfo_t *info);
+void polling_abandon_timer(void);
 void polling_carry_deadlines(EventSetInfo_t *info);
 void polling_handle_signal(int signal, hwd_siginfo_t *details, void *interrupted);
 
@@ -168,6 +175,7 @@ enum loss {
 	LOSS_NEVER_RAN,
 	LOSS_KERNEL_LEVEL,
 	LOSS_FORKED,
+	LOSS_CUT_OFF,
 	NR_LOSSES
 };
 
@@ -185,10 +193,10 @@ static inline bool is_private(const struct options *options)
 	return !options->whole_cpu && !options->attached && !options->inherit;
 }
 
-/* Whether it must leave the counters to those who measure themselves. */
-static inline bool is_observer(const struct options *options)
+/* Unless it covers a whole CPU. */
+static inline pid_t thread_of(const struct options *options)
 {
-	return options->whole_cpu || (options->attached && options->target != pfg_thread_id());
+	return options->attached ? options->target : pfg_thread_id();
 }
 
 static inline bool uses_software_overflow(const EventSetInfo_t *info)

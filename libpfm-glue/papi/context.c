@@ -2,9 +2,9 @@
 /* Creating, loading, starting, stopping and closing an event set's context. */
 #include <errno.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include "component.h"
-#include "extras.h"
 #include "cpus.h"
 
 /*
@@ -24,9 +24,18 @@ static void unload(struct eventset *set)
 	set->is_loaded = false;
 }
 
+/* All of a process's users of PAPI share its state, and one can end another's event sets. */
+static void tell_if_cut_off(const struct eventset *set)
+{
+	if (set->context.is_started && set->info->state & PAPI_OVERFLOWING &&
+	    !pfg_context_is_parents(&set->context) && !tgkill(getpid(), set->context.opener, 0))
+		report_loss(LOSS_CUT_OFF);
+}
+
 /* This may wait for another thread's handler, which may in turn want process_lock(). */
 static void close_unlisted(struct eventset *set)
 {
+	tell_if_cut_off(set);
 	set->only_counts_itself = false;
 	pfg_roster_unregister(&set->context);
 	unload(set);
@@ -49,9 +58,11 @@ void context_end_calls(void)
 	struct eventset *set;
 
 	process_lock();
-	for (set = LIST_FIRST(&open_sets); set; set = LIST_NEXT(set, link))
+	for (set = LIST_FIRST(&open_sets); set; set = LIST_NEXT(set, link)) {
+		tell_if_cut_off(set);
 		if (set->context.listener && set->context.opener != pfg_thread_id())
 			pfg_listener_suspend(&set->context);
+	}
 	process_unlock();
 	pfg_roster_await_handlers();
 }
@@ -89,12 +100,17 @@ int context_leave_thread(hwd_context_t *thread)
 	return PAPI_OK;
 }
 
+static bool measures_caller(const struct options *options)
+{
+	return !pfg_is_observer(options->whole_cpu, thread_of(options));
+}
+
 static int open_to_count(struct eventset *set, const struct pfg_setup *setup,
 			 struct pfg_error *error)
 {
 	int result = pfg_context_open(&set->context, &set->plan, setup, error);
 
-	if (result || !is_private(&set->options))
+	if (result || set->options.inherit || !measures_caller(&set->options))
 		return result;
 	result = pfg_roster_register(&set->context, error);
 	if (result)
@@ -132,18 +148,13 @@ static int open_context(struct eventset *set, const struct options *options, enu
 	LIST_INSERT_HEAD(&open_sets, set, link);
 	process_unlock();
 
-	/* PAPI turns PAPI_DOM_ALL into the domains that there are, and of those only it has this. */
-	if ((options->domain & PAPI_DOM_SUPERVISOR) &&
-	    !(_perfmon_vector.cmp_info.available_domains & PAPI_DOM_KERNEL))
-		report_loss(LOSS_KERNEL_LEVEL);
+	eventset_tell_domain(set);
 	return 0;
 }
 
 static int target_of(const struct options *options)
 {
-	if (options->attached)
-		return options->target;
-	return options->whole_cpu ? sched_getcpu() : pfg_thread_id();
+	return options->whole_cpu && !options->attached ? sched_getcpu() : thread_of(options);
 }
 
 /* A thread has few counters, and room for few contexts.  Returns whether any set has made way. */
@@ -219,22 +230,43 @@ static inline int begin_counting(struct eventset *set, struct pfg_error *error)
 	return result ? result : pfg_context_start(&set->context, error);
 }
 
+static int ensure_open(struct eventset *set, struct pfg_error *error)
+{
+	struct options options;
+
+	if (pfg_context_is_open(&set->context))
+		return 0;
+	options = eventset_options(set->info);
+	return open_context(set, &options, purpose_of(set->info), error);
+}
+
 static int open_and_load(struct eventset *set, struct pfg_error *error)
 {
-	int result = 0;
+	const int result = ensure_open(set, error);
 
-	if (!pfg_context_is_open(&set->context)) {
-		const struct options options = eventset_options(set->info);
-
-		result = open_context(set, &options, purpose_of(set->info), error);
-	}
 	return result ? result : load(set, target_of(&set->options), error);
+}
+
+/* A running set whose turns leave no room makes way. */
+static __attribute__((noinline)) int admit(struct eventset *set, struct pfg_error *error)
+{
+	struct pfg_context *crowded;
+	int result = ensure_open(set, error);
+
+	if (result || !measures_caller(&set->options))
+		return result;
+	result = pfg_admit(&set->context, &crowded, error);
+	if (!crowded || !counts_make_way((struct eventset *)crowded))
+		return result;
+	return pfg_admit(&set->context, NULL, error);
 }
 
 static inline int try_start(struct eventset *set, struct pfg_error *error)
 {
-	const int result = set->is_loaded ? 0 : open_and_load(set, error);
+	int result = pfg_admission_is_due() ? admit(set, error) : 0;
 
+	if (!result && !set->is_loaded)
+		result = open_and_load(set, error);
 	return result ? result : begin_counting(set, error);
 }
 
@@ -249,7 +281,7 @@ static bool lacks_room(int failure)
  */
 static void recover(struct eventset *set, int failure)
 {
-	if (!lacks_room(failure))
+	if (!lacks_room(failure) || pfg_context_has_lost_counters(&set->context))
 		context_close(set);
 	else if (set->options.inherit && set->is_loaded)
 		pfg_context_arm(&set->context, NULL);
@@ -308,24 +340,31 @@ static __attribute__((noinline)) int start_again(struct eventset *set, int resul
 	return report_error(error);
 }
 
+/* The plan and the roster depend on whether the opener is the target. */
+static __attribute__((noinline)) bool serves_any_thread(const struct eventset *set)
+{
+	const struct options *const options = &set->options;
+
+	return options->attached &&
+	       (options->inherit || (!set->context.listener && !measures_caller(options)));
+}
+
 static inline bool still_serves(const struct eventset *set)
 {
 	return !set->is_spoiled && set->purpose == purpose_of(set->info) &&
 	       !pfg_context_is_parents(&set->context) &&
-	       (set->options.attached || set->context.opener == pfg_thread_id());
+	       (set->context.opener == pfg_thread_id() || serves_any_thread(set));
 }
 
 static int check_overflow(const struct eventset *set)
 {
 	const struct options options = eventset_options(set->info);
-	int result;
 
 	if (uses_hardware_overflow(set->info) && !is_private(&options))
 		return report_refusal(
 			PAPI_ECNFLCT,
 			"only an event set that monitors its own thread alone can overflow");
-	result = sampling_check(set->info);
-	return !result && uses_software_overflow(set->info) ? polling_begin(set) : result;
+	return sampling_check(set->info);
 }
 
 int context_start(hwd_context_t *thread, hwd_control_state_t *state)
@@ -356,7 +395,7 @@ int context_start(hwd_context_t *thread, hwd_control_state_t *state)
 	return result;
 }
 
-/* A running multiplexed set has lost its counters.  Go on with those that are left. */
+/* A running multiplexed set cannot have full turns any more.  Go on with the counters left. */
 int context_make_room(struct eventset *set, struct pfg_error *error)
 {
 	const struct options options = set->options;
@@ -423,8 +462,8 @@ void context_abandon(struct eventset *set)
 
 	if (running[0] == info)
 		running[0] = NULL;
-	if (uses_software_overflow(info))
-		_papi_hwi_stop_timer(_papi_os_info.itimer_num, _papi_os_info.itimer_sig);
+	if (uses_software_overflow(info) && info->state & PAPI_RUNNING)
+		polling_abandon_timer();
 	info->state = (info->state & ~PAPI_RUNNING) | PAPI_STOPPED;
 	for (int i = 0; i < info->NumberOfEvents; i++)
 		info->sw_stop[i] = -1;

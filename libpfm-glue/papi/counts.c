@@ -63,7 +63,17 @@ void counts_tell_losses(struct eventset *set)
 	tell_missed_samples(set);
 }
 
-static void take_values(struct eventset *set)
+/* Among several sets: what has been seen since the start, reset or write. */
+static struct pfg_value seen_at(const struct eventset *set, size_t position)
+{
+	struct pfg_value since = set->readings[position];
+
+	pfg_value_since(&since, &set->counters[position].origin);
+	return since;
+}
+
+/* Returns the least coverage. */
+static double work_out_values(struct eventset *set)
 {
 	double least_coverage = 1;
 
@@ -75,12 +85,18 @@ static void take_values(struct eventset *set)
 			set->values[i] = (long long)(total_of(set, i) - counter->base);
 			continue;
 		}
-		since = set->readings[i];
-		pfg_value_since(&since, &counter->origin);
+		since = seen_at(set, i);
 		set->values[i] = counter->carried + (long long)since.count;
 		if (since.coverage < least_coverage)
 			least_coverage = since.coverage;
 	}
+	return least_coverage;
+}
+
+static void take_values(struct eventset *set)
+{
+	const double least_coverage = work_out_values(set);
+
 	if (least_coverage < 1 && !set->multiplexed)
 		report_share(least_coverage);
 	else if (least_coverage == 0)
@@ -102,30 +118,43 @@ static bool can_make_room(const struct eventset *set)
 	       (!is_private(&set->options) || set->context.opener == pfg_thread_id());
 }
 
-/* The new plan may have copies that the old had not; their counts so far are their originals'. */
+/* For how long an event has been waiting for its first turn, or 0. */
+static uint64_t time_without_turn(const struct eventset *set, size_t position)
+{
+	const struct pfg_value since = seen_at(set, position);
+
+	return is_lone_set(set) || since.active_ns ? 0 : since.total_ns;
+}
+
+/*
+ * From the readings on.  The new plan may have copies that the old had not; their counts so far are
+ * their originals'.  An event that has had no turn yet will be scaled to cover that time too.
+ */
 static __attribute__((noinline)) int carry_on_beside_rival(struct eventset *set,
 							   struct pfg_error *error)
 {
-	long long so_far[MAX_EVENTS][PAPI_EVENTS_IN_DERIVED_EVENT], natives[MAX_EVENTS];
+	int old_positions[MAX_EVENTS][PAPI_EVENTS_IN_DERIVED_EVENT];
 	const EventSetInfo_t *const info = set->info;
+	long long so_far[MAX_POSITIONS];
+	uint64_t unseen_ns[MAX_POSITIONS];
 	int result;
 
-	take_values(set);
-	memcpy(natives, set->values, set->nr_natives * sizeof(*natives));
+	work_out_values(set);
+	for (size_t i = 0; i < set->plan.count; i++) {
+		so_far[i] = set->values[i];
+		unseen_ns[i] = time_without_turn(set, i);
+	}
 	for (int i = 0; i < info->NumberOfEvents; i++)
-		for (int k = 0; k < PAPI_EVENTS_IN_DERIVED_EVENT; k++) {
-			const int position = info->EventInfoArray[i].pos[k];
-
-			so_far[i][k] = position == PAPI_NULL ? 0 : set->values[position];
-		}
+		memcpy(old_positions[i], info->EventInfoArray[i].pos, sizeof(*old_positions));
 
 	result = context_make_room(set, error);
-	for (size_t i = 0; !result && i < set->plan.count; i++) {
+	for (int i = 0; !result && i < (int)set->plan.count; i++) {
 		const struct term_copy copy = set->copies[i];
+		const int old = i < set->nr_natives ? i : old_positions[copy.event][copy.term];
 
-		set->values[i] = i < (size_t)set->nr_natives ? natives[i] :
-							       so_far[copy.event][copy.term];
-		add_to_count(set, i, set->values[i]);
+		set->values[i] = so_far[old];
+		add_to_count(set, i, so_far[old]);
+		set->counters[i].origin.total_ns -= unseen_ns[old];
 	}
 	return result;
 }
@@ -140,6 +169,23 @@ static int give_up(struct eventset *set, const struct pfg_error *error)
 										      code;
 }
 
+/* For a running set whose turns leave no room for one that is starting.  False if it cannot. */
+bool counts_make_way(struct eventset *set)
+{
+	struct pfg_error error;
+	int result;
+
+	if (!can_make_room(set) || pfg_in_handler())
+		return false;
+	result = pfg_context_read(&set->context, set->readings, set->plan.count, &error);
+	if (result && result != -EBUSY)
+		return false;
+	report_causes(set->readings[0].causes);
+	if (carry_on_beside_rival(set, &error))
+		give_up(set, &error);
+	return true;
+}
+
 static int read_from_kernel(struct eventset *set)
 {
 	struct pfg_error error;
@@ -148,6 +194,10 @@ static int read_from_kernel(struct eventset *set)
 
 	if (result == -EBUSY && can_make_room(set)) {
 		report_causes(causes);
+		take_values(set);
+		/* A new plan takes locks and memory, so it waits for a call from outside. */
+		if (pfg_in_handler())
+			return PAPI_OK;
 		return carry_on_beside_rival(set, &error) ? give_up(set, &error) : PAPI_OK;
 	}
 	if (!result && (causes & FINAL_CAUSES)) {
@@ -180,6 +230,7 @@ static __attribute__((noinline)) int read_otherwise(struct eventset *set, long l
 			report_loss(LOSS_FORKED);
 		return PAPI_OK;
 	}
+	pfg_listener_mend(context);
 	if (set->purpose != COUNTING) {
 		/* The signal may be blocked. */
 		if (pfg_buffer_is_due(context) && pfg_view_is_mine(&context->view))
@@ -208,7 +259,7 @@ static __attribute__((noinline)) int zero_by_kernel(struct eventset *set, struct
 {
 	const int result = pfg_context_read(&set->context, set->readings, set->plan.count, error);
 
-	for (size_t i = 0; !result && i < set->plan.count; i++) {
+	for (size_t i = 0; (!result || result == -EBUSY) && i < set->plan.count; i++) {
 		set->counters[i].base = total_of(set, i);
 		set->counters[i].origin = set->readings[i];
 		set->counters[i].origin.causes = 0;
@@ -245,8 +296,10 @@ int counts_reset(hwd_context_t *thread, hwd_control_state_t *state)
 		polling_carry_deadlines(set->info);
 	}
 	result = counts_zero(set, &error);
-	if (result == -EBUSY && can_make_room(set))
-		result = context_make_room(set, &error);
+	if (result == -EBUSY && can_make_room(set)) {
+		/* In a handler the gap goes on, and the next read tells of it. */
+		result = pfg_in_handler() ? 0 : context_make_room(set, &error);
+	}
 	return result ? give_up(set, &error) : PAPI_OK;
 }
 

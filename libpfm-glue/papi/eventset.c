@@ -10,9 +10,12 @@
 #define PAPI_DEFAULT_SLICE_NS (PAPI_INT_MPX_DEF_US * 1000UL)
 #define DEFAULT_SLICE_NS 2000000UL
 
+static bool all_domains_by_default;
+
 int eventset_init(hwd_control_state_t *state)
 {
-	*(struct eventset *)state = (struct eventset){ 0 };
+	*(struct eventset *)state =
+		(struct eventset){ .wants_all_domains = all_domains_by_default };
 	return PAPI_OK;
 }
 
@@ -108,6 +111,27 @@ int eventset_set_domain(hwd_control_state_t *state, int domain)
 	if (!(domain & (PAPI_DOM_USER | PAPI_DOM_KERNEL)))
 		return report_refusal(PAPI_EINVAL_DOM, "a domain needs user or kernel level");
 	return PAPI_OK;
+}
+
+void eventset_tell_domain(const struct eventset *set)
+{
+	if (set->wants_all_domains &&
+	    !(_perfmon_vector.cmp_info.available_domains & PAPI_DOM_KERNEL))
+		report_loss(LOSS_KERNEL_LEVEL);
+}
+
+/* With no event set, it is the default. */
+void eventset_domain_asked(EventSetInfo_t *info, int domain)
+{
+	struct eventset *const set = info ? info->ctl_state : NULL;
+
+	if (!set) {
+		all_domains_by_default = domain == PAPI_DOM_ALL;
+		return;
+	}
+	set->wants_all_domains = domain == PAPI_DOM_ALL;
+	if (pfg_context_is_open(&set->context))
+		eventset_tell_domain(set);
 }
 
 static int check_thread(unsigned long tid)

@@ -12,8 +12,6 @@
 
 #include "component.h"
 
-#define MAX_POSITIONS (2 * MAX_EVENTS)
-
 struct bundling {
 	int count;
 	struct {
@@ -202,7 +200,8 @@ static int plan_to_yield(struct eventset *set, struct pfg_error *error)
 /* Turns need a single thread, and all the counters. */
 static bool wants_sets_apart(const struct eventset *set, const struct options *options)
 {
-	return set->has_rival || options->inherit || (is_observer(options) && !set->has_own_slice);
+	return set->has_rival || options->inherit ||
+	       (pfg_is_observer(options->whole_cpu, thread_of(options)) && !set->has_own_slice);
 }
 
 static int plan_anew(struct eventset *set, const struct options *options, struct pfg_error *error)
@@ -220,14 +219,16 @@ static int plan_anew(struct eventset *set, const struct options *options, struct
 	result = assign(set, set->multiplexed ? PFG_PACKED : PFG_ONE_SET, error);
 	if (!result && set->plan.nr_sets > 1)
 		return plan_bundles(set, PFG_PACKED, error);
-	return !result && is_observer(options) ? plan_to_yield(set, error) : result;
+	if (!result && pfg_is_observer(options->whole_cpu, thread_of(options)))
+		return plan_to_yield(set, error);
+	return result;
 }
 
 /* Makes the plan for a context that is about to be opened, with no event sampled. */
 int placement_finish(struct eventset *set, const struct options *options, struct pfg_error *error)
 {
 	const bool is_planned = set->plan.layout == PFG_ONE_SET && !set->multiplexed &&
-				!is_observer(options);
+				!pfg_is_observer(options->whole_cpu, thread_of(options));
 	const int result = is_planned ? 0 : plan_anew(set, options, error);
 
 	for (size_t i = 0; !result && i < set->plan.count; i++) {

@@ -33,19 +33,56 @@ static struct eventset *polled_set(void)
 	return set->context.opener == pfg_thread_id() || !is_private(&set->options) ? set : NULL;
 }
 
-/* PAPI has one timer, and the first set to stop would end it. */
-int polling_begin(const struct eventset *set)
+/* The interval timer is the process's, so a set of any thread counts. */
+static bool timer_runs_to(bool multiplex)
 {
+	const DynamicArray_t *const map = &_papi_hwi_system_info.global_eventset_map;
+	bool found = false;
+
+	_papi_hwi_lock(INTERNAL_LOCK);
+	for (int i = 0; !found && i < map->totalSlots; i++) {
+		EventSetInfo_t *const info = map->dataSlotArray[i];
+
+		if (info && info->state & PAPI_RUNNING)
+			found = _papi_hwi_is_sw_multiplex(info) ?
+					multiplex :
+					!multiplex && uses_software_overflow(info);
+	}
+	_papi_hwi_unlock(INTERNAL_LOCK);
+	return found;
+}
+
+/* PAPI has one timer and one handler for it, and the first set to stop would end it. */
+int polling_claim_timer(EventSetInfo_t *info)
+{
+	const bool multiplexes = _papi_hwi_is_sw_multiplex(info);
+
+	if (timer_runs_to(!multiplexes))
+		return report_refusal(
+			PAPI_EISRUN,
+			"PAPI's timer cannot serve PAPI_MULTIPLEX_FORCE_SW together with PAPI_OVERFLOW_FORCE_SW or PAPI_PROFIL_FORCE_SW");
+	if (multiplexes)
+		return PAPI_OK;
 	if (polled_set())
 		return report_refusal(PAPI_EISRUN,
 				      "a thread runs one event set at a time by PAPI's timer");
-	polled = set->info->EventSetIndex;
+	polled = info->EventSetIndex;
 	return PAPI_OK;
 }
 
-static void count_again(void *held)
+/* As PAPI_stop() would, but with no lock.  PAPI installs the handler only for a first user. */
+void polling_abandon_timer(void)
 {
-	pfg_roster_release(*(uint32_t *)held);
+	_papi_hwi_stop_timer(_papi_os_info.itimer_num, _papi_os_info.itimer_sig);
+	__atomic_fetch_sub(&_papi_hwi_using_signal[_papi_os_info.itimer_sig], 1, __ATOMIC_RELAXED);
+}
+
+static void count_again(void *hold)
+{
+	const uint64_t mask = pfg_signals_block();
+
+	pfg_hold_end(hold);
+	pfg_signals_restore(mask);
 }
 
 /* PAPI's interval timer is the whole process's, so its signal can reach any thread. */
@@ -56,9 +93,9 @@ void polling_handle_signal(int signal, hwd_siginfo_t *details, void *interrupted
 	struct _pthread_cleanup_buffer cleanup;
 	const int saved_errno = errno;
 	ThreadInfo_t *owner;
-	uint32_t held;
+	struct pfg_hold hold;
+	uint64_t mask;
 
-	(void)signal;
 	if (!set)
 		return;
 	/* PAPI looks for the set there, and the thread may have started or stopped another since. */
@@ -66,10 +103,13 @@ void polling_handle_signal(int signal, hwd_siginfo_t *details, void *interrupted
 	owner->running_eventset[0] = set->info;
 
 	/* The handler's work is not the program's. */
-	held = pfg_roster_hold_all();
-	_pthread_cleanup_push(&cleanup, count_again, &held);
+	mask = pfg_hold_begin(&hold, signal);
+	pfg_hold_add_all(&hold, NULL);
+	_pthread_cleanup_push(&cleanup, count_again, &hold);
+	pfg_signals_restore(mask);
 	_papi_hwi_dispatch_overflow_signal(&context, GET_OVERFLOW_ADDRESS(context), NULL, 0, 0,
 					   &owner, 0);
-	_pthread_cleanup_pop(&cleanup, true);
+	count_again(&hold);
+	_pthread_cleanup_pop(&cleanup, false);
 	errno = saved_errno;
 }

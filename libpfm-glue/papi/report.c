@@ -95,6 +95,8 @@ void report_loss(enum loss loss)
 			"PAPI_DOM_ALL counts only user level here, as counting the kernel needs CAP_PERFMON or kernel.perf_event_paranoid at 1",
 		[LOSS_FORKED] =
 			"an event set was read in a forked child, which it does not count, so its 0 is no count; stop it and start it again",
+		[LOSS_CUT_OFF] =
+			"PAPI_shutdown or PAPI_unregister_thread has ended an event set that was still sampling; if it is a profiler's, such as hpcrun's, the profile ends here",
 	};
 	static _Atomic uint64_t warned_in[NR_LOSSES];
 

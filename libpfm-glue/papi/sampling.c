@@ -7,6 +7,7 @@
 
 #include "component.h"
 #include "extras.h"
+#include "libpfm-glue/internal.h"
 
 /* The kernel signals when it is half full: once for about 800 samples. */
 #define BUFFER_SIZE 65536
@@ -107,12 +108,27 @@ static int open_with_buffer(struct eventset *set, struct pfg_setup setup, size_t
 	return pfg_context_open(&set->context, &set->plan, &setup, error);
 }
 
+/* Beside a rival each event has turns of its own, so this one would overflow only in those. */
+static int check_software_events(const struct pfg_plan *plan, struct pfg_error *error)
+{
+	for (size_t i = 0; plan->layout == PFG_APART && plan->nr_sets > 1 && i < plan->count; i++) {
+		if (pfg_event_is_software(&plan->events[i]) && pfg_plan_period(plan, i))
+			return pfg_fail(
+				error, ENOSPC,
+				"%s cannot overflow in a multiplexed event set that shares the counters; give it an event set of its own",
+				plan->events[i].name);
+	}
+	return 0;
+}
+
 int sampling_open(struct eventset *set, const struct pfg_setup *setup, struct pfg_error *error)
 {
 	const bool profiling = set->purpose == PROFILING;
 	int result = pfg_listener_install(OVERFLOW_SIGNAL, true, error);
 
 	plan_periods(set);
+	if (!result)
+		result = check_software_events(&set->plan, error);
 	if (!result)
 		result = open_with_buffer(set, *setup, profiling ? BUFFER_SIZE : 0, error);
 	/* A signal for each sample costs more, but needs no locked memory. */
@@ -132,12 +148,14 @@ int sampling_open(struct eventset *set, const struct pfg_setup *setup, struct pf
 
 static int begin_new_periods(struct eventset *set, struct pfg_error *error)
 {
-	const int result = pfg_listener_install(OVERFLOW_SIGNAL, true, error);
+	int result = pfg_listener_install(OVERFLOW_SIGNAL, true, error);
 	struct pfg_sample outdated;
 
 	while (pfg_next_sample(&set->context, &outdated))
 		;
 	plan_periods(set);
+	if (!result)
+		result = check_software_events(&set->plan, error);
 	return result ? result : pfg_context_arm(&set->context, error);
 }
 

@@ -121,7 +121,7 @@ int pfg_program(int fd, const struct pfg_pmu *pmu, const struct pfg_event *event
 #define PFG_CAUSE_BROKEN_BLOCK 0x010 /* likewise, though the target was to sleep */
 #define PFG_CAUSE_PRIVILEGED_EXEC 0x020 /* a thread ran a set-user-ID program, or the like */
 #define PFG_CAUSE_CPU_OFFLINE 0x040
-#define PFG_CAUSE_HANDLER_SKIPPED 0x080 /* it paused for a signal handler that never ran */
+#define PFG_CAUSE_HANDLER_SKIPPED 0x080 /* it paused for a handler that never ran to its end */
 #define PFG_CAUSE_UNKNOWN 0x100 /* one that only a later libpfm-glue can name */
 #define PFG_CAUSE_YIELDED 0x200 /* it left the counters to the target's measurement of itself */
 

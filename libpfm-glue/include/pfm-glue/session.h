@@ -89,8 +89,8 @@ int pfg_session_counter(const struct pfg_session *session, size_t index,
 			struct pfg_counter *counter, struct pfg_error *error);
 
 /*
- * The count so far, from any thread; under PFG_FAST_READ, by RDPMC where possible.  ENXIO: it is
- * not whole, and pfg_read() says why.  Only pfg_read() tells of a throttle.  Signal-safe.
+ * The count so far, from any thread; under PFG_FAST_READ, by RDPMC where possible.  EBUSY or ENXIO:
+ * it is not whole, and pfg_read() says why.  Only pfg_read() tells of a throttle.  Signal-safe.
  */
 static inline int pfg_peek(const struct pfg_counter *counter, uint64_t *count)
 {

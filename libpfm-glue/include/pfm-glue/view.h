@@ -13,7 +13,7 @@ extern "C" {
 /* The caller holds it; pfg_view_open() fills it.  Zeroed, it is a closed view. */
 struct pfg_view {
 	const volatile struct pfm_view *page;
-	const void *reader; /* thread pointer of the one thread that may use RDPMC, or NULL */
+	const void *reader; /* thread pointer of the one thread that may use RDPMC, if any may */
 	const volatile uint64_t *process; /* a word that fork changes */
 	uint64_t opened_in; /* its value when the view was opened */
 	uint64_t next_message;

@@ -18,7 +18,8 @@
 #define ROUNDS 1000000L
 
 static const char *const names[EVENTS] = { "PAPI_TOT_CYC", "PAPI_BR_INS" };
-static const int periods[EVENTS] = { 100003, 70001 };
+/* None ends just as a thread stops with the signal blocked, which would bring a warning. */
+static const int periods[EVENTS] = { 100003, 70073 };
 static int codes[EVENTS];
 static pthread_barrier_t barrier;
 

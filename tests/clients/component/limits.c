@@ -53,6 +53,19 @@ static void the_user_domain_draws_no_warning(void)
 	NO_WARNING();
 }
 
+static void nor_does_the_supervisor_until_all_are_asked_for(void)
+{
+	const int set = SET("PAPI_BR_INS");
+	long long value;
+
+	OK(set_domain(set, PAPI_DOM_USER | PAPI_DOM_SUPERVISOR));
+	measure(set, ROUNDS, &value);
+	COUNTED(value, ROUNDS, SLACK);
+	NO_WARNING();
+	OK(set_domain(set, PAPI_DOM_ALL));
+	expect_user_level_and_a_warning(set);
+}
+
 static void the_kernel_by_name_is_refused(void)
 {
 	EQUAL(PAPI_set_domain(PAPI_DOM_KERNEL), PAPI_ENOSUPP);
@@ -138,6 +151,7 @@ int main(void)
 		PREPARED_TEST(be_quiet, all_domains_by_default_is_told_to_lack_the_kernel),
 		PREPARED_TEST(be_quiet, so_is_all_domains_for_one_set),
 		TEST(the_user_domain_draws_no_warning),
+		TEST(nor_does_the_supervisor_until_all_are_asked_for),
 		TEST(the_kernel_by_name_is_refused),
 		PREPARED_TEST(lock_at_most_64k, many_threads_profile_with_little_locked_memory),
 		PREPARED_TEST(lock_at_most_64k, many_threads_overflow_with_little_locked_memory),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Someone else holds counters of the CPU, and multiplexing makes do.  It needs root. */
 #include <linux/perf_event.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -158,6 +159,56 @@ static void events_that_fill_the_counters_make_room(void)
 	NO_WARNING();
 }
 
+static int watched;
+static volatile bool in_handler;
+static volatile int allocations_in_handler;
+
+void *__libc_calloc(size_t count, size_t size);
+
+void *calloc(size_t count, size_t size)
+{
+	allocations_in_handler += in_handler;
+	return __libc_calloc(count, size);
+}
+
+static void read_watched(int set, void *address, long long vector, void *context)
+{
+	long long values[IDLE_EVENTS + 3];
+
+	in_handler = true;
+	OK(PAPI_read(watched, values));
+	in_handler = false;
+	count_call(set, address, vector, context);
+}
+
+/* The sampler needs no counter, but holds the other set, which then cannot start again. */
+static void lose_the_counters_beside(PAPI_overflow_handler_t handler)
+{
+	const int sampler = overflowing_set("task-clock", 1000000, handler);
+
+	watched = start_multiplexing();
+	OK(PAPI_start(sampler));
+	spin(ROUNDS);
+	pinned_perf_event();
+	calls = 0;
+	spin(ROUNDS);
+	BETWEEN(calls, 50, 200);
+	OK(PAPI_stop(sampler, NULL));
+	stop_and_expect(watched, 2 * ROUNDS);
+	EQUAL(warned_of("took the counters"), true);
+}
+
+static void the_estimate_covers_a_loss_beside_a_sampler(void)
+{
+	lose_the_counters_beside(count_call);
+}
+
+static void a_read_in_its_handler_allocates_nothing(void)
+{
+	lose_the_counters_beside(read_watched);
+	EQUAL(allocations_in_handler, 0);
+}
+
 static void a_profile_keeps_the_samples_from_before_a_loss(void)
 {
 	struct histogram histogram = { 0 };
@@ -183,6 +234,8 @@ int main(void)
 		FAST_KERNEL_TEST(a_pinned_event_comes_and_goes),
 		FAST_KERNEL_TEST(a_system_wide_context_comes_and_goes),
 		FAST_KERNEL_TEST(events_that_fill_the_counters_make_room),
+		FAST_KERNEL_TEST(the_estimate_covers_a_loss_beside_a_sampler),
+		FAST_KERNEL_TEST(a_read_in_its_handler_allocates_nothing),
 		TEST(a_profile_keeps_the_samples_from_before_a_loss),
 	};
 

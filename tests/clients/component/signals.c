@@ -275,6 +275,26 @@ static void shutdown_waits_for_another_threads_handler(void)
 	EQUAL(count_contexts(), 0);
 }
 
+static volatile int programs_signals;
+
+static void count_programs_signal(int signo)
+{
+	(void)signo;
+	programs_signals++;
+}
+
+static void shutdown_leaves_the_programs_handler_no_signal_of_ours(void)
+{
+	signal(OVERFLOW_SIGNAL, count_programs_signal);
+	block_signals();
+	measure(overflowing_set("PAPI_BR_INS", PERIOD, count_call), 2 * PERIOD, &value);
+	PAPI_shutdown();
+	unblock_signals();
+	EQUAL(programs_signals, 0);
+	OK(raise(OVERFLOW_SIGNAL));
+	EQUAL(programs_signals, 1);
+}
+
 int main(void)
 {
 	static const struct test tests[] = {
@@ -291,6 +311,7 @@ int main(void)
 		TEST(sampling_goes_on_after_siglongjmp),
 		TEST(a_handler_may_end_its_thread),
 		TEST(shutdown_waits_for_another_threads_handler),
+		TEST(shutdown_leaves_the_programs_handler_no_signal_of_ours),
 		TEST(tiny_thresholds_let_the_program_finish),
 	};
 

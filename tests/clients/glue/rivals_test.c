@@ -3,7 +3,7 @@
  * Sessions beside others who hold counters.  The NMI watchdog counts cycles: on a fixed counter of
  * Skylake, which leaves all 4 general ones, and on one of Zen's 6.  These tests need root.
  */
-#include "guest.h"
+#include "tally.h"
 
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
@@ -181,6 +181,36 @@ static void a_latecomer_that_ends_the_turns_is_told(void)
 	CHECK_EQ(value.causes, PFG_CAUSE_COUNTERS_TAKEN);
 }
 
+static void pin_from_callback(struct tally *tally)
+{
+	tally->then = NULL;
+	pin_an_event();
+}
+
+/* The kernel sees only a start that is refused. */
+static void so_is_one_that_comes_during_a_callback(void)
+{
+	struct tally tally = { .then = pin_from_callback };
+	struct pfg_session *const session = open_session(branch_events(counters_left() - 1),
+							 OPTIONS(.flags = PFG_FAST_READ));
+	struct pfg_counter counter;
+	struct pfg_value value;
+	uint64_t count;
+
+	move_to_cpu(0, 0);
+	OK(pfg_session_counter(session, 0, &counter, &error));
+	open_tally(&tally, "branches@2000000");
+	OK(pfg_start(tally.session, &error));
+	count_spin(session, LONG_RUN);
+	spin(LONG_RUN / 2);
+	CHECK_EQ(pfg_peek(&counter, &count), -EBUSY);
+	CHECK_EQ(pfg_read(session, &value, 1, &error), -EBUSY);
+	CHECK_HAS(error.text, "took the counters");
+	CHECK_EQ(value.state, PFG_SHORT);
+	CHECK_RANGE(value.raw, 2000000 - OVERHEAD, 2000000 + OVERHEAD);
+	CHECK_RANGE(value.count, LONG_RUN - LONG_RUN / 20, LONG_RUN + LONG_RUN / 20);
+}
+
 int main(void)
 {
 	RUN(every_counter_but_the_watchdogs_is_usable);
@@ -196,5 +226,6 @@ int main(void)
 	RUN(so_do_events_that_would_otherwise_fit);
 	RUN(a_session_on_the_cpu_makes_room_for_turns);
 	RUN(a_latecomer_that_ends_the_turns_is_told);
+	RUN(so_is_one_that_comes_during_a_callback);
 	return finish_tests();
 }

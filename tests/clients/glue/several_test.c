@@ -67,6 +67,57 @@ static void the_first_keeps_the_counters_while_it_runs(void)
 	CHECK_RANGE(exact_count(second, 0), 3 * ROUNDS, 3 * ROUNDS + OVERHEAD);
 }
 
+/* Its second turn leaves all the counters free but one. */
+static struct pfg_session *open_uneven_turns(void)
+{
+	return open_session(branch_events(counters() + 1), OPTIONS(.flags = PFG_MULTIPLEX));
+}
+
+static void turns_keep_the_counters_whichever_is_on(void)
+{
+	struct pfg_session *const early = open_session("branches", NULL);
+	struct pfg_session *const turns = open_uneven_turns();
+
+	OK(pfg_start(turns, &error));
+	for (int i = 0; i < 20; i++) {
+		spin(ROUNDS / 4);
+		CHECK_EQ(pfg_start(early, &error), -EBUSY);
+		CHECK_HAS(error.text, "turns");
+		CHECK_REFUSED("branches", NULL, EBUSY, "turns");
+		CHECK_REFUSED("branches", OPTIONS(.flags = PFG_INHERIT), EBUSY, "turns");
+	}
+	spin(5 * ROUNDS);
+	check_estimates(turns, counters() + 1, 10 * ROUNDS);
+}
+
+static void nor_do_they_start_where_only_one_fits(void)
+{
+	struct pfg_session *const turns = open_uneven_turns();
+	struct pfg_session *const other = open_session("branches", NULL);
+
+	for (int i = 0; i < 16; i++) {
+		count_spin(turns, ROUNDS / 2);
+		OK(pfg_start(other, &error));
+		CHECK_EQ(pfg_start(turns, &error), -EBUSY);
+		OK(pfg_stop(other, &error));
+	}
+	check_estimates(turns, counters() + 1, 8 * ROUNDS);
+}
+
+static void what_fits_beside_every_turn_may_start(void)
+{
+	const bool has_fixed = __builtin_cpu_is("intel");
+	struct pfg_session *const turns = open_uneven_turns();
+	struct pfg_session *other;
+
+	OK(pfg_start(turns, &error));
+	other = open_session(has_fixed ? "page-faults,instructions" : "page-faults", NULL);
+	count_spin(other, 5 * ROUNDS);
+	check_estimates(turns, counters() + 1, 5 * ROUNDS);
+	if (has_fixed)
+		CHECK_RANGE(exact_count(other, 1), 10 * ROUNDS, 10 * ROUNDS + OVERHEAD);
+}
+
 static void check_tally(const struct tally *tally, uint64_t period, uint64_t signals)
 {
 	const uint64_t count = exact_count(tally->session, 0);
@@ -124,7 +175,15 @@ static void periods_shorter_than_the_handler_starve_nobody(void)
 	OK(pfg_start(tallies[0].session, &error));
 	count_spin(tallies[1].session, 2000);
 	OK(pfg_stop(tallies[0].session, &error));
-	CHECK(tallies[0].samples[0] && tallies[1].samples[0]);
+	for (int i = 0; i < 2; i++) {
+		struct pfg_value value;
+
+		OK(pfg_read(tallies[i].session, &value, 1, &error));
+		CHECK_EQ(value.causes & ~PFG_CAUSE_THROTTLED, 0);
+		CHECK(tallies[i].samples[0]);
+		CHECK_EQ(tallies[i].samples[0] + missed(&tallies[i]),
+			 value.count / tallies[i].period);
+	}
 }
 
 static struct pfg_session *bystander;
@@ -211,6 +270,9 @@ int main(void)
 	RUN(nested_regions_are_each_exact);
 	RUN(the_seventeenth_is_refused_with_the_limit);
 	RUN(the_first_keeps_the_counters_while_it_runs);
+	RUN(turns_keep_the_counters_whichever_is_on);
+	RUN(nor_do_they_start_where_only_one_fits);
+	RUN(what_fits_beside_every_turn_may_start);
 	RUN(samplers_share_a_signal);
 	RUN(even_one_that_does_not_queue);
 	RUN(or_have_their_own);
