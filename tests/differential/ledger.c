@@ -147,6 +147,17 @@ static void charge_calls(struct model *model, struct set *caller, long long call
 	}
 }
 
+static bool shares_its_turns(const struct model *model, const struct set *set, int task)
+{
+	const struct set *other;
+
+	for_each_set(other, model)
+		if (other != set && watches(other, TASK(task)) && rotates(other) &&
+		    other->target == set->target && !other->inherits)
+			return rotates(set) && !set->inherits;
+	return false;
+}
+
 static void charge_set(struct model *model, struct set *set, int task, long rounds,
 		       struct cost cost)
 {
@@ -156,6 +167,7 @@ static void charge_set(struct model *model, struct set *set, int task, long roun
 	tally->overhead += cost.user;
 	tally->kernel += cost.kernel;
 	tally->crowded |= set->multiplexed && !rotates(set) && is_rotating(model, TASK(task));
+	tally->halved |= shares_its_turns(model, set, task);
 	if (set->counted & TASK(task)) {
 		tally->rounds.low += rounds;
 		tally->has_descendants |= rounds && task != set->target;
@@ -288,7 +300,7 @@ void ledger_deliver(struct model *model, int task)
 static struct range as_estimate(struct range value, const struct tally *tally)
 {
 	const double error = ESTIMATE_PERCENT / 100.0 +
-			     (double)SMALLEST_SHARE * tally->kernel /
+			     (tally->halved ? 2.0 : 1.0) * SMALLEST_SHARE * tally->kernel /
 				     (tally->rounds.low * INSTRUCTIONS + 1);
 
 	if (tally->longest < ROUNDS_TO_ROTATE || error >= 1)

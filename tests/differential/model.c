@@ -285,14 +285,28 @@ static void apply_to_set(struct model *model, struct set *set, const struct step
 	expected->identity = set->identity;
 	expected->may_refuse = set->doubtful && step->op <= OP_START;
 	expected->may_refuse |= set->doubtful && step->op == OP_REGIONS;
-	expected->may_warn |= set->domain & PAPI_DOM_SUPERVISOR;
+	expected->may_warn |= set->domain == PAPI_DOM_ALL;
+}
+
+/* Whether the step leaves it to PAPI_shutdown() to end a set that samples. */
+static bool cuts_off(const struct model *model, const struct step *step)
+{
+	const int task = step->op == OP_JOIN ? step->other : step->task;
+	const struct set *set;
+
+	if (step->op != OP_JOIN && step->op != OP_SHUTDOWN)
+		return false;
+	for_each_set(set, model)
+		if (set->owner == task && set->running && count_samplers(set))
+			return true;
+	return false;
 }
 
 void model_apply(struct model *model, struct step *step, struct expectation *expected)
 {
 	const struct set *set;
 
-	*expected = (struct expectation){ 0 };
+	*expected = (struct expectation){ .may_warn = cuts_off(model, step) };
 	schedule(model, step);
 	ledger_charge_step(model, step);
 	if (has_slot(step))

@@ -31,6 +31,7 @@ struct tally {
 	long longest; /* stretch of rounds */
 	bool has_descendants; /* whose work it must count */
 	bool crowded; /* its events fit, but may have taken turns with those of another set */
+	bool halved; /* its events have taken turns with those of another that does not fit either */
 };
 
 struct sampler {

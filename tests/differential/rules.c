@@ -113,12 +113,18 @@ static bool has_room(const struct model *model, const struct set *set)
 				continue;
 			if (natives_of(rival) & natives_of(set) & this_machine()->single_natives)
 				return false;
-			taken += rival->inherits ? counters_needed(rival) : count_natives(rival);
+			taken += counters_needed(rival);
 		}
 		if (taken && taken + counters_needed(set) > this_machine()->counters)
 			return false;
 	}
 	return true;
+}
+
+/* Full turns need all the counters.  They give way neither while they sample, nor to an observer. */
+static bool excludes(const struct set *set, const struct set *other)
+{
+	return rotates(set) && (count_samplers(set) || set->attached || other->attached);
 }
 
 static bool may_start(const struct model *model, const struct set *set)
@@ -127,10 +133,9 @@ static bool may_start(const struct model *model, const struct set *set)
 
 	if (set->running || !set->nr_events || !model->tasks[set->target].alive)
 		return false;
-	/* Full turns need all the counters, and so would be in another set's way. */
 	for_each_set(other, model)
 		if (watches(other, ~0U) && other->target == set->target && !other->inherits &&
-		    !set->inherits && (rotates(other) || rotates(set)))
+		    !set->inherits && (excludes(other, set) || excludes(set, other)))
 			return false;
 	return has_room(model, set);
 }
