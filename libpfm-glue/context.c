@@ -371,21 +371,27 @@ void pfg_context_end_gap(struct pfg_context *context)
 	context->gap_began = 0;
 }
 
-int pfg_context_restart(struct pfg_context *context)
+static __attribute__((noinline)) int restart_with_buffer(struct pfg_context *context)
 {
 	const size_t offset = context->cursor.offset;
 
-	if (!pfg_context_has_fd(context)) {
-		errno = EBADF;
-		return -1;
-	}
 	/* Beforehand, since the next signal can come as soon as the kernel returns. */
 	context->cursor.offset = sizeof(*context->cursor.buffer);
 	if (!pfm_restart(context->fd))
 		return 0;
-	if (context->cursor.buffer && context->cursor.buffer->hdr_cur_offs >= offset)
+	if (context->cursor.buffer->hdr_cur_offs >= offset)
 		context->cursor.offset = offset;
 	return -1;
+}
+
+/* It ends in a tail call, since the way back from the kernel is counted. */
+int pfg_context_restart(struct pfg_context *context)
+{
+	if (!pfg_context_has_fd(context)) {
+		errno = EBADF;
+		return -1;
+	}
+	return context->cursor.buffer ? restart_with_buffer(context) : pfm_restart(context->fd);
 }
 
 int pfg_context_status(const struct pfg_context *context, struct pfm_status *status,
