@@ -283,6 +283,22 @@ TEST_F(software, other_events_switch_sets_and_lose_no_fault)
 	}
 }
 
+/* So many switches that some come while the kernel is counting a fault. */
+TEST_F(software, no_fault_falls_between_two_sets)
+{
+	const int fd = MUST(create_context(PFM_FL_STRICT));
+	__u64 pages = 0;
+
+	for (int set = 0; set < 2; set++) {
+		ASSERT_EQ(0, create_set(fd, set, PFM_SETFL_TIME_SWITCH, 200 * MICROSECOND));
+		count_event(fd, software_event(set, PMD_SOFT, PFM_SW_PAGE_FAULTS));
+	}
+	ASSERT_EQ(0, load_self(fd));
+	for (; set_info(fd, 1).set_runs < 300; pages += 500)
+		ASSERT_EQ(0, touch_counted(fd, 500));
+	EXPECT_EQ(pages, read_pmd(fd, 0, PMD_SOFT) + read_pmd(fd, 1, PMD_SOFT));
+}
+
 TEST_F(software, timed_sets_share_the_faults)
 {
 	const int fd = MUST(create_context(PFM_FL_STRICT));
