@@ -135,8 +135,8 @@ static __attribute__((noinline)) int carry_on_beside_rival(struct eventset *set,
 {
 	int old_positions[MAX_EVENTS][PAPI_EVENTS_IN_DERIVED_EVENT];
 	const EventSetInfo_t *const info = set->info;
-	long long so_far[MAX_POSITIONS];
-	uint64_t unseen_ns[MAX_POSITIONS];
+	long long so_far[MAX_POSITIONS] = { 0 };
+	uint64_t unseen_ns[MAX_POSITIONS] = { 0 };
 	int result;
 
 	work_out_values(set);
