@@ -63,7 +63,7 @@ static void expect_threads(struct session *session, pid_t pid)
 		if (procfs_alive(*tid))
 			tasks_expect(session, *tid);
 		else if (*tid == pid)
-			tasks_note_ended_leader(session, pid);
+			tasks_note_ended_leader(session, pid, monotonic_ns());
 	free(threads);
 }
 

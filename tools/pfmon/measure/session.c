@@ -115,11 +115,18 @@ static void describe_run(struct session *session)
 	results->resolved = options->resolve;
 }
 
+static void take_fork(void *session, pid_t child, uint64_t time)
+{
+	tasks_note_new_process(session, child, time);
+}
+
 static void open_sampler(struct session *session)
 {
 	struct sampler *const sampler = &session->sampler;
 
 	sampler_open(sampler, session->results, session->options, targets_take_sample, session);
+	if (session->inheriting && !session->summed)
+		sampler->timeline.on_fork = take_fork;
 	session_poll(session, sampler->rings.fd, EPOLLPRI, SOURCE_RINGS);
 }
 

@@ -44,7 +44,7 @@ struct target {
 
 struct tasks {
 	struct table by_tid; /* those that have not ended */
-	struct table ended_leaders; /* by pid */
+	struct table ended_leaders; /* pid to the time by which that was born */
 	struct pfm_thread_counts *reports; /* from the kernel, oldest first */
 	size_t nr_reports, nr_applied, room;
 	uint32_t causes; /* that may concern any thread */
@@ -148,7 +148,9 @@ void accounts_end_interval(struct session *session);
 /* Gives a thread that lives its account, which it keeps even if it never runs. */
 struct account *tasks_expect(struct session *session, pid_t tid);
 /* For a process whose first thread ended before the load. */
-void tasks_note_ended_leader(struct session *session, pid_t pid);
+void tasks_note_ended_leader(struct session *session, pid_t pid, uint64_t born_by);
+/* Samples carry no time of birth, so the record of a fork must say that @pid is used again. */
+void tasks_note_new_process(struct session *session, pid_t pid, uint64_t time);
 /* Has every living thread report. */
 void tasks_ask(struct session *session);
 /* Takes the reports from the kernel.  They wait until the samples before them are in. */

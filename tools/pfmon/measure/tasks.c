@@ -16,7 +16,7 @@
 
 struct task {
 	struct account *account;
-	uint64_t born; /* 0 until its first report */
+	uint64_t born; /* at the latest; 0 until its first report */
 	bool expected; /* it was there from the start, and need never have run */
 	unsigned int nr_sets_ended;
 	struct pfg_value values[]; /* as last reported; the account has them already */
@@ -40,9 +40,15 @@ struct account *tasks_expect(struct session *session, pid_t tid)
 	return task->account;
 }
 
-void tasks_note_ended_leader(struct session *session, pid_t pid)
+void tasks_note_ended_leader(struct session *session, pid_t pid, uint64_t born_by)
 {
-	table_get(&session->tasks.ended_leaders, pid, 0);
+	table_get(&session->tasks.ended_leaders, pid, 0)->number = born_by;
+}
+
+void tasks_note_new_process(struct session *session, pid_t pid, uint64_t time)
+{
+	tasks_apply(session, time);
+	table_remove(&session->tasks.ended_leaders, pid, 0);
 }
 
 static void close_task(struct session *session, struct task *task, uint64_t time)
@@ -56,18 +62,24 @@ static void end_task(struct session *session, struct task *task, uint32_t pid, u
 {
 	table_remove(&session->tasks.by_tid, tid, 0);
 	if (tid == pid)
-		tasks_note_ended_leader(session, (pid_t)pid);
+		tasks_note_ended_leader(session, (pid_t)pid, task->born);
 	close_task(session, task, time);
 }
 
 /*
  * A thread that execs takes the id and the time of birth of its leader, once that and all others
  * have ended.  So if a leader's id comes again while its process has a thread left, it is that one.
+ * A new process with the same id is told apart by its birth: see apply() and
+ * tasks_note_new_process().
  */
 static struct task *take_over_as_leader(struct tasks *tasks, uint32_t pid)
 {
-	if (!table_find(&tasks->ended_leaders, pid, 0))
+	const struct slot *const leader = table_find(&tasks->ended_leaders, pid, 0);
+	uint64_t born;
+
+	if (!leader)
 		return NULL;
+	born = leader->number;
 	table_remove(&tasks->ended_leaders, pid, 0);
 	table_for_each(slot, &tasks->by_tid) {
 		struct task *const task = slot->pointer;
@@ -76,7 +88,7 @@ static struct task *take_over_as_leader(struct tasks *tasks, uint32_t pid)
 			continue;
 		table_remove(&tasks->by_tid, slot->key, 0);
 		table_get(&tasks->by_tid, pid, 0)->pointer = task;
-		task->born = 0;
+		task->born = born;
 		return task;
 	}
 	return NULL;
@@ -133,14 +145,25 @@ static void describe(struct session *session, struct task *task,
 		unit->command = command_of(report);
 }
 
+static void forget_earlier_process(struct tasks *tasks, const struct pfm_thread_counts *report)
+{
+	const struct slot *const leader = table_find(&tasks->ended_leaders, report->tid, 0);
+
+	if (leader && report->born > leader->number)
+		table_remove(&tasks->ended_leaders, report->tid, 0);
+}
+
 static void apply(struct session *session, const struct pfm_thread_counts *report)
 {
-	struct task *task = find_task(session, report->pid, report->tid, report->born);
+	struct task *task;
 
+	forget_earlier_process(&session->tasks, report);
+	task = find_task(session, report->pid, report->tid, report->born);
 	/* The last report of the id's earlier owner was lost. */
-	if (task->born && task->born != report->born) {
+	if (task->born && report->born > task->born) {
 		targets_mark_short(session, task->account);
 		end_task(session, task, report->pid, report->tid, report->born);
+		forget_earlier_process(&session->tasks, report);
 		task = find_task(session, report->pid, report->tid, report->born);
 	}
 	describe(session, task, report);

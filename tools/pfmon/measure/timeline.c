@@ -81,6 +81,8 @@ static void play_record(struct timeline *timeline, const struct pfm_ring_record 
 		break;
 	case PFM_RECORD_FORK:
 		spaces_fork(spaces, (pid_t)record->parent_pid, pid);
+		if (timeline->on_fork)
+			timeline->on_fork(timeline->context, pid, record->time);
 		break;
 	case PFM_RECORD_EXIT:
 		spaces_leader_exit(spaces, pid);

@@ -10,6 +10,7 @@
 #include "symbols/spaces.h"
 
 typedef void sample_handler(void *context, const struct pfm_ring_entry *sample, uint32_t stack);
+typedef void fork_handler(void *context, pid_t child, uint64_t time);
 
 struct timeline {
 	struct code code;
@@ -17,6 +18,7 @@ struct timeline {
 	struct module *kernel;
 	uint64_t last_mapping_ns; /* the time of the latest record of one */
 	sample_handler *handler;
+	fork_handler *on_fork; /* may be NULL */
 	void *context;
 
 	char *copies;
