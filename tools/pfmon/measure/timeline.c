@@ -28,10 +28,11 @@ void timeline_free(struct timeline *timeline)
 	free(timeline->moments);
 }
 
-/* Threads share their process's mappings, and its name is its leader's. */
+/* Threads share their process's mappings, and its name is its leader's.  See spaces.h on exits. */
 static bool concerns_a_process(const struct pfm_ring_record *record)
 {
-	return record->type == PFM_RECORD_MAP || record->pid == record->tid;
+	return record->type == PFM_RECORD_MAP ||
+	       (record->pid == record->tid && record->type != PFM_RECORD_EXIT);
 }
 
 void timeline_take(const struct pfm_ring_entry *entry, void *argument)
@@ -83,9 +84,6 @@ static void play_record(struct timeline *timeline, const struct pfm_ring_record 
 		spaces_fork(spaces, (pid_t)record->parent_pid, pid);
 		if (timeline->on_fork)
 			timeline->on_fork(timeline->context, pid, record->time);
-		break;
-	case PFM_RECORD_EXIT:
-		spaces_leader_exit(spaces, pid);
 		break;
 	}
 }

@@ -7,6 +7,8 @@
 
 #include "base/procfs.h"
 
+#define PROBE_AT_LEAST 32
+
 /* The first mapping that ends after @address. */
 static size_t first_after(const struct space *space, uint64_t address)
 {
@@ -83,7 +85,7 @@ void spaces_fork(struct spaces *spaces, pid_t parent, pid_t child)
 	const struct space *const from = spaces_get(spaces, parent);
 	struct space *const to = spaces_get(spaces, child);
 
-	table_remove(&spaces->leaderless, child, 0);
+	to->gone = false;
 	to->program = from->program;
 	to->count = from->count;
 	to->mappings = resize(to->mappings, from->count, sizeof(*to->mappings));
@@ -135,15 +137,18 @@ void spaces_read(struct spaces *spaces, struct code *code, pid_t pid)
 	free(maps);
 }
 
-void spaces_leader_exit(struct spaces *spaces, pid_t pid)
-{
-	table_get(&spaces->leaderless, pid, 0);
-}
-
 void spaces_probe(struct spaces *spaces)
 {
-	table_for_each(slot, &spaces->leaderless)
-		slot->number = kill((pid_t)slot->key, 0) && errno == ESRCH;
+	spaces->probed = spaces->by_pid.count >= 2 * spaces->nr_survivors + PROBE_AT_LEAST;
+	if (!spaces->probed)
+		return;
+	spaces->nr_survivors = 0;
+	table_for_each(slot, &spaces->by_pid) {
+		struct space *const space = slot->pointer;
+
+		space->gone = kill((pid_t)slot->key, 0) && errno == ESRCH;
+		spaces->nr_survivors += !space->gone;
+	}
 }
 
 static void free_space(struct space *space)
@@ -157,16 +162,19 @@ void spaces_sweep(struct spaces *spaces)
 {
 	struct table still = {};
 
-	table_for_each(slot, &spaces->leaderless) {
-		if (slot->number) {
-			free_space(spaces_get(spaces, (pid_t)slot->key));
-			table_remove(&spaces->by_pid, slot->key, 0);
-		} else {
-			table_get(&still, slot->key, 0);
-		}
+	if (!spaces->probed)
+		return;
+	spaces->probed = false;
+	table_for_each(slot, &spaces->by_pid) {
+		struct space *const space = slot->pointer;
+
+		if (space->gone)
+			free_space(space);
+		else
+			table_get(&still, slot->key, 0)->pointer = space;
 	}
-	table_free(&spaces->leaderless);
-	spaces->leaderless = still;
+	table_free(&spaces->by_pid);
+	spaces->by_pid = still;
 }
 
 void spaces_free(struct spaces *spaces)
@@ -174,5 +182,4 @@ void spaces_free(struct spaces *spaces)
 	table_for_each(slot, &spaces->by_pid)
 		free_space(slot->pointer);
 	table_free(&spaces->by_pid);
-	table_free(&spaces->leaderless);
 }

@@ -16,11 +16,13 @@ struct space {
 	const char *program;
 	struct mapping *mappings; /* in order, and apart */
 	size_t count;
+	bool gone; /* at the last probe */
 };
 
 struct spaces {
 	struct table by_pid;
-	struct table leaderless; /* pid to whether the whole process is known to be gone */
+	size_t nr_survivors; /* of the last probe */
+	bool probed; /* since the last sweep */
 };
 
 struct space *spaces_get(struct spaces *spaces, pid_t pid);
@@ -31,11 +33,11 @@ void spaces_exec(struct spaces *spaces, pid_t pid);
 void spaces_read(struct spaces *spaces, struct code *code, pid_t pid);
 
 /*
- * Threads can outlive their leader, so its exit only makes the process worth watching.  One that
- * spaces_probe() finds gone has no samples to come after the next drain, and spaces_sweep() then
- * forgets it.
+ * No record tells that a process has gone: threads can outlive their leader, and a child that is
+ * not followed has a record of its birth alone.  So spaces_probe() asks after all of them, whenever
+ * their number has doubled.  One that it finds gone has no samples to come after the next drain,
+ * and spaces_sweep() then forgets it.
  */
-void spaces_leader_exit(struct spaces *spaces, pid_t pid);
 void spaces_probe(struct spaces *spaces);
 void spaces_sweep(struct spaces *spaces);
 void spaces_free(struct spaces *spaces);
