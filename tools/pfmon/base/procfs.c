@@ -77,6 +77,16 @@ pid_t *procfs_list(pid_t pid)
 	return grow(ids, count, sizeof(*ids));
 }
 
+pid_t procfs_last_pid(void)
+{
+	char *const line = read_file("/proc/loadavg", NULL);
+	const char *const field = line ? strrchr(line, ' ') : NULL;
+	const pid_t pid = field ? (pid_t)strtol(field, NULL, 10) : 0;
+
+	free(line);
+	return pid;
+}
+
 pid_t procfs_status(pid_t tid, const char *field)
 {
 	char *const status = procfs_read(tid, "status");

@@ -17,6 +17,8 @@ pid_t *procfs_list(pid_t pid);
 /* Likewise the living children of @pid, other than pfmon. */
 pid_t *procfs_children(pid_t pid);
 
+/* The id that the newest task got; 0 if unknown. */
+pid_t procfs_last_pid(void);
 /* A number in the task's status file, such as "Tgid"; 0 if there is none. */
 pid_t procfs_status(pid_t tid, const char *field);
 /* False only if the thread is known to be gone, or to have begun its exit. */

@@ -32,11 +32,14 @@ bool family_records_itself(const struct session *session)
 
 static void begin_family(struct session *session, pid_t id)
 {
+	const bool attaching = session->options->attach;
 	struct pfg_error error;
 
 	if (session->options->sampling && !family_records_itself(session))
 		watchers_record_process(session, id);
+	session->last_pid_unloaded = attaching ? procfs_last_pid() : 0;
 	session->family = target_begin(session, id, &error);
+	session->last_pid_loaded = attaching ? procfs_last_pid() : 0;
 	if (!session->family)
 		die("%s", error.text);
 }

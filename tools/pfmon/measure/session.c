@@ -157,34 +157,6 @@ static void watch_process(struct session *session, pid_t pid)
 	session_poll(session, session->process, EPOLLIN, SOURCE_PROCESS);
 }
 
-static void note_children(struct session *session, const pid_t *children)
-{
-	size_t count = 0;
-
-	while (children[count])
-		count++;
-	if (count)
-		results_remark(
-			session->results,
-			"%zu child processes ran before pfmon attached, and are not measured",
-			count);
-}
-
-/* A child that came between the load and the start is followed, but no record tells of it. */
-static void learn_new_children(struct session *session, const pid_t *old)
-{
-	pid_t *const children = procfs_children(session->options->attach);
-
-	/* Both lists are in the order of the ids. */
-	for (const pid_t *child = children; *child; child++) {
-		while (*old && *old < *child)
-			old++;
-		if (*old != *child)
-			sampler_learn(&session->sampler, *child);
-	}
-	free(children);
-}
-
 static void begin_attached(struct session *session)
 {
 	const pid_t id = session->options->attach;
@@ -192,11 +164,9 @@ static void begin_attached(struct session *session)
 
 	if (session->whole_command)
 		watch_process(session, id);
-	if (children)
-		note_children(session, children);
 	(session->inheriting ? family_attach : tracer_attach)(session, id);
-	if (children && session->options->sampling)
-		learn_new_children(session, children);
+	if (children)
+		children_note(session, children);
 	free(children);
 }
 

@@ -9,7 +9,7 @@
  *
  * accounts.c keeps what they measure, and reports it at intervals.  tasks.c divides a family's
  * results among its threads.  watchers.c has contexts that count nothing, and only tell what
- * tasks do.
+ * tasks do.  children.c finds the children that attaching leaves out.
  */
 #ifndef PFMON_SESSION_H
 #define PFMON_SESSION_H
@@ -75,6 +75,7 @@ struct session {
 	bool summed;
 	bool inheriting; /* the kernel follows the tasks, and none is traced */
 	struct target *family; /* then the only target */
+	pid_t last_pid_unloaded, last_pid_loaded; /* the newest id before and after its attach */
 	bool tracing; /* ptrace holds each new task */
 	struct table traced; /* the threads that are stopped or running under ptrace */
 
@@ -180,6 +181,9 @@ uint32_t family_flags(const struct session *session);
 bool family_records_itself(const struct session *session);
 /* Once the first process has ended: whether any task is still followed. */
 bool family_runs_on(const struct session *session);
+
+/* After attaching, tells of the children that are not followed.  @before lists those from before. */
+void children_note(struct session *session, const pid_t *before);
 
 void tracer_launch(struct session *session);
 void tracer_attach(struct session *session, pid_t id);
