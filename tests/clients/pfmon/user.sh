@@ -27,6 +27,6 @@ tap_run pfmon --follow-all "$workload" crowd 40
 tap_is "threads take no open files" "$status $(wc -l <<<"$stdout")" "0 41"
 tap_run pfmon --follow-exec=workload "$workload" crowd 40
 tap_like "traced ones beyond the hard limit are reported" "$status $(grep 'in full' <<<"$stdout")" \
-	'^1 # [0-9]+ threads or CPUs were not measured in full'
+	'^1 # some threads or CPUs were not measured in full'
 tap_like "with the cause" "$stdout" '^# .*limit is 32; raise ulimit -Hn'
 tap_done

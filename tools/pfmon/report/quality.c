@@ -206,7 +206,7 @@ void notes_on_runs(struct notes *notes, const struct results *results)
 		[UNMEASURED_TASKS] =
 			"threads or processes were started and not measured; without --first-thread or a --follow option, all are",
 		[INCOMPLETE_UNITS] =
-			"threads or CPUs were not measured in full, so the results are short",
+			"some threads or CPUs were not measured in full, so the results are short",
 	};
 	char *const ranks = missing_ranks(results);
 
@@ -216,9 +216,15 @@ void notes_on_runs(struct notes *notes, const struct results *results)
 					    "rank %s is missing, so this is not the whole job",
 		     ranks);
 	free(ranks);
-	for (int loss = 0; loss < NR_LOSSES; loss++)
-		if (results_loss(results, loss))
+	for (int loss = 0; loss < NR_LOSSES; loss++) {
+		if (!results_loss(results, loss))
+			continue;
+		/* It counts failures, and one of those can concern any number of threads. */
+		if (loss == INCOMPLETE_UNITS)
+			NOTE(notes, "%s", sentences[loss]);
+		else
 			NOTE(notes, "%" PRIu64 " %s", results_loss(results, loss), sentences[loss]);
+	}
 	for (size_t i = 0; i < results->nr_remarks; i++)
 		NOTE(notes, "%s", results->remarks[i]);
 }
