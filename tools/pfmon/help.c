@@ -14,7 +14,7 @@ static const char *const help[] = {
 	"Events",
 	"  -e, --events=A,B:MASK       one event set; repeat for more (default: cycles,",
 	"                              or task-clock where there is no PMU)",
-	"      --switch-timeout=MS     a set's turn, with --follow-exec or --overflow-block",
+	"      --switch-timeout=MS     each set in turn for so long; tasks are then traced",
 	"  -u, -3, --user-level        count user code (the default)",
 	"  -k, -0, --kernel-level      count the kernel; -uk counts both",
 	"      --priv-levels=u,k,uk    the same, for each event of the latest set",

@@ -115,9 +115,15 @@ bool options_settle(struct options *options, struct error *error)
 	return !problem || fail(error, "%s", problem);
 }
 
+bool options_time_the_sets(const struct options *options)
+{
+	return options->switch_ns && options->nr_sets > 1;
+}
+
 bool options_stop_the_program(const struct options *options)
 {
-	return options->filter_exec || options->block;
+	return options->filter_exec || options->block ||
+	       (options_time_the_sets(options) && !options->system_wide);
 }
 
 bool options_stream(const struct options *options)

@@ -99,5 +99,9 @@ void plan_make(struct pfg_plan *plan, const struct options *options, struct resu
 			    plan->slots[i].pmd, plan->slots[i].set);
 	}
 	/* The sets of a rotating context get their turns from the timer tick. */
-	results->switch_ns = options_stop_the_program(options) ? options->switch_ns : 0;
+	if (options_stop_the_program(options) || options_time_the_sets(options))
+		results->switch_ns = options->switch_ns;
+	else if (options->switch_ns)
+		results_remark(results,
+			       "--switch-timeout had no effect: it needs two or more -e lists");
 }

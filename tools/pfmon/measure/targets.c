@@ -72,7 +72,8 @@ static uint32_t context_flags(const struct session *session)
 	if (session->inheriting)
 		return family_flags(session);
 	if (session->options->system_wide)
-		return PFM_FL_SYSTEM_WIDE | PFM_FL_ROTATE;
+		return PFM_FL_SYSTEM_WIDE |
+		       (options_time_the_sets(session->options) ? 0 : PFM_FL_ROTATE);
 	return session->options->block ? PFM_FL_NOTIFY_BLOCK : 0;
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Finds the threads to measure where each needs a context of its own: to be picked by its program's
- * name, or to be blocked.  ptrace holds a new one until that counts, and holds the command at its
- * exec.  Tasks are seized, never sent SIGSTOP, so they run on if pfmon dies.
+ * name, to be blocked, or for timed sets.  ptrace holds a new one until that counts, and holds the
+ * command at its exec.  Tasks are seized, never sent SIGSTOP, so they run on if pfmon dies.
  */
 #include <errno.h>
 #include <linux/kcmp.h>
