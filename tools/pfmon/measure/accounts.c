@@ -27,6 +27,9 @@ static void open_stream(struct session *session, struct account *account)
 		text_header(file, session->results);
 	/* The command's fork must not take a copy of it, nor its output come first. */
 	fflush(file);
+	/* There can be more threads than open files. */
+	if (own)
+		output_give_up_descriptor(&account->stream->output);
 }
 
 static void begin_interval(struct session *session, struct account *account, uint64_t start_ns)

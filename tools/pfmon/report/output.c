@@ -201,6 +201,46 @@ FILE *output_open(struct output *output, const char *name, const struct unit *un
 	return output->file;
 }
 
+static ssize_t append_to(void *path, const char *data, size_t size)
+{
+	const int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	size_t done = 0;
+	ssize_t written;
+
+	if (fd < 0)
+		return 0;
+	while (done < size && (written = write(fd, data + done, size - done)) > 0)
+		done += written;
+	return close(fd) ? 0 : (ssize_t)done;
+}
+
+void output_give_up_descriptor(struct output *output)
+{
+	char *const path = output->temporary ? output->temporary : output->path;
+	FILE *file;
+
+	if (!path || is_stream(path) || access(path, W_OK) || fflush(output->file) ||
+	    ferror(output->file))
+		return;
+	file = fopencookie(path, "w", (cookie_io_functions_t){ .write = append_to });
+	if (!file)
+		die("out of memory");
+	if (fclose(output->file))
+		report_failure(output);
+	output->file = file;
+}
+
+static bool sync_temporary(const struct output *output)
+{
+	const int held = fileno(output->file);
+	const int fd = held >= 0 ? held : open(output->temporary, O_WRONLY | O_CLOEXEC);
+	const bool ok = fd >= 0 && (!fsync(fd) || errno == EINVAL);
+
+	if (fd != held)
+		close(fd);
+	return ok;
+}
+
 void output_close(struct output *output)
 {
 	FILE *const file = output->file;
@@ -212,7 +252,7 @@ void output_close(struct output *output)
 	ok = !fflush(file) && !ferror(file);
 	/* The data must be on the disk before the name is, or a crash could lose both results. */
 	if (ok && output->temporary)
-		ok = !fsync(fileno(file)) || errno == EINVAL;
+		ok = sync_temporary(output);
 	if (file != stdout && fclose(file))
 		ok = false;
 	if (ok && output->temporary)

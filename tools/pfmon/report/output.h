@@ -23,6 +23,8 @@ bool output_splits(const char *name);
  * added.  After a failure, which is reported, writes are discarded and output_failed() is true.
  */
 FILE *output_open(struct output *output, const char *name, const struct unit *unit, bool append);
+/* From now on the file is open only during each write.  This changes output->file. */
+void output_give_up_descriptor(struct output *output);
 /* Puts the file in place, or leaves the earlier one if any write failed. */
 void output_close(struct output *output);
 bool output_failed(void);
