@@ -118,6 +118,9 @@ uint64_t sampler_next_drain(const struct sampler *sampler, uint64_t now)
 	const uint64_t last = sampler->timeline.last_mapping_ns;
 	const uint64_t wait = DRAIN_LEAST_NS + (now > last ? (now - last) / 8 : 0);
 
+	/* Without names, no file is opened. */
+	if (!sampler->timeline.code.options->resolve)
+		return now + DRAIN_MOST_NS;
 	return now + (wait < DRAIN_MOST_NS ? wait : DRAIN_MOST_NS);
 }
 

@@ -76,6 +76,7 @@ static void play_record(struct timeline *timeline, const struct pfm_ring_record 
 		break;
 	case PFM_RECORD_EXEC:
 		spaces_exec(spaces, pid);
+		timeline->last_mapping_ns = record->time;
 		__attribute__((fallthrough));
 	case PFM_RECORD_NAME:
 		spaces_get(spaces, pid)->program = intern(record->name);

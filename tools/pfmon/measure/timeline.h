@@ -16,7 +16,7 @@ struct timeline {
 	struct code code;
 	struct spaces spaces;
 	struct module *kernel;
-	uint64_t last_mapping_ns; /* the time of the latest record of one */
+	uint64_t last_mapping_ns; /* the time of the latest record of one, or of an exec */
 	sample_handler *handler;
 	fork_handler *on_fork; /* may be NULL */
 	void *context;
