@@ -106,7 +106,7 @@ struct options {
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
 /* Whether sets take turns of a given length.  Only a context on one thread or CPU can do that. */
 bool options_time_the_sets(const struct options *options);
-/* Whether tasks must be held through ptrace, to be picked by name or blocked. */
+/* Whether tasks must be held through ptrace, to get a context each. */
 bool options_stop_the_program(const struct options *options);
 /* Whether results are written while measuring: each sample, or each interval.  And where. */
 bool options_stream(const struct options *options);

@@ -71,22 +71,27 @@ bool parse_cpu_list(const char *text, bool *cpus, struct error *error)
 	return fail(error, "'%s' is not a list such as 0,2-3 of CPUs below %d", text, MAX_CPUS);
 }
 
+static char *digits_before(char *end, uint64_t number)
+{
+	do
+		*--end = (char)('0' + number % 10);
+	while (number /= 10);
+	return end;
+}
+
 const char *format_count(char text[COUNT_TEXT_SIZE], uint64_t count, enum count_style style)
 {
 	char *start = text + COUNT_TEXT_SIZE - 1;
-	unsigned int digits = 0;
 
 	if (style == COUNT_HEX) {
 		snprintf(text, COUNT_TEXT_SIZE, "0x%016" PRIx64, count);
 		return text;
 	}
 	*start = '\0';
-	do {
-		if (style != COUNT_PLAIN && digits && digits % 3 == 0)
-			*--start = style == COUNT_US ? ',' : '.';
-		*--start = (char)('0' + count % 10);
-		digits++;
-		count /= 10;
-	} while (count);
-	return start;
+	for (; style != COUNT_PLAIN && count >= 1000; count /= 1000) {
+		/* The 1 keeps the group's zeros, and gives its place to the separator. */
+		start = digits_before(start, 1000 + count % 1000);
+		*start = style == COUNT_US ? ',' : '.';
+	}
+	return digits_before(start, count);
 }

@@ -42,13 +42,15 @@ struct slot *table_find(const struct table *table, uint64_t key, uint32_t subkey
 
 struct slot *table_get(struct table *table, uint64_t key, uint32_t subkey)
 {
-	struct slot *slot = table_find(table, key, subkey);
+	struct slot *slot = table->capacity ? probe(table, key, subkey) : NULL;
 
-	if (slot)
+	if (slot && slot->used)
 		return slot;
-	if (2 * ++table->count > table->capacity)
+	table->count++;
+	if (!slot || 2 * table->count > table->capacity) {
 		enlarge(table);
-	slot = probe(table, key, subkey);
+		slot = probe(table, key, subkey);
+	}
 	*slot = (struct slot){ .key = key, .subkey = subkey, .used = true };
 	return slot;
 }

@@ -10,6 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define SMALL_BLOCK 1024
+
 static void say_list(const char *format, va_list arguments)
 {
 	char text[2048];
@@ -56,8 +58,18 @@ static void *checked(void *memory)
 	return memory;
 }
 
+/* The compiler would turn malloc() and memset() back into calloc(). */
+static void *explicit_zeros(void *memory, size_t size)
+{
+	explicit_bzero(memory, size);
+	return memory;
+}
+
 void *allocate(size_t count, size_t size)
 {
+	/* glibc's calloc() passes by its cache of small blocks, and costs several times as much. */
+	if (count == 1 && size <= SMALL_BLOCK)
+		return explicit_zeros(checked(malloc(size)), size);
 	return checked(calloc(count ? count : 1, size));
 }
 
@@ -94,7 +106,14 @@ void *grow(void *array, size_t count, size_t size)
 
 void sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
-	if (count > 1)
+	const char *const bytes = array;
+	size_t ordered = 1;
+
+	/* Samples and tasks mostly come in order. */
+	while (ordered < count &&
+	       compare(bytes + (ordered - 1) * size, bytes + ordered * size) <= 0)
+		ordered++;
+	if (ordered < count)
 		qsort(array, count, size, compare);
 }
 
@@ -148,13 +167,19 @@ static int compare_strings(const void *a, const void *b)
 const char *intern(const char *text)
 {
 	static void *strings;
+	static const char empty[] = "", *latest = empty;
 	char *copy, *const *kept;
 
 	if (!text)
 		return NULL;
+	if (!*text)
+		return empty;
+	/* Thread after thread has the same command. */
+	if (!strcmp(text, latest))
+		return latest;
 	kept = tfind(text, &strings, compare_strings);
 	if (kept)
-		return *kept;
+		return latest = *kept;
 	copy = printable_copy(text);
 	kept = checked(tsearch(copy, &strings, compare_strings));
 	if (*kept != copy)

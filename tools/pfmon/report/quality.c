@@ -72,6 +72,8 @@ struct quality quality_of(const struct results *results, const struct unit *unit
 	struct table modules = {};
 	uint64_t most = 0;
 
+	if (!unit->profile.count)
+		return quality;
 	table_for_each(slot, &unit->profile) {
 		const struct location *const location =
 			&results->locations[results->stacks[slot->key].location];

@@ -3,41 +3,52 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "report/batch.h"
 #include "report/report.h"
 
 #define WIDE_COUNT 26
 
-/* What is printed for each of a run's tasks avoids printf(), which would cost more than measuring. */
-static void put(FILE *file, const char *text)
-{
-	fputs_unlocked(text, file);
-}
-
-static void put_number(FILE *file, uint64_t number)
+static void put_number(struct batch *batch, uint64_t number)
 {
 	char text[COUNT_TEXT_SIZE];
+	const char *const start = format_count(text, number, COUNT_PLAIN);
 
-	put(file, format_count(text, number, COUNT_PLAIN));
+	batch_add(batch, start, text + COUNT_TEXT_SIZE - 1 - start);
 }
 
 /* Those that fill a column of @width beside @text. */
-static void put_blanks(FILE *file, const char *text, size_t width)
+static void put_blanks(struct batch *batch, const char *text, size_t width)
 {
-	for (size_t length = strlen(text); length < width; length++)
-		putc_unlocked(' ', file);
+	static const char blanks[] = "                                ";
+
+	for (size_t length = strlen(text); length < width; length += strlen(blanks))
+		batch_add(batch, blanks,
+			  width - length < strlen(blanks) ? width - length : strlen(blanks));
 }
 
 /* Such as "app 7 (310,312,300)", and the end of the line. */
-static void put_task(FILE *file, const struct unit *unit)
+static void put_task(struct batch *batch, const struct unit *unit)
 {
-	put(file, unit->command);
-	put(file, " (");
-	put_number(file, unit->pid);
-	putc_unlocked(',', file);
-	put_number(file, unit->tid);
-	putc_unlocked(',', file);
-	put_number(file, unit->parent);
-	put(file, ")\n");
+	batch_put(batch, unit->command);
+	batch_put(batch, " (");
+	put_number(batch, unit->pid);
+	batch_put(batch, ",");
+	put_number(batch, unit->tid);
+	batch_put(batch, ",");
+	put_number(batch, unit->parent);
+	batch_put(batch, ")\n");
+}
+
+static void put_notes(struct batch *batch, struct notes *notes)
+{
+	if (!notes->count)
+		return;
+	for (size_t i = 0; i < notes->count; i++) {
+		batch_put(batch, "# ");
+		batch_put(batch, notes->lines[i]);
+		batch_put(batch, "\n");
+	}
+	notes_free(notes);
 }
 
 void text_header(FILE *file, const struct results *results)
@@ -68,12 +79,11 @@ void text_header(FILE *file, const struct results *results)
 
 void text_notes(FILE *file, struct notes *notes)
 {
-	for (size_t i = 0; i < notes->count; i++) {
-		put(file, "# ");
-		put(file, notes->lines[i]);
-		putc_unlocked('\n', file);
-	}
-	notes_free(notes);
+	struct batch batch;
+
+	batch_begin(&batch, file);
+	put_notes(&batch, notes);
+	batch_flush(&batch);
 }
 
 static const char *count_text(char *text, const struct count *count, enum count_style style)
@@ -94,7 +104,10 @@ void text_counts(FILE *file, const struct results *results, const struct unit *u
 {
 	size_t width = unit->kind == UNIT_TOTAL ? 0 : WIDE_COUNT, name_width = 0;
 	char text[COUNT_TEXT_SIZE];
+	struct notes notes = {};
+	struct batch batch;
 
+	batch_begin(&batch, file);
 	for (size_t i = 0; results->nr_events > 1 && i < results->nr_events; i++) {
 		const size_t length =
 			strlen(count_text(text, &unit->counts[i], options->count_style));
@@ -107,22 +120,26 @@ void text_counts(FILE *file, const struct results *results, const struct unit *u
 		const char *const count = count_text(text, &unit->counts[i], options->count_style);
 		const char *const name = results->events[i].name;
 
-		put(file, prefix);
-		if (unit->kind == UNIT_CPU)
+		batch_put(&batch, prefix);
+		if (unit->kind == UNIT_CPU) {
+			batch_flush(&batch);
 			fprintf(file, "CPU%-3u ", unit->cpu);
-		put_blanks(file, count, width);
-		put(file, count);
-		putc_unlocked(' ', file);
-		put(file, name);
+		}
+		put_blanks(&batch, count, width);
+		batch_put(&batch, count);
+		batch_put(&batch, " ");
+		batch_put(&batch, name);
 		if (unit->kind == UNIT_TASK) {
-			put_blanks(file, name, name_width);
-			putc_unlocked(' ', file);
-			put_task(file, unit);
+			put_blanks(&batch, name, name_width);
+			batch_put(&batch, " ");
+			put_task(&batch, unit);
 		} else {
-			putc_unlocked('\n', file);
+			batch_put(&batch, "\n");
 		}
 	}
-	text_count_notes(file, results, unit);
+	notes_on_counts(&notes, results, unit);
+	put_notes(&batch, &notes);
+	batch_flush(&batch);
 }
 
 /* Such as solve+0x20</home/u/app>.  Code without a name has the address that addr2line takes. */
@@ -138,29 +155,29 @@ static void text_location(FILE *file, const struct location *location,
 		fprintf(file, " %s:%u", location->file, location->line);
 }
 
-static void put_columns(FILE *file, const struct results *results, const struct options *options)
+static void put_columns(struct batch *batch, const struct results *results,
+			const struct options *options)
 {
 	char lead = '#';
 
 	for (size_t event = 0; event < results->nr_events; event++) {
 		if (results->events[event].period) {
-			putc_unlocked(lead, file);
-			put(file, "     counts   %self    %cum ");
+			batch_add(batch, &lead, 1);
+			batch_put(batch, "     counts   %self    %cum ");
 			lead = ' ';
 		}
 	}
-	put(file, options->resolve ? "         code addr symbol\n" : "         code addr\n");
+	batch_put(batch, options->resolve ? "         code addr symbol\n" : "         code addr\n");
 }
 
-void text_rows(FILE *file, const struct results *results, const struct table *profile,
-	       const struct options *options)
+static void print_rows(FILE *file, const struct results *results, const struct table *profile,
+		       const struct options *options)
 {
 	struct histogram histogram;
 	char text[COUNT_TEXT_SIZE];
 	uint64_t *so_far;
 	size_t shown;
 
-	put_columns(file, results, options);
 	if (!profile->count)
 		return;
 	so_far = allocate(results->nr_events, sizeof(*so_far));
@@ -187,39 +204,56 @@ void text_rows(FILE *file, const struct results *results, const struct table *pr
 	free(so_far);
 }
 
+void text_rows(FILE *file, const struct results *results, const struct table *profile,
+	       const struct options *options)
+{
+	struct batch batch;
+
+	batch_begin(&batch, file);
+	put_columns(&batch, results, options);
+	batch_flush(&batch);
+	print_rows(file, results, profile, options);
+}
+
 void text_profile(FILE *file, const struct results *results, const struct unit *unit,
 		  const struct options *options)
 {
 	struct notes notes = {};
+	struct batch batch;
 
-	put(file, "# results for ");
-	if (unit->kind == UNIT_TASK)
-		put_task(file, unit);
-	else if (unit->kind == UNIT_CPU)
-		fprintf(file, "CPU%u\n", unit->cpu);
-	else if (results->nr_runs > 1)
-		fprintf(file, "%zu runs\n", results->nr_runs);
-	else
-		fprintf(file, "%s\n", results->runs[0].command);
-	put(file, "# total samples: ");
-	put_number(file, unit_samples(unit, NONE));
-	put(file, unit->kind == UNIT_TOTAL ? "\n# lost samples: " :
-					     "\n# lost samples in the whole run: ");
-	put_number(file, results_loss(results, LOST_SAMPLES));
+	batch_begin(&batch, file);
+	if (unit->kind == UNIT_TASK) {
+		batch_put(&batch, "# results for ");
+		put_task(&batch, unit);
+	} else if (unit->kind == UNIT_CPU) {
+		fprintf(file, "# results for CPU%u\n", unit->cpu);
+	} else if (results->nr_runs > 1) {
+		fprintf(file, "# results for %zu runs\n", results->nr_runs);
+	} else {
+		fprintf(file, "# results for %s\n", results->runs[0].command);
+	}
+	batch_put(&batch, "# total samples: ");
+	put_number(&batch, unit_samples(unit, NONE));
+	batch_put(&batch, unit->kind == UNIT_TOTAL ? "\n# lost samples: " :
+						     "\n# lost samples in the whole run: ");
+	put_number(&batch, results_loss(results, LOST_SAMPLES));
 	for (size_t i = 0; i < results->nr_events; i++) {
 		if (!results->events[i].period)
 			continue;
-		put(file, "\n# sampled: ");
-		put(file, results->events[i].name);
-		put(file, ", every ");
-		put_number(file, results->events[i].period);
+		batch_put(&batch, "\n# sampled: ");
+		batch_put(&batch, results->events[i].name);
+		batch_put(&batch, ", every ");
+		put_number(&batch, results->events[i].period);
 	}
-	putc_unlocked('\n', file);
+	batch_put(&batch, "\n");
 	notes_on_counts(&notes, results, unit);
 	notes_on_profile(&notes, results, unit);
-	text_notes(file, &notes);
+	put_notes(&batch, &notes);
 	if (options->module == MODULE_HISTOGRAM)
-		text_rows(file, results, &unit->profile, options);
+		put_columns(&batch, results, options);
+	batch_flush(&batch);
+	if (options->module == MODULE_HISTOGRAM)
+		print_rows(file, results, &unit->profile, options);
 }
 
 void text_spread(FILE *file, const struct results *results, const struct options *options)

@@ -64,33 +64,66 @@ void space_map(struct space *space, const struct mapping *mapping)
 	space->count += nr_pieces - (last - first);
 }
 
+static struct slot *slot_of(const struct spaces *spaces, pid_t pid)
+{
+	struct slot *const slot = table_find(&spaces->by_pid, pid, 0);
+
+	return slot ? slot : table_find(&spaces->gone, pid, 0);
+}
+
 const struct space *spaces_find(const struct spaces *spaces, pid_t pid)
 {
-	const struct slot *const slot = table_find(&spaces->by_pid, pid, 0);
+	const struct slot *const slot = slot_of(spaces, pid);
 
 	return slot ? slot->pointer : NULL;
 }
 
+static struct space *copy_space(const struct space *from)
+{
+	struct space *const to = allocate(1, sizeof(*to));
+
+	to->program = from->program;
+	to->count = from->count;
+	to->mappings = resize(NULL, from->count, sizeof(*to->mappings));
+	for (size_t i = 0; i < from->count; i++)
+		to->mappings[i] = from->mappings[i];
+	return to;
+}
+
+static void drop_space(struct space *space)
+{
+	if (!space || space->other_users--)
+		return;
+	free(space->mappings);
+	free(space);
+}
+
 struct space *spaces_get(struct spaces *spaces, pid_t pid)
 {
-	struct slot *const slot = table_get(&spaces->by_pid, pid, 0);
+	struct slot *slot = slot_of(spaces, pid);
+	struct space *space;
 
-	if (!slot->pointer)
+	if (!slot)
+		slot = table_get(&spaces->by_pid, pid, 0);
+	space = slot->pointer;
+	if (!space) {
 		slot->pointer = allocate(1, sizeof(struct space));
+	} else if (space->other_users) {
+		space->other_users--;
+		slot->pointer = copy_space(space);
+	}
 	return slot->pointer;
 }
 
 void spaces_fork(struct spaces *spaces, pid_t parent, pid_t child)
 {
-	const struct space *const from = spaces_get(spaces, parent);
-	struct space *const to = spaces_get(spaces, child);
+	const struct slot *const from = slot_of(spaces, parent);
+	struct space *const space = from ? from->pointer : spaces_get(spaces, parent);
+	struct slot *const to = table_get(&spaces->by_pid, child, 0);
 
-	to->gone = false;
-	to->program = from->program;
-	to->count = from->count;
-	to->mappings = resize(to->mappings, from->count, sizeof(*to->mappings));
-	for (size_t i = 0; i < from->count; i++)
-		to->mappings[i] = from->mappings[i];
+	space->other_users++;
+	drop_space(to->pointer);
+	to->pointer = space;
 }
 
 void spaces_exec(struct spaces *spaces, pid_t pid)
@@ -139,47 +172,34 @@ void spaces_read(struct spaces *spaces, struct code *code, pid_t pid)
 
 void spaces_probe(struct spaces *spaces)
 {
-	spaces->probed = spaces->by_pid.count >= 2 * spaces->nr_survivors + PROBE_AT_LEAST;
-	if (!spaces->probed)
+	if (spaces->gone.count || spaces->by_pid.count < 2 * spaces->nr_survivors + PROBE_AT_LEAST)
 		return;
-	spaces->nr_survivors = 0;
-	table_for_each(slot, &spaces->by_pid) {
-		struct space *const space = slot->pointer;
-
-		space->gone = kill((pid_t)slot->key, 0) && errno == ESRCH;
-		spaces->nr_survivors += !space->gone;
+	/* Most have gone, so it is the others that move. */
+	spaces->gone = spaces->by_pid;
+	spaces->by_pid = (struct table){};
+	table_for_each(slot, &spaces->gone) {
+		if (kill((pid_t)slot->key, 0) && errno == ESRCH)
+			continue;
+		table_get(&spaces->by_pid, slot->key, 0)->pointer = slot->pointer;
+		slot->pointer = NULL;
 	}
+	spaces->nr_survivors = spaces->by_pid.count;
 }
 
-static void free_space(struct space *space)
+static void drop_all(struct table *table)
 {
-	if (space)
-		free(space->mappings);
-	free(space);
+	table_for_each(slot, table)
+		drop_space(slot->pointer);
+	table_free(table);
 }
 
 void spaces_sweep(struct spaces *spaces)
 {
-	struct table still = {};
-
-	if (!spaces->probed)
-		return;
-	spaces->probed = false;
-	table_for_each(slot, &spaces->by_pid) {
-		struct space *const space = slot->pointer;
-
-		if (space->gone)
-			free_space(space);
-		else
-			table_get(&still, slot->key, 0)->pointer = space;
-	}
-	table_free(&spaces->by_pid);
-	spaces->by_pid = still;
+	drop_all(&spaces->gone);
 }
 
 void spaces_free(struct spaces *spaces)
 {
-	table_for_each(slot, &spaces->by_pid)
-		free_space(slot->pointer);
-	table_free(&spaces->by_pid);
+	drop_all(&spaces->gone);
+	drop_all(&spaces->by_pid);
 }

@@ -16,15 +16,16 @@ struct space {
 	const char *program;
 	struct mapping *mappings; /* in order, and apart */
 	size_t count;
-	bool gone; /* at the last probe */
+	size_t other_users; /* a child shares its parent's, until either changes it */
 };
 
 struct spaces {
 	struct table by_pid;
+	struct table gone; /* the same, from a probe until the sweep; the above comes first */
 	size_t nr_survivors; /* of the last probe */
-	bool probed; /* since the last sweep */
 };
 
+/* One that is the process's alone, and may be changed. */
 struct space *spaces_get(struct spaces *spaces, pid_t pid);
 const struct space *spaces_find(const struct spaces *spaces, pid_t pid);
 void spaces_fork(struct spaces *spaces, pid_t parent, pid_t child);
