@@ -30,7 +30,7 @@ tap_run pfmon -e instructions -e branches --switch-timeout=1min --follow-exec=ex
 tap_is "a set that never ran gives no number" "$(grep -v '^#' <<<"$stdout")" "  2000004 instructions
 never ran branches"
 tap_is "otherwise sets that fit together count at once" \
-	"$(pfmon -e instructions -e branches --switch-timeout=1min --first-thread "$exact" | xargs)" \
+	"$(pfmon -e instructions -e branches --first-thread "$exact" | xargs)" \
 	"2000004 instructions 1000001 branches"
 refused 'another set' --check-events-only -e "$(printf 'branches,%.0s' {1..8})branches"
 refused 'nstructions' -e instructoins true

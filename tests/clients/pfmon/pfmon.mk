@@ -5,7 +5,7 @@ PACKAGES += jq libmpich-dev libxml2-utils linux-perf mpich strace xz-utils
 PFMON_TESTS := $(B)/tests/pfmon
 PFMON_TEST_SOURCE := tests/clients/pfmon
 PFMON_WORKLOADS := $(addprefix $(PFMON_TESTS)/,exact workload libalpha.so libgamma.so ranks \
-	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o leak papi-user)
+	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o leak papi-user papi-threads)
 # The tests know these programs' frames and lines, so CFLAGS has no say.
 PFMON_WORKLOAD_CC = $(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer
 
@@ -46,8 +46,9 @@ $(PFMON_TESTS)/odd-symbol: $(PFMON_TESTS)/workload
 $(PFMON_TESTS)/leak: $(PFMON_TEST_SOURCE)/leak.c
 	@gcc $(WARNINGS) -O1 -fsanitize=leak -pthread -o $@ $<
 
-$(PFMON_TESTS)/papi-user: $(PFMON_TEST_SOURCE)/papi-user.c | $(COMPONENT_PAPI)
-	@$(PFMON_WORKLOAD_CC) -isystem $(B)/include -o $@ $< -L$(B)/lib -Wl,-rpath-link,$(B)/lib -lpapi
+$(PFMON_TESTS)/papi-%: $(PFMON_TEST_SOURCE)/papi-%.c | $(COMPONENT_PAPI)
+	@$(PFMON_WORKLOAD_CC) -isystem $(B)/include -pthread -o $@ $< \
+		-L$(B)/lib -Wl,-rpath-link,$(B)/lib -lpapi
 
 $(PFMON_TESTS)/ranks: $(PFMON_TEST_SOURCE)/ranks.c
 	@mpicc.mpich $(WARNINGS) -O1 -g -o $@ $<
@@ -78,7 +79,7 @@ bench-pfmon: rig kernel $(B)/tests/bench/pfmon-cost ## Measure pfmon's costs bes
 		'tests/bench/pfmon.sh; fixed=$$?; tests/bench/pfmon-tasks.sh && exit $$fixed' </dev/null
 bench-pfmon: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(B)/tests/bench/tasks
 
-$(B)/tests/bench/tasks: tests/bench/tasks.c | packages
+$(B)/tests/bench/tasks: tests/bench/tasks.c tests/rig/totals.h | packages
 	@$(BENCH_LINK)
 
 $(B)/tests/bench/pfmon-cost: tests/bench/pfmon-cost.c tests/rig/totals.h | packages

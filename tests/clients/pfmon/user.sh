@@ -25,6 +25,9 @@ refused 'thread 1' --attach-task=1
 ulimit -n 32
 tap_run pfmon --follow-all "$workload" crowd 40
 tap_is "threads take no open files" "$status $(wc -l <<<"$stdout")" "0 41"
+tap_run pfmon -e instructions --follow-all --print-interval=10ms --outfile="$work/each" "$workload" linger 40
+tap_is "nor do their own files, in which the intervals add up to the total" "$status$stderr $(awk '
+	!/^#/ { sum[FILENAME] += $1 } /^# total: / { n += $3 == sum[FILENAME] } END { print n }' "$work"/each.*)" "0 41"
 tap_run pfmon --follow-exec=workload "$workload" crowd 40
 tap_like "traced ones beyond the hard limit are reported" "$status $(grep 'in full' <<<"$stdout")" \
 	'^1 # some threads or CPUs were not measured in full'

@@ -75,6 +75,8 @@ number=20 attached turnover --follow-pthread
 tap_is "so do those that replace each other without a pause" \
 	"$status $(sizes "$stdout" | tr ' ' '\n' | grep -v '^0' | uniq -c | xargs)" "0 20 4"
 tap_is "each on one line" "$(grep -o '(.*' <<<"$stdout" | sort | uniq -d)" ""
+number=20 attached turnover --long-smpl-periods=10k --smpl-per-function
+between "and each is sampled once" "$(samples_in sixty "$stdout")" 780 820
 
 cat "$work/hold" &
 tap_run pfmon --attach-task=$$ -t10ms

@@ -312,6 +312,149 @@ static void turnover(void)
 		sem_wait(&done);
 }
 
+static void *nothing(void *unused)
+{
+	return unused;
+}
+
+static void use_ids(void)
+{
+	for (unsigned long i = 0; i < number; i++)
+		run_threads(nothing, 1);
+}
+
+static void *work_and_stay(void *unused)
+{
+	sixty(400000);
+	sem_post(&done);
+	for (;;)
+		pause();
+	return unused;
+}
+
+/* 14 processes in turn.  In each a second thread works, and so many microseconds later the first. */
+static void pairs(void)
+{
+	sem_init(&done, 0, 0);
+	for (int i = 0; i < 14; i++) {
+		if (!fork()) {
+			start(work_and_stay);
+			sem_wait(&done);
+			usleep(number);
+			thirty(100000);
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
+static void *stay(void *unused)
+{
+	sem_post(&done);
+	for (;;)
+		pause();
+	return unused;
+}
+
+/* So many threads are alive together for a while. */
+static void linger(void)
+{
+	sem_init(&done, 0, 0);
+	for (unsigned long i = 0; i < number; i++) {
+		start(stay);
+		sem_wait(&done);
+	}
+	usleep(50000);
+}
+
+/* The same from SIGUSR1 on, and they stay. */
+static void throng(void)
+{
+	block(SIGUSR1);
+	wait_for_sigusr1();
+	linger();
+	puts("started");
+	fflush(stdout);
+	pause();
+}
+
+/* So many children, and then one every 5 ms.  At SIGUSR1 they all end, and it prints how many. */
+static void server(void)
+{
+	unsigned long children = 0;
+	int ends[2];
+	char byte;
+
+	block(SIGUSR1);
+	if (pipe(ends))
+		err(1, "pipe");
+	while (!sigusr1_has_come()) {
+		if (!fork()) {
+			close(ends[1]);
+			_exit((int)read(ends[0], &byte, 1));
+		}
+		if (++children == number) {
+			puts("ready");
+			fflush(stdout);
+		}
+		if (children >= number)
+			usleep(5000);
+	}
+	close(ends[1]);
+	while (wait(NULL) > 0)
+		;
+	printf("children %lu\n", children);
+	fflush(stdout);
+}
+
+static long kib_of_parent(void)
+{
+	char line[256];
+	long kib = -1;
+	FILE *status;
+
+	snprintf(line, sizeof(line), "/proc/%d/status", getppid());
+	status = fopen(line, "r");
+	while (status && kib < 0 && fgets(line, sizeof(line), status))
+		if (!strncmp(line, "RssAnon:", 8))
+			kib = strtol(line + 8, NULL, 10);
+	if (kib < 0)
+		errx(1, "cannot learn the parent's memory");
+	fclose(status);
+	return kib;
+}
+
+/* An unmapping has no record, so a profiler keeps each of these, while a fork stays cheap. */
+static void map_briefly(unsigned long index)
+{
+	void *const place = (char *)0x10000000 + 2 * index * getpagesize();
+
+	if (mmap(place, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != place)
+		errx(1, "cannot map code at %p", place);
+	munmap(place, 1);
+}
+
+/* Prints by how many KiB its parent grows over so many children, each with 500 mappings to its name. */
+static void brood(void)
+{
+	long before;
+
+	for (int i = 1; i < 500; i++)
+		map_briefly(i);
+	usleep(250000);
+	before = kib_of_parent();
+	for (unsigned long i = 1; i <= number; i++) {
+		if (!fork()) {
+			map_briefly(500);
+			_exit(0);
+		}
+		wait(NULL);
+		if (i % 30 == 0)
+			usleep(250000);
+	}
+	printf("growth %ld\n", kib_of_parent() - before);
+}
+
 static void *dawdle(void *unused)
 {
 	thirty(MILLION);
@@ -529,6 +672,12 @@ int main(int argc, char **argv)
 		{ "pager", pager },
 		{ "epoll", epoll },
 		{ "software", software },
+		{ "use-ids", use_ids },
+		{ "pairs", pairs },
+		{ "linger", linger },
+		{ "throng", throng },
+		{ "server", server },
+		{ "brood", brood },
 	};
 
 	number = argc > 2 ? strtoul(argv[2], NULL, 0) : 0;
