@@ -6,21 +6,24 @@ set -euo pipefail
 . tests/bench/pfmon-common.sh
 
 cp "$top/build/tests/bench/tasks" .
-pfmon=(pfmon -e instructions:u --long-smpl-periods=1000000)
-perf=(perf record -o perf.data -e instructions:u -c 1000000)
+pfmon=(pfmon -e instructions:u --long-smpl-periods=1000000 --follow-all)
+# At its cheapest: with no pass over its file for build ids, and no thread that watches for BPF.
+perf=(perf record -o perf.data -e instructions:u -c 1000000 --no-buildid --no-bpf-event)
 declare -A title=([round-trip]='round trip' [thread]="thread's life" [fork]=fork)
 declare -A times=([round-trip]=10000 [thread]=1000 [fork]=1000)
 
-# each REGEX [TOOL...]: sets $each to the cost of one $operation.  It is the difference between a
-# long run and a short one, so it has all the work that grows with them, and no start-up.
+# each REGEX [TOOL...]: sets $each to the cost of one $operation: all that the guest runs while the
+# program does it, the tool included.  It is the difference between a long run and a short one.
+# $to_the_end is the same until the tool has ended, and so has pfmon's report.
 each()
 {
-	local n=${times[$operation]} short
+	local n=${times[$operation]} short short_to_the_end
 
 	measure_once "$1" "${@:2}" ./tasks "$operation" $((n / 10))
-	short=$cost
+	short=$(sed -n 's/^meanwhile: //p' log) short_to_the_end=$cost
 	measure_once "$1" "${@:2}" ./tasks "$operation" $((n / 10 + n))
-	each=$(((cost - short) / n))
+	each=$((($(sed -n 's/^meanwhile: //p' log) - short) / n))
+	to_the_end=$(((cost - short_to_the_end) / n))
 }
 
 # expect WHAT GOT LEAST
@@ -32,15 +35,13 @@ expect()
 # beside_perf TITLE PERF-OPTION...: prints the row, for a cost of pfmon that is in $each.
 beside_perf()
 {
-	local ours=$((each - alone))
+	local ours=$((each - alone)) with_report=$((to_the_end - alone_to_the_end))
 
 	each 'Captured and wrote' "${perf[@]}" "${@:2}"
 	expect "tasks seen by perf" \
 		"$(perf report --stats -i perf.data | awk '$1 == "FORK" { print $3 }')" "$started"
 	row "$1" "$ours" $((each - alone)) 1 1.1
-	# At its end, perf record reads its file back to collect build ids.
-	each 'Captured and wrote' "${perf[@]}" "${@:2}" --no-buildid
-	row "  beside perf with --no-buildid" "$ours" $((each - alone)) 1 -
+	printf '%-36s %8d\n' "  with pfmon's report" "$with_report"
 }
 
 # Only so that the tools' files are cached.
@@ -53,12 +54,12 @@ for operation; do
 	started=$((${times[$operation]} * 11 / 10))
 	[ "$operation" != round-trip ] || started=1
 	each ''
-	alone=$each
+	alone=$each alone_to_the_end=$to_the_end
 
-	each '^# lost samples: 0$' "${pfmon[@]}"
+	each '^# lost samples: 0$' "${pfmon[@]}" --aggregate-results
 	beside_perf "${title[$operation]}, sampling"
 
-	each '^# lost samples in the whole run: 0$' "${pfmon[@]}" --follow-all --smpl-print-counts
+	each '^# lost samples in the whole run: 0$' "${pfmon[@]}" --smpl-print-counts
 	expect "counts from pfmon" "$(grep -cE '^ +[1-9][0-9]* instructions:u ' log)" $((started + 1))
 	beside_perf "${title[$operation]}, each one's count" -s
 done

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: MIT
-/* usage: tasks round-trip|thread|fork TIMES.  What threaded programs do, with no work between. */
+/*
+ * usage: tasks round-trip|thread|fork TIMES
+ * What threaded programs do, with no work between.  Prints what the one-CPU guest ran meanwhile.
+ */
 #include <err.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "../rig/totals.h"
 
 static int there[2], back[2];
 
@@ -66,13 +73,20 @@ static void forks(long times)
 	}
 }
 
+static uint64_t instructions(void)
+{
+	return rig_total(RIG_USER_INSTRUCTIONS) + rig_total(RIG_KERNEL_INSTRUCTIONS);
+}
+
 int main(int argc, char **argv)
 {
 	const long times = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+	uint64_t before;
 
 	/* No wake-up preempts a batch task, so every repetition takes the same path. */
 	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }))
 		err(1, "sched_setscheduler");
+	before = instructions();
 	if (times > 0 && !strcmp(argv[1], "round-trip"))
 		round_trips(times);
 	else if (times > 0 && !strcmp(argv[1], "thread"))
@@ -81,5 +95,6 @@ int main(int argc, char **argv)
 		forks(times);
 	else
 		errx(2, "usage: tasks round-trip|thread|fork TIMES");
+	printf("meanwhile: %" PRIu64 "\n", instructions() - before);
 	return 0;
 }
