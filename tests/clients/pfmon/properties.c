@@ -126,9 +126,10 @@ static bool grouped_digits_are_never_a_list(void)
 	for (int i = 0; i < ROUNDS; i++) {
 		const uint64_t n = any_size() / 2 + 1000, other = any_size() / 2 + 1000;
 		char text[COUNT_TEXT_SIZE], list[2 * COUNT_TEXT_SIZE];
+		const char *const grouped = format_count(text, n, COUNT_US);
 
-		REQUIRE(list_is_ambiguous(format_count(text, n, COUNT_US), false));
-		snprintf(list, sizeof(list), "1M,%s", text);
+		REQUIRE(list_is_ambiguous(grouped, false));
+		snprintf(list, sizeof(list), "1M,%s", grouped);
 		REQUIRE(list_is_ambiguous(list, false));
 		snprintf(list, sizeof(list), "%" PRIu64 ",%" PRIu64, i % 2 ? n : n % 1000, other);
 		REQUIRE(!list_is_ambiguous(list, false));
