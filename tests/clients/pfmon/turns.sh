@@ -8,7 +8,7 @@
 sets=(-e instructions -e branches)
 
 for scope in '' ${1:+--first-thread --follow-all}; do
-	tap_run pfmon "${sets[@]}" --switch-timeout=1min $scope "$exact"
+	tap_run pfmon "${sets[@]}" --switch-timeout=1min ${scope:+"$scope"} "$exact"
 	tap_like "a long turn leaves the second set none ($scope)" "$status $(xargs <<<"$stdout")" \
 		'^0 2000004 instructions .*never ran branches'
 done
