@@ -44,5 +44,5 @@ tap_like "so would members that changed places" \
 tap_is "so would another value" \
 	"$(after_editing linux/perfmon.h 's/PFM_MSG_END 2/PFM_MSG_END 3/')" "PFM_MSG_END = 0x2"
 tap_is "a use for reserved space is no break" \
-	"$(after_editing linux/perfmon.h 's/ctx_reserved\[15\]/ctx_new, ctx_reserved[14]/')" ""
+	"$(after_editing linux/perfmon.h 's/ctx_reserved\[12\]/ctx_new, ctx_reserved[11]/')" ""
 tap_done
