@@ -9,65 +9,14 @@
 #include <string.h>
 #include <strings.h>
 
+#include "errata.h"
+
 #define CPUID_ARCH_PERFMON 0xa
+#define FIRST_CAPACITY 256
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct catalog the_catalog;
 static struct pfg_error catalog_error;
-
-static enum cpu_kind kind_of_table(const pfm_pmu_info_t *table)
-{
-	if (strncmp(table->name, "amd64", strlen("amd64")))
-		return CPU_INTEL;
-	switch (table->pmu) {
-	case PFM_PMU_AMD64_FAM17H:
-	case PFM_PMU_AMD64_FAM17H_ZEN1:
-		return CPU_ZEN1;
-	case PFM_PMU_AMD64_FAM17H_ZEN2:
-	case PFM_PMU_AMD64_FAM19H_ZEN3:
-		return CPU_ZEN2;
-	default:
-		return strstr(table->name, "zen") ? CPU_ZEN4 : CPU_AMD_K7;
-	}
-}
-
-static enum cpu_kind kind_of_cpu(const char *vendor, unsigned long family)
-{
-	if (strncmp(vendor, "Auth", 4) && strncmp(vendor, "Hygo", 4))
-		return CPU_INTEL;
-	if (family < 0x17)
-		return CPU_AMD_K7;
-	return family < 0x19 ? CPU_ZEN1 : family == 0x19 ? CPU_ZEN2 : CPU_ZEN4;
-}
-
-static enum cpu_kind kind_from_cpuid(void)
-{
-	unsigned int eax, vendor, ebx, ecx, edx;
-
-	__cpuid(0, eax, vendor, ecx, edx);
-	__cpuid(1, eax, ebx, ecx, edx);
-	return kind_of_cpu((const char *)&vendor, (eax >> 8 & 0xf) + (eax >> 20 & 0xff));
-}
-
-/* Valgrind answers CPUID as some Intel CPU, even on AMD's, and libpfm4 believes it. */
-static bool ask_kernel_for_kind(enum cpu_kind *kind)
-{
-	static const char vendor_label[] = "vendor_id\t: ", family_label[] = "cpu family\t: ";
-	const char *vendor, *family;
-	char text[256];
-
-	if (pfg_read_text("/proc/cpuinfo", text, sizeof(text)))
-		return false;
-	vendor = strstr(text, vendor_label);
-	family = strstr(text, family_label);
-	if (!vendor || !family) {
-		errno = EBADMSG;
-		return false;
-	}
-	*kind = kind_of_cpu(vendor + strlen(vendor_label),
-			    strtoul(family + strlen(family_label), NULL, 10));
-	return true;
-}
 
 /* A forced table describes some other CPU, and one without the leaf has no PMU to ask. */
 static uint32_t find_absent_events(void)
@@ -83,13 +32,14 @@ static uint32_t find_absent_events(void)
 static void find_tables(struct catalog *catalog)
 {
 	pfm_pmu_info_t architectural = { 0 };
-	int pmu;
+	int result = PFM_SUCCESS;
 
-	pfm_for_all_pmus(pmu) {
+	/* Not pfm_for_all_pmus: the libpfm4 that is loaded may have more tables than its header. */
+	for (int pmu = 0; result == PFM_SUCCESS || result == PFM_ERR_NOTSUPP; pmu++) {
 		pfm_pmu_info_t table = { .size = sizeof(table) };
 
-		if (pfm_get_pmu_info(pmu, &table) != PFM_SUCCESS || !table.is_present ||
-		    table.type != PFM_PMU_TYPE_CORE)
+		result = pfm_get_pmu_info(pmu, &table);
+		if (result != PFM_SUCCESS || !table.is_present || table.type != PFM_PMU_TYPE_CORE)
 			continue;
 		if (pmu == PFM_PMU_INTEL_X86_ARCH) {
 			architectural = table;
@@ -103,6 +53,46 @@ static void find_tables(struct catalog *catalog)
 	}
 	if (architectural.name)
 		catalog->tables[catalog->nr_tables++] = architectural;
+}
+
+static void use_stand_in(struct catalog *catalog, const struct stand_in *stand_in)
+{
+	pfm_pmu_info_t table = { .size = sizeof(table) };
+
+	if (!stand_in || pfm_get_pmu_info(stand_in->table_id, &table) != PFM_SUCCESS)
+		return;
+	table.name = stand_in->name;
+	table.desc = stand_in->description;
+	catalog->tables[1] = catalog->tables[0];
+	catalog->tables[0] = table;
+	catalog->nr_tables++;
+	catalog->has_stand_in = true;
+}
+
+/* Returns NULL, and notes that, if there is no memory. */
+static struct entry *append(struct catalog *catalog, const struct entry *entry)
+{
+	if (catalog->nr_entries == catalog->capacity) {
+		const int wanted = catalog->capacity ? 2 * catalog->capacity : FIRST_CAPACITY;
+		struct entry *const grown = reallocarray(catalog->entries, wanted, sizeof(*grown));
+
+		if (!grown) {
+			catalog->lacks_memory = true;
+			return NULL;
+		}
+		catalog->entries = grown;
+		catalog->capacity = wanted;
+	}
+	catalog->entries[catalog->nr_entries] = *entry;
+	catalog->entries[catalog->nr_entries].index = catalog->nr_entries;
+	return &catalog->entries[catalog->nr_entries++];
+}
+
+void pfg_catalog_add(struct catalog *catalog, struct entry entry)
+{
+	entry.id = -1;
+	entry.table = GENERIC_TABLE;
+	append(catalog, &entry);
 }
 
 /* libpfm4 parses what follows an alias by the attributes of the event meant, not by its own. */
@@ -125,36 +115,46 @@ static void add_events(struct catalog *catalog, const pfm_pmu_info_t *table)
 
 	for (int left = table->nevents; left && id != -1; left--, id = pfm_get_event_next(id)) {
 		pfm_event_info_t info = { .size = sizeof(info) };
+		struct entry *entry;
 
-		if (pfm_get_event_info(id, PFM_OS_NONE, &info) != PFM_SUCCESS)
+		if (pfm_get_event_info(id, PFM_OS_NONE, &info) != PFM_SUCCESS ||
+		    pfg_is_withheld(catalog, info.name, NULL))
 			continue;
-		catalog->entries[catalog->nr_entries] = (struct entry){
-			.index = catalog->nr_entries,
-			.id = id,
-			.table = table->name,
-			.name = info.name,
-			.alias_of = info.equiv,
-			.description = info.desc,
-			.code = info.code,
-			.nr_attributes = info.nattrs,
-		};
-		if (info.equiv)
-			follow_alias(&catalog->entries[catalog->nr_entries]);
-		catalog->nr_entries++;
+		entry = append(catalog, &(struct entry){ .id = id,
+							 .table = table->name,
+							 .name = info.name,
+							 .alias_of = info.equiv,
+							 .description = info.desc,
+							 .code = info.code,
+							 .nr_attributes = info.nattrs });
+		if (entry && info.equiv)
+			follow_alias(entry);
 	}
 }
 
 static bool identify_cpu(struct catalog *catalog)
 {
+	const char *const forced = getenv("LIBPFM_FORCE_PMU");
+	const pfm_pmu_info_t *const first = catalog->tables;
+
+	/* Valgrind answers CPUID as some Intel CPU, even on AMD's, and libpfm4 believes it. */
 	const bool cpuid_lies = pfg_under_valgrind();
 
-	if (!cpuid_lies || getenv("LIBPFM_FORCE_PMU"))
+	if (forced || !cpuid_lies)
 		find_tables(catalog);
+	if (forced && !catalog->nr_tables)
+		use_stand_in(catalog, pfg_stand_in_named(forced));
+	if (!forced && !cpuid_lies && (!catalog->nr_tables || first->pmu == PFM_PMU_INTEL_X86_ARCH))
+		use_stand_in(catalog, pfg_stand_in_for(pfg_cpu_from_cpuid()));
+
 	catalog->model_is_hidden = cpuid_lies && !catalog->nr_tables;
-	if (catalog->model_is_hidden)
-		return ask_kernel_for_kind(&catalog->kind);
-	catalog->kind = catalog->nr_tables ? kind_of_table(catalog->tables) : kind_from_cpuid();
-	if (catalog->kind == CPU_INTEL)
+	if (catalog->model_is_hidden) {
+		catalog->cpu = pfg_cpu_from_kernel();
+		return catalog->cpu;
+	}
+	catalog->cpu = catalog->nr_tables ? pfg_cpu_of_table(first->pmu, first->name) :
+					    pfg_cpu_from_cpuid();
+	if (catalog->cpu & CPUS_INTEL)
 		catalog->absent_events = find_absent_events();
 	return true;
 }
@@ -163,7 +163,6 @@ static void build_catalog(void)
 {
 	struct catalog *const catalog = &the_catalog;
 	const int result = pfm_initialize();
-	int most = 0;
 
 	/* With no table at all, the generic names and raw codes remain. */
 	if (result != PFM_SUCCESS && result != PFM_ERR_NOTSUPP) {
@@ -177,14 +176,15 @@ static void build_catalog(void)
 	}
 
 	for (int i = 0; i < catalog->nr_tables; i++)
-		most += catalog->tables[i].nevents;
-	catalog->entries = calloc(most + 1, sizeof(*catalog->entries));
-	if (!catalog->entries) {
-		pfg_fail_errno(&catalog_error, "cannot list the events");
-		return;
-	}
-	for (int i = 0; i < catalog->nr_tables; i++)
 		add_events(catalog, &catalog->tables[i]);
+	catalog->nr_in_tables = catalog->nr_entries;
+	if (catalog->nr_tables)
+		pfg_add_vendor_names(catalog);
+	pfg_add_generic_names(catalog);
+	pfg_add_cache_names(catalog);
+	pfg_add_software_names(catalog);
+	if (catalog->lacks_memory)
+		pfg_describe(&catalog_error, ENOMEM, "no memory to list the events");
 }
 
 const struct catalog *pfg_catalog(struct pfg_error *error)
@@ -205,6 +205,15 @@ bool pfg_entry_attribute(const struct entry *entry, int number, pfm_event_attr_i
 	       pfm_get_event_attr_info(entry->id, number, PFM_OS_NONE, attribute) == PFM_SUCCESS;
 }
 
+bool pfg_entry_find_mask(const struct entry *entry, const char *name, pfm_event_attr_info_t *mask)
+{
+	for (int i = 0; i < entry->nr_masks && pfg_entry_attribute(entry, i, mask); i++) {
+		if (!strcasecmp(mask->name, name))
+			return true;
+	}
+	return false;
+}
+
 /* Each look at an attribute makes libpfm4 build them all, so start from the few modifiers. */
 static int count_masks(const struct entry *entry)
 {
@@ -219,10 +228,8 @@ static int count_masks(const struct entry *entry)
 
 bool pfg_catalog_entry(const struct catalog *catalog, int index, struct entry *entry)
 {
-	if (index < 0)
+	if (index < 0 || index >= catalog->nr_entries)
 		return false;
-	if (index >= catalog->nr_entries)
-		return pfg_generic_entry(catalog, index - catalog->nr_entries, entry);
 	*entry = catalog->entries[index];
 	entry->nr_masks = count_masks(entry);
 	return true;
@@ -231,7 +238,7 @@ bool pfg_catalog_entry(const struct catalog *catalog, int index, struct entry *e
 /* The index of the first event of that name, or -1.  A NULL table stands for any. */
 static int find_in_tables(const struct catalog *catalog, const char *table, const char *name)
 {
-	for (int index = 0; index < catalog->nr_entries; index++) {
+	for (int index = 0; index < catalog->nr_in_tables; index++) {
 		const struct entry *const entry = &catalog->entries[index];
 
 		if (!strcasecmp(name, entry->name) && (!table || !strcasecmp(table, entry->table)))
@@ -240,16 +247,41 @@ static int find_in_tables(const struct catalog *catalog, const char *table, cons
 	return -1;
 }
 
+/* Among the names that are in no table, by its standard spelling. */
+bool pfg_catalog_find_own(const struct catalog *catalog, const char *name, struct entry *entry)
+{
+	for (int index = catalog->nr_in_tables; name && index < catalog->nr_entries; index++) {
+		if (!strcasecmp(name, catalog->entries[index].name))
+			return pfg_catalog_entry(catalog, index, entry);
+	}
+	return false;
+}
+
+bool pfg_catalog_is_own_table(const struct catalog *catalog, const char *table)
+{
+	return (catalog->nr_tables && !strcasecmp(table, catalog->tables[0].name)) ||
+	       (catalog->former_name && !strcasecmp(table, catalog->former_name));
+}
+
+/* "perf" is libpfm4's name for it. */
+bool pfg_is_generic_table(const char *table)
+{
+	return !strcasecmp(table, GENERIC_TABLE) || !strcasecmp(table, "perf");
+}
+
 bool pfg_catalog_find(const struct catalog *catalog, const char *table, const char *name,
 		      struct entry *entry)
 {
-	if (table && catalog->former_name && !strcasecmp(table, catalog->former_name))
+	const char *const amds = pfg_amd_event_spelling(catalog->cpu, name);
+
+	if (table && pfg_catalog_is_own_table(catalog, table))
 		table = catalog->tables[0].name;
-	if (pfg_catalog_entry(catalog, find_in_tables(catalog, table, name), entry))
+	if (pfg_catalog_entry(catalog, find_in_tables(catalog, table, name), entry) ||
+	    (amds && pfg_catalog_entry(catalog, find_in_tables(catalog, table, amds), entry)))
 		return true;
-	/* "perf" is libpfm4's name for the generic table. */
-	return (!table || !strcasecmp(table, GENERIC_TABLE) || !strcasecmp(table, "perf")) &&
-	       pfg_generic_find(catalog, name, entry);
+	return (!table || pfg_is_generic_table(table)) &&
+	       (pfg_catalog_find_own(catalog, pfg_standard_generic_name(name), entry) ||
+		pfg_catalog_find_own(catalog, pfg_standard_cache_name(name), entry));
 }
 
 /* The table's name if the event's own would find another event, else NULL. */

@@ -6,7 +6,7 @@
  */
 #include "counters.h"
 
-#include <perfmon/pfmlib.h>
+#include "cpu.h"
 
 #define ANY_MASK (-1)
 
@@ -81,33 +81,28 @@ static const struct rule sapphire_rapids[] = {
 
 static const struct rule *rules_for(const struct pfg_pmu *pmu)
 {
-	switch (pmu->table_id) {
-	case PFM_PMU_INTEL_CORE:
+	switch (pfg_cpu_of_table(pmu->table_id, pmu->table)) {
+	case CPU_CORE2:
 		return core2;
-	case PFM_PMU_INTEL_NHM:
-	case PFM_PMU_INTEL_NHM_EX:
+	case CPU_NEHALEM:
 		return nehalem;
-	case PFM_PMU_INTEL_WSM:
-	case PFM_PMU_INTEL_WSM_DP:
+	case CPU_WESTMERE:
 		return westmere;
-	case PFM_PMU_INTEL_SNB:
-	case PFM_PMU_INTEL_SNB_EP:
+	case CPU_SNB:
 		return sandy_bridge;
-	case PFM_PMU_INTEL_IVB:
-	case PFM_PMU_INTEL_IVB_EP:
-	case PFM_PMU_INTEL_HSW:
-	case PFM_PMU_INTEL_HSW_EP:
-	case PFM_PMU_INTEL_BDW:
-	case PFM_PMU_INTEL_BDW_EP:
+	case CPU_IVB:
+	case CPU_IVT:
+	case CPU_HSW:
+	case CPU_BDW:
 		return haswell;
-	case PFM_PMU_INTEL_SKL:
-	case PFM_PMU_INTEL_SKX:
-	case PFM_PMU_INTEL_CLX:
+	case CPU_SKL:
 		return skylake;
-	case PFM_PMU_INTEL_ICL:
-	case PFM_PMU_INTEL_ICX:
+	case CPU_ICL:
+	case CPU_ICX:
 		return ice_lake;
-	case PFM_PMU_INTEL_SPR:
+	case CPU_SPR:
+	case CPU_EMR:
+	case CPU_GNR:
 		return sapphire_rapids;
 	default:
 		return NULL;

@@ -4,6 +4,8 @@
 
 #include <perfmon/pfmlib.h>
 
+#include "cpu.h"
+
 #define INTEL_INSTRUCTIONS 0xc0
 #define AMD_RETIRED_FLOPS 0x03
 
@@ -111,14 +113,36 @@ static bool has_extra_register(const struct pfg_pmu *pmu, const struct pfg_event
 	return false;
 }
 
-/* Such a raw code would count by 0, or by another event's second code. */
+/* Without one, the event would count by 0, or by another event's second code. */
+static bool needs_second_code(const struct pfg_pmu *pmu, const struct pfg_event *event)
+{
+	const uint32_t cpu = pfg_cpu_of_table(pmu->table_id, pmu->table);
+	/* On a CPU that is not known here, a table's name is trusted and a raw code is not. */
+	const bool is_doubtful = cpu == CPU_OTHER_INTEL && event->index < 0;
+
+	switch (event->code & CODE_EVENT_AND_MASK) {
+	case 0x01b7:
+	case 0x01bb:
+		return cpu == CPU_OTHER_INTEL ? is_doubtful : !(cpu & CPUS_RAPIDS);
+	case 0x012a:
+	case 0x012b:
+		return is_doubtful || cpu & CPUS_RAPIDS;
+	case 0x01c6:
+		return is_doubtful || cpu & (CPU_SKL | CPUS_ICE | CPU_SPR | CPU_EMR);
+	case 0x02c6:
+	case 0x03c6:
+		return cpu == CPU_GNR;
+	case 0x40ad:
+	case 0x04c2:
+		return cpu & CPUS_RAPIDS;
+	default:
+		return false;
+	}
+}
+
 static bool lacks_second_code(const struct pfg_pmu *pmu, const struct pfg_event *event)
 {
-	const uint64_t code = event->code & CODE_EVENT_AND_MASK;
-
-	return !event->extra && event->index < 0 && has_extra_register(pmu, event) &&
-	       (code == 0x01b7 || code == 0x01bb || code == 0x012a || code == 0x012b ||
-		code == 0x01c6);
+	return !event->extra && has_extra_register(pmu, event) && needs_second_code(pmu, event);
 }
 
 uint64_t pfg_event_counters(const struct pfg_pmu *pmu, const struct pfg_event *event,

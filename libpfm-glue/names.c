@@ -1,431 +1,289 @@
 // SPDX-License-Identifier: MIT
-/*
- * From a name as people type it to an encoding.  libpfm4 encodes the event and its masks.  The
- * modifiers that every x86 selector has are applied here, so that they also work on generic names
- * and raw codes, and so that levels stay apart from the code.
- */
-#include "catalog.h"
-#include "counters.h"
+/* Finds the event and the masks that the words of a name mean, and lists the names. */
+#include "names.h"
 
-#include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#define MAX_WORDS (PFG_NAME_MAX / 2)
+#include "counters.h"
+#include "request.h"
 
-/* A name, cut into words */
-struct words {
-	const char *typed;
-	char text[PFG_NAME_MAX];
-	const char *table; /* or NULL */
-	char *event;
-	char *attributes[MAX_WORDS];
-	int nr_attributes;
-};
+/* As in OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HITM */
+#define MAX_WORDS_IN_MASK 3
 
-/* What the words ask for */
-struct request {
-	const char *typed;
-	char name[PFG_NAME_MAX]; /* without the table and the modifiers below */
-	bool too_long;
-	uint64_t bits, bits_named; /* the modifiers that are fields of the selector */
-	uint32_t levels_on, levels_off;
-	uint64_t extra;
-};
-
-static const struct field {
-	const char *name;
-	uint64_t mask;
-} fields[] = {
-	{ "e", PFG_CODE_EDGE },
-	{ "i", PFG_CODE_INVERT },
-	{ "c", CODE_CMASK },
-	{ "t", PFG_CODE_ANY_THREAD },
-};
-
-static __attribute__((format(printf, 2, 3))) void spell(struct request *request, const char *format,
-							...)
+/* The next count attributes, after head if there is one.  They fit, as the whole name did. */
+static void join(const struct words *words, const char *head, int count, char joint,
+		 char text[PFG_NAME_MAX])
 {
-	const size_t length = strlen(request->name), room = sizeof(request->name) - length;
-	va_list args;
+	char *end = stpcpy(text, head ? head : "");
 
-	va_start(args, format);
-	if ((size_t)vsnprintf(request->name + length, room, format, args) >= room)
-		request->too_long = true;
-	va_end(args);
-}
-
-static int fail_too_long(struct pfg_error *error)
-{
-	return pfg_fail(error, EINVAL, "an event name is longer than %d characters",
-			PFG_NAME_MAX - 1);
-}
-
-static int cut_words(const char *typed, struct words *words, struct pfg_error *error)
-{
-	char *rest = words->text, *mark, *word;
-	size_t length = 0;
-
-	for (const char *c = typed; *c; c++) {
-		if (isspace((unsigned char)*c))
-			continue;
-		if (length == sizeof(words->text) - 1)
-			return fail_too_long(error);
-		words->text[length++] = *c;
+	for (int i = 0; i < count; i++) {
+		if (end != text)
+			*end++ = joint;
+		end = stpcpy(end, words->attributes[words->nr_taken + i]);
 	}
-	words->text[length] = '\0';
-	words->typed = typed;
-	words->table = NULL;
-	words->nr_attributes = 0;
-	/* libpfm4 would encode what precedes the comma, and drop the rest. */
-	if (strchr(rest, ','))
-		return pfg_fail(error, EINVAL, "'%s' is a list, not one event", typed);
-
-	mark = strstr(rest, "::");
-	if (mark) {
-		*mark = '\0';
-		words->table = rest;
-		rest = mark + 2;
-	}
-	words->event = strsep(&rest, ":.");
-	if (!*words->event)
-		return pfg_fail(error, EINVAL, "an event name is missing in '%s'", typed);
-	while ((word = strsep(&rest, ":."))) {
-		if (*word)
-			words->attributes[words->nr_attributes++] = word;
-	}
-	return 0;
 }
 
-/* r1c2, r0x1c2 or 0x1c2 */
-static bool parse_raw_code(const char *word, uint64_t *code)
+static int most_words_in_mask(const struct words *words)
 {
-	char number[PFG_NAME_MAX + 2] = "0x";
-	const bool has_r = *word == 'r' || *word == 'R';
+	const int left = words->nr_attributes - words->nr_taken;
 
-	if (!strncasecmp(word + has_r, "0x", 2))
-		return pfg_parse_number(word + has_r, code);
-	stpcpy(number + 2, word + has_r);
-	return has_r && pfg_parse_number(number, code);
+	return left < MAX_WORDS_IN_MASK ? left : MAX_WORDS_IN_MASK;
 }
 
-static int fail_unknown_event(const struct catalog *catalog, const struct words *words,
-			      struct pfg_error *error)
+/* With a libpfm4 that has caught up, the name is the table's. */
+static bool is_in_table(const struct catalog *catalog, const struct words *words, int count)
 {
-	const char *const own_table = catalog->nr_tables ? catalog->tables[0].name : GENERIC_TABLE;
-	pfm_event_info_t info = { .size = sizeof(info) };
-	pfm_pmu_info_t table = { .size = sizeof(table) };
-	char name[PFG_NAME_MAX + 2];
+	pfm_event_attr_info_t mask;
+	char name[PFG_NAME_MAX];
 	struct entry entry;
 
-	if (words->table && pfg_catalog_find(catalog, NULL, words->event, &entry))
-		return pfg_fail(error, ENOENT, "%s: on this CPU that event is in '%s', not '%s'",
-				words->typed, entry.table, words->table);
-	if (pfg_is_generic(words->event))
-		return pfg_fail(error, EOPNOTSUPP, "%s: this CPU has no such event", words->typed);
-
-	snprintf(name, sizeof(name), "%s%s%s", words->table ? words->table : "",
-		 words->table ? "::" : "", words->event);
-	if (pfm_get_event_info(pfm_find_event(name), PFM_OS_NONE, &info) == PFM_SUCCESS &&
-	    pfm_get_pmu_info(info.pmu, &table) == PFM_SUCCESS && table.type != PFM_PMU_TYPE_CORE)
-		return pfg_fail(error, EOPNOTSUPP, "%s is %s, which perfmon does not offer",
-				words->typed,
-				table.type == PFM_PMU_TYPE_UNCORE ?
-					"an uncore event" :
-					"one of perf's cache, trace or rarer software events");
-
-	if (catalog->model_is_hidden)
-		return pfg_fail(error, ENOENT, "no event '%s': %s; %s", name,
-				"valgrind hides the CPU's model, so only generic names are known",
-				"set LIBPFM_FORCE_PMU to the event table that pfmon -I shows");
-	pfg_describe(error, ENOENT, "no event '%s' on this CPU (%s)", name, own_table);
-	pfg_suggest_events(catalog, words->event,
-			   words->nr_attributes ? words->attributes[0] : NULL, error);
-	return -ENOENT;
+	join(words, NULL, count, '_', name);
+	return pfg_catalog_find(catalog, words->table, words->event, &entry) &&
+	       pfg_entry_find_mask(&entry, name, &mask);
 }
 
-static uint32_t levels_of_word(const char *word)
+static bool find_vendor_name(const struct catalog *catalog, struct words *words,
+			     struct entry *entry)
 {
-	if (!strcasecmp(word, "uk") || !strcasecmp(word, "ku"))
-		return PFG_USER | PFG_KERNEL;
-	return !strcasecmp(word, "u") ? PFG_USER : !strcasecmp(word, "k") ? PFG_KERNEL : 0;
-}
+	char name[PFG_NAME_MAX];
 
-static int set_field(struct request *request, const char *word, uint64_t mask, uint64_t value,
-		     struct pfg_error *error)
-{
-	const unsigned int shift = __builtin_ctzll(mask), most = mask >> shift;
-
-	if (value > most)
-		return pfg_fail(error, EINVAL, "%s: '%s' can be at most %u", request->typed, word,
-				most);
-	if (request->bits_named & mask && (request->bits & mask) != value << shift)
-		return pfg_fail(error, EINVAL, "%s: '%s' has two values", request->typed, word);
-	request->bits_named |= mask;
-	request->bits |= value << shift;
-	return 0;
-}
-
-static const char *find_attribute(const struct entry *entry, int first, int end, const char *word)
-{
-	pfm_event_attr_info_t attribute;
-
-	for (int i = first; i < end && pfg_entry_attribute(entry, i, &attribute); i++) {
-		if (!strcasecmp(attribute.name, word))
-			return attribute.name;
-	}
-	return NULL;
-}
-
-/* Returns 1 if the word is none of the modifiers that are applied here. */
-static int take_modifier(struct request *request, const struct entry *entry, const char *word,
-			 bool has_value, uint64_t value, struct pfg_error *error)
-{
-	const uint32_t levels = levels_of_word(word);
-
-	if (levels) {
-		if (value > 1)
-			return pfg_fail(error, EINVAL, "%s: '%s' can be at most 1", request->typed,
-					word);
-		*(value ? &request->levels_on : &request->levels_off) |= levels;
-		return 0;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		if (strcasecmp(word, fields[i].name))
-			continue;
-		if (fields[i].mask == CODE_CMASK && !has_value)
-			return pfg_fail(error, EINVAL, "%s: 'c' needs a value", request->typed);
-		return set_field(request, word, fields[i].mask, value, error);
-	}
-	if (entry->index < 0 && has_value && !strcasecmp(word, "extra")) {
-		request->extra = value;
-		return 0;
-	}
-	if (!word[strspn(word, "pP")] || !strcasecmp(word, "precise"))
-		return pfg_fail(error, EOPNOTSUPP, "%s: %s", request->typed,
-				"precise sampling needs PEBS or IBS, which perfmon does not offer");
-	return 1;
-}
-
-/* libpfm4 also takes yes, true, no and false by their initials. */
-static bool parse_value(const char *text, uint64_t *value)
-{
-	if (!text[0] || text[1] || !strchr("yYtTnNfF", text[0]))
-		return pfg_parse_number(text, value);
-	*value = strchr("yYtT", text[0]) != NULL;
-	return true;
-}
-
-static int take_attribute(struct request *request, const struct entry *entry, char *word,
-			  struct pfg_error *error)
-{
-	char *const equals = strchr(word, '=');
-	const char *name;
-	uint64_t value = 1;
-	int result;
-
-	if (equals) {
-		*equals = '\0';
-		if (!*word || !parse_value(equals + 1, &value))
-			return pfg_fail(error, EINVAL, "%s: '%s=%s' is not MODIFIER=NUMBER",
-					request->typed, word, equals + 1);
-	} else {
-		/* Masks go first: some are called E or I. */
-		name = find_attribute(entry, 0, entry->nr_masks, word);
-		if (name) {
-			spell(request, ":%s", name);
-			return 0;
-		}
-		if (entry->id >= 0 && pfg_parse_number(word, &value)) {
-			spell(request, ":0x%llx", (unsigned long long)value);
-			return 0;
-		}
-		value = 1;
-	}
-	result = take_modifier(request, entry, word, equals, value, error);
-	if (result <= 0)
-		return result;
-	name = find_attribute(entry, entry->nr_masks, entry->nr_attributes, word);
-	if (name) {
-		spell(request, ":%s=%llu", name, (unsigned long long)value);
-		return 0;
-	}
-	if (equals || !entry->nr_masks)
-		return pfg_fail(error, EINVAL, "%s has no modifier '%s'; %s", entry->name, word,
-				"the usual ones are u, k, e, i, c=N and t");
-	pfg_describe(error, ENOENT, "%s has no mask or modifier '%s'", entry->name, word);
-	pfg_suggest_masks(entry, word, error);
-	return -ENOENT;
-}
-
-static bool names_mask(const struct request *request, const char *mask)
-{
-	const size_t length = strlen(mask);
-
-	for (const char *c = request->name; (c = strchr(c, ':')); c++) {
-		if (!strncmp(c + 1, mask, length) && (!c[1 + length] || c[1 + length] == ':'))
+	if (words->table && !pfg_catalog_is_own_table(catalog, words->table) &&
+	    !pfg_is_generic_table(words->table))
+		return false;
+	for (int count = most_words_in_mask(words); count >= 0; count--) {
+		join(words, words->event, count, '.', name);
+		/* The generic names have hyphens instead, and a table's event goes before them. */
+		if (!strchr(name, '_') && !count)
+			break;
+		if (pfg_catalog_find_own(catalog, name, entry) &&
+		    !is_in_table(catalog, words, count)) {
+			words->nr_taken = count;
 			return true;
+		}
 	}
 	return false;
 }
 
-/* libpfm4 4.13 gives these event code 0, under which some would count a fixed counter's event. */
-static uint64_t missing_event_code(const struct request *request, const struct entry *entry)
+/* Takes the attribute that is one of the choices out of the words, and returns it, or NULL. */
+static const char *pick_attribute(struct words *words, const char *const *choices)
 {
-	static const struct {
-		const char *event, *mask;
-		uint8_t code;
-	} errata[] = {
-		{ "TOPDOWN", "BACKEND_BOUND_SLOTS", 0xa4 },
-		{ "TOPDOWN", "BAD_SPEC_SLOTS", 0xa4 },
-		{ "TOPDOWN", "BR_MISPREDICT_SLOTS", 0xa4 },
-		{ "TOPDOWN", "MEMORY_BOUND_SLOTS", 0xa4 },
-		{ "CPU_CLK_UNHALTED", "CORE_P", 0x3c },
-		{ "CPU_CLK_UNHALTED", "REF", 0x3c },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(errata); i++) {
-		if (!strcmp(entry->name, errata[i].event) && names_mask(request, errata[i].mask))
-			return errata[i].code;
+	for (int i = 0; i < words->nr_attributes; i++) {
+		for (const char *const *choice = choices; *choice; choice++) {
+			if (strcasecmp(words->attributes[i], *choice))
+				continue;
+			words->nr_attributes--;
+			memmove(words->attributes + i, words->attributes + i + 1,
+				(words->nr_attributes - i) * sizeof(*words->attributes));
+			return *choice;
+		}
 	}
+	return NULL;
+}
+
+/* libpfm4's PERF_COUNT_HW_CACHE_L1D:READ:MISS, in which those two masks are the defaults. */
+static void respell_cache_event(struct words *words, char name[PFG_NAME_MAX])
+{
+	static const char *const operations[] = { "read", "write", "prefetch", NULL };
+	static const char *const outcomes[] = { "miss", "access", NULL };
+	static const char prefix[] = "PERF_COUNT_HW_CACHE_";
+	const char *cache, *operation, *outcome;
+
+	if (strncasecmp(words->event, prefix, strlen(prefix)))
+		return;
+	cache = words->event + strlen(prefix);
+	if (!strcasecmp(cache, "LL"))
+		cache = "LLC";
+	if (!pfg_standard_cache_name(cache))
+		return;
+	operation = pick_attribute(words, operations);
+	outcome = pick_attribute(words, outcomes);
+	snprintf(name, PFG_NAME_MAX, "%s-%s-%s", cache, operation ? operation : *operations,
+		 outcome ? outcome : *outcomes);
+	words->event = name;
+}
+
+static bool find_raw_code(const struct words *words, struct entry *entry)
+{
+	const bool is_perfs = words->table && !strcasecmp(words->table, "perf_raw");
+	uint64_t code;
+
+	if ((words->table && !is_perfs) || !pfg_parse_raw_code(words->event, &code))
+		return false;
+	/* perf ignores the level bits of a raw code. */
+	*entry = (struct entry){ .index = -1,
+				 .id = -1,
+				 .name = words->event,
+				 .code = is_perfs ? code & ~CODE_CONTROL : code };
+	return true;
+}
+
+static int find_event(struct request *request, struct words *words, struct pfg_error *error)
+{
+	struct entry *const entry = &request->entry;
+
+	if (find_raw_code(words, entry))
+		pfg_spell(request, "r%llx", (unsigned long long)(entry->code & ~CODE_CONTROL));
+	else if (find_vendor_name(request->catalog, words, entry) ||
+		 pfg_catalog_find(request->catalog, words->table, words->event, entry))
+		pfg_spell(request, "%s", entry->name);
+	else
+		return pfg_fail_unknown_event(request->catalog, words, error);
 	return 0;
 }
 
-/* The code alone does not tell: on the Atoms it is a divider event. */
-static bool is_load_latency(const struct entry *entry, uint64_t code)
+static bool find_mask(const struct request *request, const char *name, pfm_event_attr_info_t *mask)
 {
-	return (code & CODE_EVENT_AND_MASK) == 0x01cd && !strcmp(entry->name, "MEM_TRANS_RETIRED");
+	const char *amds;
+
+	if (pfg_entry_find_mask(&request->entry, name, mask))
+		return true;
+	amds = pfg_amd_mask_spelling(request->catalog, name);
+	return amds && pfg_entry_find_mask(&request->entry, amds, mask);
 }
 
-static int encode(const struct request *request, const struct entry *entry, struct pfg_event *event,
-		  struct pfg_error *error)
+static void add_mask(struct request *request, const char *name, uint64_t code)
 {
-	uint64_t codes[4] = { 0 };
-	pfm_pmu_encode_arg_t arg = { .codes = codes, .count = ARRAY_SIZE(codes) };
-	char name[2 * PFG_NAME_MAX];
+	for (int i = 0; i < request->nr_masks; i++) {
+		if (name && request->masks[i].name == name)
+			return;
+	}
+	request->masks[request->nr_masks++] = (struct mask){ name, code };
+}
+
+/* The vendors put dots into some masks, where libpfm4 has underscores. */
+static bool take_mask(struct request *request, struct words *words)
+{
+	const char *const first = words->attributes[words->nr_taken];
+	pfm_event_attr_info_t mask;
+	char name[PFG_NAME_MAX];
+	int count = 1;
+	uint64_t code;
+
+	if (request->entry.id < 0 || strchr(first, '='))
+		return false;
+	if (!find_mask(request, first, &mask)) {
+		for (count = most_words_in_mask(words); count > 1; count--) {
+			join(words, NULL, count, '_', name);
+			if (find_mask(request, name, &mask))
+				break;
+		}
+		if (count == 1 && !pfg_parse_number(first, &code))
+			return false;
+		if (count == 1) {
+			pfg_spell(request, ":0x%llx", (unsigned long long)code);
+			add_mask(request, NULL, code);
+			words->nr_taken++;
+			return true;
+		}
+	}
+	pfg_spell(request, ":%s", mask.name);
+	add_mask(request, mask.name, mask.code);
+	words->nr_taken += count;
+	return true;
+}
+
+static int take_attribute(struct request *request, struct words *words, struct pfg_error *error)
+{
+	const struct entry *const entry = &request->entry;
+	char *value, *word;
 	int result;
 
-	if (entry->id < 0) {
-		event->code = entry->code & ~CODE_CONTROL;
-		event->extra = request->extra;
+	/* Masks go first: some are called E or I. */
+	if (take_mask(request, words))
 		return 0;
-	}
-	arg.size = sizeof(arg);
-	snprintf(name, sizeof(name), "%s::%s", entry->table, request->name);
-	result = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &arg);
-	if (result == PFM_ERR_UMASK && !strchr(request->name, ':')) {
-		pfg_describe(error, EINVAL, "%s needs a unit mask", entry->name);
-		pfg_list_masks(entry, error);
-		return -EINVAL;
-	}
-	if (result != PFM_SUCCESS)
-		return pfg_fail(error, result == PFM_ERR_NOMEM ? ENOMEM : EINVAL, "%s: %s",
-				request->typed, pfm_strerror(result));
-	if (is_load_latency(entry, codes[0]))
-		return pfg_fail(error, EOPNOTSUPP, "%s: %s", request->name,
-				"load latency needs PEBS, which perfmon does not offer");
-	event->code = codes[0] & ~CODE_CONTROL;
-	if (!(event->code & CODE_EVENT))
-		event->code |= missing_event_code(request, entry);
-	event->extra = arg.count > 1 ? codes[1] : 0;
-	return 0;
+	value = words->attributes[words->nr_taken++];
+	word = strsep(&value, "=");
+	result = pfg_take_modifier(request, word, value, error);
+	if (result <= 0)
+		return result;
+	result = pfg_check_offered(request->catalog, words, error);
+	if (result)
+		return result;
+	if (value || !entry->nr_masks)
+		return pfg_fail(error, EINVAL, "%s has no modifier '%s'; %s", entry->name, word,
+				"the usual ones are u, k, e, i, c=N and t");
+	pfg_describe(error, ENOENT, "%s has no mask or modifier '%s'", entry->name, word);
+	if (!pfg_suggest_vendor_names(request->catalog, words->whole, error))
+		pfg_suggest_masks(entry, word, error);
+	return -ENOENT;
 }
 
-static int apply_fields(struct request *request, struct pfg_event *event, struct pfg_error *error)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		const uint64_t mask = fields[i].mask, value = request->bits & mask;
-
-		if (!(request->bits_named & mask) || (event->code & mask) == value)
-			continue;
-		if (event->code & mask)
-			return pfg_fail(error, EINVAL, "%s: the event itself sets '%s' otherwise",
-					request->typed, fields[i].name);
-		event->code |= value;
-		spell(request, ":%s=%u", fields[i].name,
-		      (unsigned int)(value >> __builtin_ctzll(mask)));
-	}
-	return 0;
-}
-
-static int apply_levels(struct request *request, struct pfg_event *event, struct pfg_error *error)
-{
-	const uint32_t on = request->levels_on, off = request->levels_off;
-
-	event->levels = PFG_USER;
-	if (!on && !off)
-		return 0;
-	event->levels = on ? on : (PFG_USER | PFG_KERNEL) & ~off;
-	if (!event->levels || on & off)
-		return pfg_fail(error, EINVAL, "%s: u and k leave no level to count at",
-				request->typed);
-	event->flags |= PFG_EVENT_LEVELS_NAMED;
-	spell(request, "%s%s", event->levels & PFG_USER ? ":u" : "",
-	      event->levels & PFG_KERNEL ? ":k" : "");
-	return 0;
-}
-
-static int finish_name(const struct catalog *catalog, const struct entry *entry,
-		       const struct request *request, struct pfg_event *event,
+static int finish_name(const struct request *request, struct pfg_event *event,
 		       struct pfg_error *error)
 {
-	const char *const prefix = entry->index < 0 ? NULL : pfg_catalog_prefix(catalog, entry);
+	const struct entry *const entry = &request->entry;
+	const char *const prefix = entry->index < 0 ? NULL :
+						      pfg_catalog_prefix(request->catalog, entry);
 	const size_t length = snprintf(event->name, sizeof(event->name), "%s%s%s",
 				       prefix ? prefix : "", prefix ? "::" : "", request->name);
 
-	return request->too_long || length >= sizeof(event->name) ? fail_too_long(error) : 0;
+	return request->too_long || length >= sizeof(event->name) ? pfg_fail_too_long(error) : 0;
+}
+
+static int read_request(struct request *request, struct words *words, struct pfg_error *error)
+{
+	const struct entry *const entry = &request->entry;
+	int result = find_event(request, words, error);
+
+	while (!result && words->nr_taken < words->nr_attributes)
+		result = take_attribute(request, words, error);
+	if (result)
+		return result;
+	/* A whole selector, as libpfm4 prints them, has its levels in it. */
+	if (entry->index < 0 && !request->levels_on && !request->levels_off)
+		request->levels_on = (entry->code & CODE_USER ? PFG_USER : 0) |
+				     (entry->code & CODE_KERNEL ? PFG_KERNEL : 0);
+	return request->too_long ? pfg_fail_too_long(error) : 0;
+}
+
+static int find(const char *name, bool is_for_papi, struct pfg_event *event,
+		struct pfg_error *error)
+{
+	struct request request = { .catalog = pfg_catalog(error),
+				   .typed = name ? name : "",
+				   .is_for_papi = is_for_papi };
+	char cache_name[PFG_NAME_MAX];
+	struct words words;
+	bool intel;
+	int result;
+
+	if (!request.catalog)
+		return -errno;
+	intel = request.catalog->cpu & CPUS_INTEL;
+	result = pfg_cut_words(request.typed, intel, &words, error);
+	if (result)
+		return result;
+	respell_cache_event(&words, cache_name);
+	result = read_request(&request, &words, error);
+	if (result)
+		return result;
+
+	*event = (struct pfg_event){ .index = request.entry.index, .source = request.entry.source };
+	result = pfg_encode(&request, event, error);
+	if (!result)
+		result = pfg_apply_modifiers(&request, event, error);
+	if (!result)
+		result = finish_name(&request, event, error);
+	return result ? result : pfg_check_supported(intel, event, error);
 }
 
 int pfg_event_find(const char *name, struct pfg_event *event, struct pfg_error *error)
 {
-	const struct catalog *const catalog = pfg_catalog(error);
-	struct request request = { .typed = name };
-	struct entry entry;
-	struct words words;
-	uint64_t raw;
-	int result;
+	return find(name, false, event, error);
+}
 
-	if (!catalog)
-		return -errno;
-	result = cut_words(name ? name : "", &words, error);
-	if (result)
-		return result;
-	if (!words.table && parse_raw_code(words.event, &raw)) {
-		entry = (struct entry){ .index = -1, .id = -1, .name = words.event, .code = raw };
-		spell(&request, "r%llx", (unsigned long long)(raw & ~CODE_CONTROL));
-	} else if (pfg_catalog_find(catalog, words.table, words.event, &entry)) {
-		spell(&request, "%s", entry.name);
-	} else {
-		return fail_unknown_event(catalog, &words, error);
-	}
-	for (int i = 0; i < words.nr_attributes; i++) {
-		result = take_attribute(&request, &entry, words.attributes[i], error);
-		if (result)
-			return result;
-	}
-	if (request.too_long)
-		return fail_too_long(error);
-	/* A whole selector, as libpfm4 prints them, has its levels in it. */
-	if (entry.index < 0 && !request.levels_on && !request.levels_off)
-		request.levels_on = (entry.code & CODE_USER ? PFG_USER : 0) |
-				    (entry.code & CODE_KERNEL ? PFG_KERNEL : 0);
+int pfg_event_find_for_papi(const char *name, struct pfg_event *event, struct pfg_error *error)
+{
+	return find(name, true, event, error);
+}
 
-	*event = (struct pfg_event){ .index = entry.index, .source = entry.source };
-	result = encode(&request, &entry, event, error);
-	if (result)
-		return result;
-	if (request.extra)
-		spell(&request, ":extra=0x%llx", (unsigned long long)request.extra);
-	result = apply_fields(&request, event, error);
-	if (!result)
-		result = apply_levels(&request, event, error);
-	if (!result)
-		result = finish_name(catalog, &entry, &request, event, error);
-	if (!result)
-		result = pfg_check_supported(catalog->kind == CPU_INTEL, event, error);
-	return result;
+const char *pfg_former_table_name(void)
+{
+	const struct catalog *const catalog = pfg_catalog(NULL);
+
+	return catalog ? catalog->former_name : NULL;
 }
 
 int pfg_event_info(int index, int mask, struct pfg_event_info *info, struct pfg_error *error)

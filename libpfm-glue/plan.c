@@ -33,6 +33,15 @@ void pfg_plan_free(struct pfg_plan *plan)
 	*plan = (struct pfg_plan){ 0 };
 }
 
+void pfg_plan_join(struct pfg_plan *plan, size_t first, size_t index)
+{
+	if (pfg_event_is_software(&plan->events[index]))
+		return;
+	while (pfg_event_is_software(&plan->events[first]))
+		first++;
+	plan->bundles[index] = first;
+}
+
 static bool has_bundles(const struct pfg_plan *plan)
 {
 	for (size_t i = 0; i < plan->count; i++) {

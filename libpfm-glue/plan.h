@@ -51,6 +51,9 @@ struct pfg_period {
 int pfg_plan_init(struct pfg_plan *plan, size_t count, struct pfg_error *error);
 void pfg_plan_free(struct pfg_plan *plan);
 
+/* Bundles an event with those from first up to it, which are a group.  All must be filled in. */
+void pfg_plan_join(struct pfg_plan *plan, size_t first, size_t index);
+
 /* Places the events, and disarms them.  ENOSPC: they do not fit; the text names the rivals. */
 int pfg_plan_assign(struct pfg_plan *plan, enum pfg_layout layout, struct pfg_error *error);
 

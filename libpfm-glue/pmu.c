@@ -121,7 +121,7 @@ static int describe_machine(struct machine *machine, struct pfg_error *error)
 	if (!catalog)
 		return -errno;
 	table = catalog->nr_tables ? catalog->tables : NULL;
-	pmu->vendor = catalog->kind == CPU_INTEL ? PFG_INTEL : PFG_AMD;
+	pmu->vendor = catalog->cpu & CPUS_INTEL ? PFG_INTEL : PFG_AMD;
 	pmu->table_id = table ? table->pmu : 0;
 	snprintf(pmu->table, sizeof(pmu->table), "%s", table ? table->name : GENERIC_TABLE);
 	snprintf(pmu->table_description, sizeof(pmu->table_description), "%s",

@@ -7,6 +7,7 @@
 
 #include "admission.h"
 #include "internal.h"
+#include "list.h"
 #include "listener.h"
 
 #define TARGET_FLAGS (PFG_ON_THREAD | PFG_ON_CPU)
@@ -88,34 +89,47 @@ static int parse_event(struct pfg_session *session, size_t index, char *item,
 	return 0;
 }
 
-static int parse_list(struct pfg_session *session, const char *list, struct pfg_error *error)
+static void remove_spaces(char *text)
 {
-	char *const copy = malloc(strlen(list) + 1);
-	char *rest = copy;
-	size_t count = 1, length = 0;
+	char *end = text;
+
+	for (; *text; text++) {
+		if (!isspace((unsigned char)*text))
+			*end++ = *text;
+	}
+	*end = '\0';
+}
+
+static int parse_list(struct pfg_session *session, const char *text, struct pfg_error *error)
+{
+	struct pfg_list list = { .next = text };
+	size_t count = 0, group = 0;
 	bool sampled = false;
 	int result;
 
-	for (; copy && *list; list++) {
-		count += *list == ',';
-		if (!isspace((unsigned char)*list))
-			copy[length++] = *list;
-	}
-	session->periods = calloc(count, sizeof(*session->periods));
-	if (!copy || !session->periods) {
-		free(copy);
+	while ((result = pfg_list_next(&list, error)) > 0)
+		count++;
+	if (!result)
+		result = pfg_plan_init(&session->plan, count, error);
+	if (result)
+		return result;
+	session->periods = calloc(count + 1, sizeof(*session->periods));
+	if (!session->periods)
 		return pfg_fail(error, ENOMEM, "no memory for %zu events", count);
-	}
-	copy[length] = '\0';
-	result = pfg_plan_init(&session->plan, count, error);
-	for (size_t i = 0; !result && i < count; i++) {
-		result = parse_event(session, i, strsep(&rest, ","), error);
+
+	list = (struct pfg_list){ .next = text };
+	for (size_t i = 0; pfg_list_next(&list, NULL) > 0; i++) {
+		remove_spaces(list.item);
+		result = parse_event(session, i, list.item, error);
+		if (result)
+			return result;
+		group = list.joins_previous ? group : i;
+		pfg_plan_join(&session->plan, group, i);
 		sampled |= session->periods[i] != 0;
 	}
-	free(copy);
-	if (!result && session->options.on_sample && !sampled)
+	if (session->options.on_sample && !sampled)
 		return pfg_fail(error, EINVAL, "on_sample needs an event written as NAME@PERIOD");
-	return result;
+	return 0;
 }
 
 static int plan_events(struct pfg_session *session, enum pfg_layout layout, struct pfg_error *error)

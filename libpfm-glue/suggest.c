@@ -148,6 +148,22 @@ void pfg_suggest_events(const struct catalog *catalog, const char *typed, const 
 	append_suggestions(&list, error);
 }
 
+/* A misspelling of their mask looks like one of libpfm4's masks, so whole names are compared. */
+bool pfg_suggest_vendor_names(const struct catalog *catalog, const char *typed,
+			      struct pfg_error *error)
+{
+	struct suggestions list = { .typed = typed };
+
+	for (int i = catalog->nr_in_tables; error && i < catalog->nr_entries; i++) {
+		const char *const name = catalog->entries[i].name;
+
+		if (strchr(name, '.') && edit_distance(typed, name) == 1)
+			offer(&list, name, NULL, 1);
+	}
+	append_suggestions(&list, error);
+	return list.count;
+}
+
 void pfg_list_masks(const struct entry *entry, struct pfg_error *error)
 {
 	pfm_event_attr_info_t mask;

@@ -112,6 +112,48 @@ static void a_clash_names_its_events_or_splits(void)
 	}
 }
 
+static void a_raw_code_needs_its_second_code(void)
+{
+	static const struct {
+		const char *model, *name;
+	} lacking[] = { { "sk", "r1b7" },   { "ic", "r1c6" },  { "spr", "r12a" },
+			{ "spr", "r40ad" }, { "spr", "r4c2" }, { "emr", "r1c6" },
+			{ "gnr", "r2c6" },  { "gnr", "r3c6" }, { "spr", "UOPS_RETIRED:0x4" } };
+
+	for (size_t i = 0; i < COUNT_OF(lacking); i++) {
+		char whole[64];
+
+		if (!applies(lacking[i].model))
+			continue;
+		CHECK_EQ(assign(lacking[i].name, 0), -EOPNOTSUPP);
+		CHECK_HAS(error.text, "add :extra=N");
+		sprintf(whole, "%s:extra=1", lacking[i].name);
+		CHECK_EQ(assign(whole, 0), 1);
+	}
+	/* Elsewhere that code is an ordinary event. */
+	CHECK_EQ(assign("r4c2", 0), applies("spr") ? -EOPNOTSUPP : 1);
+}
+
+/* As in a KVM guest. */
+static void amx_needs_no_offcore_register(void)
+{
+	struct pfg_pmu guest = *pmu;
+
+	guest.pmcs &= 0x1ffff;
+	pmu = &guest;
+	CHECK_EQ(assign("EXE:AMX_BUSY", 0), 1);
+}
+
+static void top_down_fits_one_set(void)
+{
+	CHECK_EQ(assign("topdown-retiring topdown-fe-bound topdown-be-bound topdown-bad-spec slots",
+			0),
+		 1);
+	CHECK_EQ(slots[3].pmd, 0);
+	CHECK_EQ(slots[4].pmd, 19);
+	CHECK_EQ(assign("r124 r224 r424 r824 r1024", PFG_ASSIGN_SPLIT), 2);
+}
+
 static void given_sets_are_kept(void)
 {
 	slots[0].set = slots[2].set = 1;
@@ -305,6 +347,11 @@ int main(void)
 	RUN_ON("skl", software_events_need_no_counter_and_have_no_pmc);
 	RUN_ON_ALL(events_get_these_registers);
 	RUN_ON_ALL(a_clash_names_its_events_or_splits);
+	RUN_ON_ALL(a_raw_code_needs_its_second_code);
+	RUN_ON("spr", amx_needs_no_offcore_register);
+	RUN_ON("spr", top_down_fits_one_set);
+	RUN_ON("emr", top_down_fits_one_set);
+	RUN_ON("gnr", top_down_fits_one_set);
 	RUN_ON_ALL(random_events_fit_whenever_they_could);
 	RUN_ON("skl", the_watchdog_takes_a_counter_only_where_it_must);
 	RUN_ON("zen2", the_watchdog_takes_a_counter_only_where_it_must);

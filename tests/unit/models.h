@@ -27,9 +27,12 @@ static const struct pfg_pmu models[] = {
 	INTEL("icl", PFM_PMU_INTEL_ICL, 0xff, 0xf, 0xffffffff00300000),
 	INTEL("icx", PFM_PMU_INTEL_ICX, 0xff, 0xf, 0xffffffff00300000),
 	INTEL("spr", PFM_PMU_INTEL_SPR, 0xff, 0xf, 0xffffffff00300000),
+	INTEL("emr", PFM_PMU_INTEL_SPR, 0xff, 0xf, 0xffffffff00300000),
+	INTEL("gnr", PFM_PMU_INTEL_SPR, 0xff, 0xf, 0xffffffff00300000),
 	ZEN("amd64_fam17h_zen2", PFM_PMU_AMD64_FAM17H_ZEN2),
 	ZEN("amd64_fam19h_zen3", PFM_PMU_AMD64_FAM19H_ZEN3),
 	ZEN("amd64_fam19h_zen4", PFM_PMU_AMD64_FAM19H_ZEN4),
+	ZEN("amd64_fam1ah_zen5", PFM_PMU_AMD64_FAM19H_ZEN4),
 };
 
 /* The model of the test that is running */
@@ -57,9 +60,21 @@ static inline const struct pfg_pmu *model_named(const char *table)
 	FAIL("no model %s", table);
 }
 
-/* A row of a table is for the models whose names contain its word; "intel" and "" are groups. */
+/* Whether libpfm4 4.13 has no table of the model's own. */
+static inline bool has_stand_in(void)
+{
+	return !strcmp(pmu->table, "emr") || !strcmp(pmu->table, "gnr") ||
+	       strstr(pmu->table, "zen5");
+}
+
+/*
+ * A row of a table is for the models whose names contain its word; "intel" and "" are groups.  One
+ * for "spr" is for its successors too.
+ */
 static inline bool applies(const char *word)
 {
+	if (!strcmp(word, "spr"))
+		return pmu->table_id == PFM_PMU_INTEL_SPR;
 	return strstr(pmu->table, word) || (!strcmp(word, "intel") && pmu->vendor == PFG_INTEL);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Names to encodings.  The expected codes are those of the vendors' event lists. */
+#include "corrected.h"
 #include "models.h"
 
 #include <ctype.h>
@@ -45,7 +46,10 @@ static const struct encoding {
 	{ "skx", "INST_RETIRED:PREC_DIST", "INST_RETIRED:PREC_DIST", 0x1c0, 0, 0 },
 	{ "skx", "offcore_response_1.any_request", "OFFCORE_RESPONSE_1:ANY_REQUEST", 0x1bb, 0x185b7,
 	  0 },
-	{ "intel", "frontend_retired.dsb_miss", "FRONTEND_RETIRED:DSB_MISS", 0x1c6, 0x11, 0 },
+	{ "sk", "frontend_retired.dsb_miss", "FRONTEND_RETIRED:DSB_MISS", 0x1c6, 0x11, 0 },
+	{ "ic", "frontend_retired.dsb_miss", "FRONTEND_RETIRED:DSB_MISS", 0x1c6, 0x11, 0 },
+	{ "emr", "frontend_retired.dsb_miss", "FRONTEND_RETIRED:DSB_MISS", 0x1c6, 0x11, 0 },
+	{ "gnr", "frontend_retired.dsb_miss", "FRONTEND_RETIRED:DSB_MISS", 0x3c6, 0x11, 0 },
 	{ "skx", "FRONTEND_RETIRED:IDQ_4_BUBBLES:FE_THRES=8",
 	  "FRONTEND_RETIRED:IDQ_4_BUBBLES:fe_thres=8", 0x1c6, 0x400806, 0 },
 	{ "intel", "UNHALTED_REFERENCE_CYCLES", "UNHALTED_REFERENCE_CYCLES", 0x300, 0, 0 },
@@ -55,6 +59,16 @@ static const struct encoding {
 	{ "spr", "TOPDOWN:BAD_SPEC_SLOTS", "TOPDOWN:BAD_SPEC_SLOTS", 0x4a4, 0, 0 },
 	{ "spr", "TOPDOWN:MEMORY_BOUND_SLOTS", "TOPDOWN:MEMORY_BOUND_SLOTS", 0x10a4, 0, 0 },
 	{ "spr", "TOPDOWN:SLOTS", "TOPDOWN:SLOTS", 0x400, 0, 0 },
+	{ "spr", "INST_RETIRED", "INST_RETIRED", 0x100, 0, 0 },
+	{ "spr", "INST_RETIRED:0x1", "INST_RETIRED:0x1", 0x1c0, 0, 0 },
+	{ "spr", "INST_RETIRED:STALL_CYCLES", "INST_RETIRED:STALL_CYCLES", 0x18000c0, 0, 0 },
+	{ "spr", "INST_RETIRED:c=2", "INST_RETIRED:c=2", 0x20000c0, 0, 0 },
+	{ "spr", "EXE", "EXE", 0x2b7, 0, 0 },
+	{ "spr", "l2_rqsts:miss:u", "L2_RQSTS.MISS:u", 0x3f24, 0, U },
+	{ "ic", "MEM_LOAD_MISC_RETIRED", "MEM_LOAD_MISC_RETIRED", 0x4d4, 0, 0 },
+	{ "gnr", "gnr::L2_RQSTS:HIT", "L2_RQSTS.HIT", 0xdf24, 0, 0 },
+	{ "zen", "ex_ret_brn", "RETIRED_BRANCH_INSTRUCTIONS", 0xc2, 0, 0 },
+	{ "zen5", "RETIRED_SSE_AVX_FLOPS", "RETIRED_SSE_AVX_FLOPS", 0xf03, 0, 0 },
 	{ "spr", "OCR:DEMAND_DATA_RD_L3_MISS", "OCR:DEMAND_DATA_RD_L3_MISS", 0x12a, 0x3fbfc00001,
 	  0 },
 	{ "zen", "retired_fused_instructions", "RETIRED_FUSED_INSTRUCTIONS", 0x1000000d0, 0, 0 },
@@ -89,6 +103,14 @@ static const struct refusal {
 	{ "", "cycles:pp", EOPNOTSUPP, "PEBS" },
 	{ "", "r10000000000000000", ENOENT, "no event" },
 	{ "intel", "MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=3", EOPNOTSUPP, "PEBS" },
+	{ "spr", "MEM_TRANS_RETIRED:STORE_SAMPLE", EOPNOTSUPP, "PEBS" },
+	{ "gnr", "RTM_RETIRED:START", EOPNOTSUPP, "the vendor's list for this CPU (gnr) lacks it" },
+	{ "zen5", "REQUESTS_TO_L2_GROUP1:CHANGE_TO_X", EOPNOTSUPP, "the vendor's list" },
+	{ "zen5", "MAB_ALLOCATION_BY_TYPE:LS:HW_PF", EINVAL, "combination" },
+	{ "icx", "topdown-bad-spec", EOPNOTSUPP, "slots less the other three" },
+	{ "zen4", "slots", EOPNOTSUPP, "6 times cycles" },
+	{ "zen5", "topdown-bad-spec", EOPNOTSUPP, "de_src_op_disp.all less topdown-retiring" },
+	{ "skl", "topdown-retiring", EOPNOTSUPP, "no such event" },
 	{ "skl", "MEM_TRANS_RETIRED", EOPNOTSUPP, "PEBS" },
 	{ "intel", "ref-cycles:c=1", EOPNOTSUPP, "fixed counter" },
 	{ "intel", "r8000", EOPNOTSUPP, "top-down metrics" },
@@ -155,14 +177,20 @@ static void retype(const char *name, char *typed)
 static void check_against_libpfm4(const struct pfg_event *event)
 {
 	uint64_t codes[2] = { 0 };
-	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg), .codes = codes, .count = 2 };
+	char *full = NULL;
+	pfm_pmu_encode_arg_t arg = {
+		.size = sizeof(arg), .codes = codes, .count = 2, .fstr = &full
+	};
 
 	CHECK_EQ(pfm_get_os_event_encoding(event->name, PFM_PLM3, PFM_OS_NONE, &arg), PFM_SUCCESS);
 	/* libpfm4 4.13 has lost these events' code. */
 	if (!strncmp(event->name, "TOPDOWN:", 8) && strstr(event->name, "_SLOTS"))
 		codes[0] |= 0xa4;
-	CHECK_EQ(event->code | 0x510000, codes[0]);
-	CHECK_EQ(event->extra, codes[1]);
+	if (!is_corrected(event->name, full)) {
+		CHECK_EQ(event->code | 0x510000, codes[0]);
+		CHECK_EQ(event->extra, codes[1]);
+	}
+	free(full);
 }
 
 /* Returns whether the name was assigned a counter. */
@@ -183,7 +211,8 @@ static bool check_listed_name(const struct pfg_event_info *info, const char *eve
 	if (strcmp(event.name, info->name))
 		FAIL("%s came back as %s", info->name, event.name);
 	CHECK_EQ(event.index, index);
-	if (!(info->flags & PFG_INFO_GENERIC))
+	/* tables_test compares the stand-ins. */
+	if (!(info->flags & PFG_INFO_GENERIC) && !has_stand_in())
 		check_against_libpfm4(&event);
 	retype(info->name, typed);
 	again = event_named(typed);
@@ -224,6 +253,12 @@ static void every_event_is_assigned_or_refused_by_name(void)
 	}
 	printf("# %d events, %d names, %d assigned\n", index, names, assigned);
 	CHECK_EQ(pfm_get_pmu_info(pmu->table_id, &table), PFM_SUCCESS);
+	if (has_stand_in()) {
+		/* vendor_test says which of its events and masks a stand-in may keep. */
+		CHECK_RANGE(from_table, table.nevents * 9 / 10, table.nevents);
+		CHECK_RANGE(assigned, names * 7 / 10, names);
+		return;
+	}
 	CHECK_EQ(from_table, table.nevents);
 	CHECK_RANGE(assigned, names * 9 / 10, names);
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * Whatever libpfm4 accepts for the core PMU is accepted, and means the same.  Without an argument
+ * Whatever libpfm4 accepts for the core PMU is accepted, and means the same, unless the
+ * vendor says otherwise.  Without an argument
  * this walks each x86 table; with --this-cpu, the tables that libpfm4 finds by itself.
  */
 #include "check.h"
+#include "corrected.h"
 
 #include <errno.h>
 #include <perfmon/pfmlib.h>
@@ -15,6 +17,7 @@
 #define KERNEL_BIT 0x20000
 #define LEVEL_BITS (USER_BIT | KERNEL_BIT)
 #define EVENT_BITS 0xff
+#define UNIT_MASK_BITS 0xff00
 #define THRESHOLD_BITS 0xff000000
 #define ENABLE_BITS 0x500000
 #define MOST_FAULTS_SHOWN 10
@@ -44,20 +47,29 @@ static bool has_good_cause(const char *refusal, uint64_t selector)
 		(strstr(refusal, "counter") || strstr(refusal, "top-down")));
 }
 
-static void compare(const char *name, const uint64_t codes[2])
+/* libpfm4's full form spells out a threshold that is wrong, and one of these needs PEBS. */
+static bool has_good_cause_if_corrected(const char *refusal)
+{
+	return strstr(refusal, "sets 'c' otherwise") || strstr(refusal, "STORE_SAMPLE");
+}
+
+static void compare(const char *name, const uint64_t codes[2], bool corrected)
 {
 	/* The library supplies a code that libpfm4 has lost, and takes u=0 to mean the kernel. */
 	const uint64_t may_differ = (codes[0] & EVENT_BITS ? 0 : EVENT_BITS) |
+				    (corrected ? EVENT_BITS | UNIT_MASK_BITS | THRESHOLD_BITS : 0) |
 				    (codes[0] & LEVEL_BITS ? 0 : LEVEL_BITS);
 	struct pfg_event event, again;
 	struct pfg_error error;
 
 	if (pfg_event_find(name, &event, &error)) {
-		if (!has_good_cause(error.text, codes[0]))
+		if (!has_good_cause(error.text, codes[0]) &&
+		    !(corrected && has_good_cause_if_corrected(error.text)))
 			fault(name, error.text);
 		return;
 	}
-	if ((selector_of(&event) ^ codes[0]) & ~may_differ || event.extra != codes[1])
+	if ((selector_of(&event) ^ codes[0]) & ~may_differ ||
+	    (event.extra != codes[1] && !corrected))
 		fault(name, "libpfm4 encodes it otherwise");
 	else if (pfg_event_find(event.name, &again, NULL) || memcmp(&event, &again, sizeof(event)))
 		fault(name, "the name that is printed means something else");
@@ -88,9 +100,9 @@ static __attribute__((format(printf, 1, 2))) bool try_name(const char *format, .
 	va_end(args);
 	if (!libpfm4_encodes(name, codes, &full))
 		return false;
-	compare(name, codes);
+	compare(name, codes, is_corrected(name, full));
 	if (libpfm4_encodes(full, codes, NULL))
-		compare(full, codes);
+		compare(full, codes, is_corrected(full, full));
 	free(full);
 	return true;
 }

@@ -6,6 +6,7 @@
 #include <linux/perfmon.h>
 #include <string.h>
 
+#include "libpfm-glue/list.h"
 #include "libpfm-glue/number.h"
 #include "option_rules.h"
 
@@ -200,29 +201,26 @@ static int find_word(const char *word, const char *const *words)
 	return -1;
 }
 
-static bool add_set(struct parser *parser, const char *list)
+static bool add_set(struct parser *parser, const char *text)
 {
 	struct options *const options = parser->options;
-	char *const copy = copy_string(list);
-	char *rest = copy;
-	bool ok = true;
+	struct pfg_list list = { .next = text };
+	unsigned int group = 0;
+	struct pfg_error error;
+	int result;
 
-	while (ok && rest) {
-		const char *name = strsep(&rest, ",");
-
-		name += strspn(name, " ");
-		if (!*name)
-			ok = fail(parser->error, "--events: '%s' has an empty name", list);
-		else if (options->nr_events == MAX_EVENTS)
-			ok = fail(parser->error, "--events: the limit is %d events", MAX_EVENTS);
-		else
-			options->events[options->nr_events++] = (struct event_request){
-				.name = intern(name), .set = options->nr_sets
-			};
+	while ((result = pfg_list_next(&list, &error)) > 0) {
+		if (!list.item[0])
+			return fail(parser->error, "--events: '%s' has an empty name", text);
+		if (options->nr_events == MAX_EVENTS)
+			return fail(parser->error, "--events: the limit is %d events", MAX_EVENTS);
+		group = list.joins_previous ? group : options->nr_events;
+		options->events[options->nr_events++] = (struct event_request){
+			.name = intern(list.item), .set = options->nr_sets, .group = group
+		};
 	}
-	free(copy);
 	options->nr_sets++;
-	return ok;
+	return !result || fail(parser->error, "--events: %s", error.text);
 }
 
 static bool set_switch(struct parser *parser, int code, const char *text, bool *value)

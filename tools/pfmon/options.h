@@ -46,6 +46,7 @@ enum follow {
 
 struct event_request {
 	const char *name; /* NULL for the default event */
+	unsigned int group; /* the first event within the same braces, or else itself */
 	unsigned int set;
 	unsigned int levels;
 	uint64_t short_period; /* 0 if the event is only counted */

@@ -41,9 +41,10 @@ struct pfg_event {
 };
 
 /*
- * Encodes one name: [pmu::]EVENT[:MASK]...[:modifier[=value]]..., one of perf's generic or
- * software names, or a raw code (r1c2, 0x1c2).  Case and spaces are ignored, and dots are colons.
- * The modifiers are u, k, uk, e, i, c=N and t, and whatever else libpfm4 has for the event.
+ * Encodes one name: [pmu::]EVENT[:MASK]...[:modifier[=value]]..., one of perf's generic, cache or
+ * software names, a raw code (r1c2, 0x1c2) or perf's terms (cpu/event=0xc2,umask=1/u).  Spaces are
+ * ignored, as is case but in perf's modifiers, and dots are colons.  The modifiers are u, k, uk, e,
+ * i, c=N and t, and whatever else libpfm4 has for the event.
  *
  * ENOENT: no such event or mask; the text has the nearest names.  EINVAL: a bad modifier or
  * combination.  EOPNOTSUPP: the event needs something that perfmon lacks, such as PEBS.

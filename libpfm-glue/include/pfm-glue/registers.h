@@ -46,7 +46,7 @@ struct pfg_pmu {
 	uint64_t pmcs; /* bit n: PMCn is available */
 	uint64_t pmds; /* bit n: PMDn is; 0-15 are general counters, 16 and up fixed ones */
 	uint64_t selector_reserved; /* bits that PMC0 does not let a program choose */
-	uint32_t table_id; /* libpfm4's pfm_pmu_t for the CPU; 0 if it has no table */
+	uint32_t table_id; /* libpfm4's pfm_pmu_t of the table in use; 0 if there is none */
 	uint32_t watchdog; /* 1 if the NMI watchdog needs one of the counters, to count cycles */
 	uint32_t reserved[6];
 	char table[32]; /* its name, such as "skl"; "ix86arch" or "generic" on an unknown CPU */

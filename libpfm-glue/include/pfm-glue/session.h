@@ -44,10 +44,11 @@ struct pfg_options {
 };
 
 /*
- * Opens a stopped session for a list such as "cycles,instructions".  An event written as
- * NAME@PERIOD is also sampled, which needs on_sample.  options may be NULL.  A thread or CPU
- * can be the target of several sessions.  One that measures another thread or a CPU makes do with
- * the counters that others leave, and scales its values if they are too few.
+ * Opens a stopped session for a list such as "cycles,instructions".  Events in braces take their
+ * turns together.  An event written as NAME@PERIOD is also sampled, which needs on_sample.
+ * options may be NULL.  A thread or CPU can be the target of several sessions.  One that measures
+ * another thread or a CPU makes do with the counters that others leave, and scales its values if
+ * they are too few.
  */
 struct pfg_session *pfg_open(const char *events, const struct pfg_options *options,
 			     struct pfg_error *error);

@@ -56,6 +56,7 @@ seeds_options()
 seeds_events()
 {
 	seed_each cycles:u:k 'instructions@1e6,branches:c=2:i@2M' r1c2:extra=0x10 0x5300c0 \
+		'{cpu/event=0xc2,umask=1,inv/k,LLC-load-misses@1M}:uD' PERF_COUNT_HW_CACHE_L1D:ACCESS \
 		skl::BR_INST_RETIRED.NOT_TAKEN:e:c=1 OFFCORE_RESPONSE_0:DMND_DATA_RD:ANY_RESPONSE \
 		FRONTEND_RETIRED:IDQ_4_BUBBLES:fe_thres=5 UOPS_ISSUED:0x1:intx=1 \
 		RETIRED_SSE_AVX_FLOPS:ADD_SUB_FLOPS:h=1 perf::PERF_COUNT_HW_CPU_CYCLES:u=0

@@ -68,12 +68,34 @@ static void a_wide_selector_stays_wide(void)
 	CHECK_RANGE(exact_count(session, 1), 2000, 2150);
 }
 
+/* Without the braces, the first of the pair would take the first set's last counter. */
+static void a_group_takes_its_turns_together(void)
+{
+	const int first = __builtin_popcountll(pmu->pmds & 0xffff) - 1;
+	struct pfg_session *session;
+	struct pfg_value values[10];
+	char list[256] = "";
+
+	for (int i = 0; i < first; i++)
+		strcat(list, "branches,");
+	strcat(list, "{cpu/branches,cmask=1/,branches}:u");
+	session = open_session(list, OPTIONS(.flags = PFG_MULTIPLEX, .switch_ns = 500000));
+	count_spin(session, 1000000);
+	OK(pfg_read(session, values, first + 2, &error));
+	CHECK_EQ(values[first].state, PFG_SCALED);
+	CHECK_EQ(values[first].active_ns, values[first + 1].active_ns);
+	CHECK_EQ(values[first].raw, values[first + 1].raw);
+	CHECK_RANGE(values[first].count, 900000, 1100000);
+	CHECK_REFUSED("{cycles,branches", NULL, EINVAL, "no closing brace");
+}
+
 int main(void)
 {
 	pmu = pfg_pmu(&error);
 	OK(!pmu);
 	printf("# %s on %s\n", pmu->table, pmu->model);
 	RUN(the_kernel_takes_what_the_library_assigns);
+	RUN(a_group_takes_its_turns_together);
 	if (!strncmp(pmu->table, "sk", 2))
 		RUN(second_codes_reach_the_kernel);
 	if (pmu->vendor == PFG_AMD)

@@ -71,6 +71,7 @@ void plan_make(struct pfg_plan *plan, const struct options *options, struct resu
 		encode(&plan->events[i], &options->events[i],
 		       clock ? clock : options->events[i].name);
 		plan->slots[i].set = options->events[i].set;
+		pfg_plan_join(plan, options->events[i].group, i);
 	}
 	if (assign(plan, options, &error))
 		die("%s%s", error.text,
