@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "component.h"
+#include "libpfm-glue/names.h"
 
 struct native {
 	char name[PFG_NAME_MAX];
@@ -105,14 +106,17 @@ void natives_describe(PAPI_component_info_t *component)
 		*name++ = "ix86arch";
 	if (strcmp(perfmon_pmu->table, "generic") != 0)
 		*name++ = "generic";
-	*name = "perf";
+	if (pfg_former_table_name())
+		*name++ = (char *)pfg_former_table_name();
+	*name++ = "perf";
+	*name = "perf_raw";
 }
 
 static int encode(const char *name, struct pfg_event *event)
 {
 	/* Finding the nearest names is slow, and the preset table asks for some that are absent. */
 	struct pfg_error error, *cause = report_is_wanted() ? &error : NULL;
-	int result = pfg_event_find(name, event, cause);
+	int result = pfg_event_find_for_papi(name, event, cause);
 
 	if (!result && !pfg_event_counters(perfmon_pmu, event, cause))
 		result = -EOPNOTSUPP;

@@ -46,9 +46,24 @@ static void listed_names_are_accepted_back(void)
 	BETWEEN(refused, 1, added / 4);
 }
 
+/* peer-names.sh compares many more with Debian's library. */
+static void the_stock_components_names_count(void)
+{
+	const int set = SET("perf_event:::INST_RETIRED:ANY_P:pinned=1", "perf_raw::r00c0",
+			    "perf::BRANCH-LOADS:period=1000000", "cpu/event=0xc4,umask=0/u");
+	long long counts[4];
+
+	measure(set, 100000, counts);
+	COUNTED(counts[0], 200000, SLACK);
+	COUNTED(counts[1], 200000, SLACK);
+	COUNTED(counts[2], 100000, SLACK);
+	COUNTED(counts[3], 100000, SLACK);
+}
+
 int main(void)
 {
-	static const struct test tests[] = { TEST(listed_names_are_accepted_back) };
+	static const struct test tests[] = { TEST(listed_names_are_accepted_back),
+					     TEST(the_stock_components_names_count) };
 
 	return run_tests(tests, COUNT(tests));
 }

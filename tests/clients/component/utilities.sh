@@ -25,10 +25,13 @@ tap_like "the manual's example samples" "$status $(echo "$stdout" | xargs)" \
 	'^0 PAPI_TOT_CYC: 6[0-9]{7} events, 60 samples PAPI_BR_INS: 10[0-9]{6} events, 10 samples$'
 
 tap_like "Skylake has PAPI's presets" "$(presets)" 'BR_INS.*L1_DCM.*TOT_CYC TOT_INS'
-for model in icl spr; do
-	tap_is "$model falls back" "$(presets LIBPFM_FORCE_PMU=$model)" \
-		'BR_CN BR_INS BR_MSP BR_NTK BR_TKN L3_TCA L3_TCM LD_INS REF_CYC SR_INS TOT_CYC TOT_INS'
+
+for model in icl icx spr; do
+	tap_is "$model has ours where PAPI has none" \
+		"$(LIBPFM_FORCE_PMU=$model papi_component_avail | sed -n 's/.*Preset: \([0-9]*\).*/\1/p;T;q')" 47
 done
+tap_like "a preset's note says what it counts" "$(LIBPFM_FORCE_PMU=spr papi_avail -e PAPI_CA_SHR)" \
+	'All requests for ownership'
 for model in ix86arch unknown; do
 	tap_is "$model has the architectural presets" "$(presets LIBPFM_FORCE_PMU=$model)" \
 		'BR_INS BR_MSP REF_CYC TOT_CYC TOT_INS'
@@ -41,7 +44,7 @@ tap_is 'a preset with an unknown term is absent, not partial' \
 tap_like 'a missing preset file is named' "$(PAPI_CSV_EVENT_FILE=/none papi_component_avail)" \
 	'Disabled: .*PAPI_CSV_EVENT_FILE'
 printf '%s\n' CPU,spr EVENT,NOT_BRANCHES,DERIVED_SUB,PAPI_TOT_INS,PAPI_BR_INS >/tmp/user.csv
-tap_like "a user's event builds on fallbacks" \
+tap_like "a user's event builds on our presets" \
 	"$(LIBPFM_FORCE_PMU=spr PAPI_USER_EVENTS_FILE=/tmp/user.csv papi_command_line NOT_BRANCHES)" \
 	'^NOT_BRANCHES :[[:space:]]+[1-9][0-9]+'
 
