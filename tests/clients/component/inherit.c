@@ -179,7 +179,8 @@ static void a_child_process_stays_counted_too(void)
 
 static void a_multiplexed_set_covers_the_pool(void)
 {
-	const long rounds = 10 * ROUNDS;
+	/* perf's turns are a tick long, and the bound needs some eighty of them. */
+	const long rounds = 20 * ROUNDS;
 	const int set = make_multiplexed_set();
 
 	inherit(set);

@@ -28,13 +28,13 @@ tap_run pfmon --format=csv -e instructions --print-interval=2ms "$exact"
 tap_is "CSV is a series" "$(csv_series count <<<"$stdout")$stderr" "1 0 2000004"
 tap_run pfmon --format=csv -e instructions --print-interval=2ms --long-smpl-periods=100k "$exact"
 tap_is "that of a profile has every sample" "$(csv_series samples <<<"$stdout" | cut -d' ' -f3)" 20
-# That program can be over before pfmon has read its symbols, so this one shows the intervals.
-tap_run pfmon --format=csv --long-smpl-periods=25k "${job[@]}"
-tap_is "in several intervals" "$(csv_series samples <<<"$stdout" | cut -d' ' -f1)" 1
 tap_run pfmon --format=json --follow-all --long-smpl-periods=25k "${job[@]}"
 tap_is "each thread has its own" "$(jq -c 'def sums: group_by(.tid) |
 		map([.[0].tid, ([.[].counts[0].value] | add), ([.[].samples[].count] | add)]);
 	[(.units | length), (.units | sums) == (.intervals | sums)]' <<<"$stdout")" "[101,true]"
+# A program can be over before pfmon has its symbols from the host.  This one's are cached by now.
+tap_run pfmon --format=csv --long-smpl-periods=25k "${job[@]}"
+tap_is "a profile comes in several intervals" "$(csv_series samples <<<"$stdout" | cut -d' ' -f1)" 1
 
 tap_run pfmon --format=json --follow-all -e instructions --print-interval=20ms "$workload" late-exec
 tap_is "a thread that execs keeps its series, and its count" \
