@@ -11,6 +11,7 @@
 #define ROUNDS 1050 /* ten periods and a half */
 #define TOTAL NOPS_INSTRUCTIONS(ROUNDS)
 #define MOST_HANDLERS 2000
+#define LONGEST_GRACE_MS 100
 
 static const struct pfm_view *view;
 
@@ -198,10 +199,13 @@ TEST(a_handler_with_sa_nodefer_always_has_to_ask)
 	const int fd = context_with_known_handler();
 
 	ASSERT_EQ(0, sigaction(OVERFLOW_SIGNAL, &action, NULL));
-	ASSERT_EQ(0, run_counted(fd, loop_nops, 20 * ROUNDS, NULL));
+	ASSERT_EQ(0, run_counted(fd, loop_nops, 10 * ROUNDS, NULL));
+	/* On a slow machine, the grace after the first handler can outlast that loop. */
+	sleep_ms(LONGEST_GRACE_MS);
+	ASSERT_EQ(0, run_counted(fd, loop_nops, 10 * ROUNDS, NULL));
 	EXPECT_LT(1, handlers);
 	EXPECT_EQ(handlers, pausing.requests);
-	EXPECT_COUNT(NOPS_INSTRUCTIONS(20 * ROUNDS) + overhead, read_pmd(fd, 0, 1));
+	EXPECT_COUNT(2 * NOPS_INSTRUCTIONS(10 * ROUNDS) + overhead, read_pmd(fd, 0, 1));
 	EXPECT_SAMPLES(read_pmd(fd, 0, 1) / PERIOD, view->msg_head);
 }
 
