@@ -318,8 +318,9 @@ struct pfm_ring_entry {
 
 /*
  * What it takes to name the addresses in samples: what the monitored threads do
- * while the context is started.  From such a context's creation on, all samples leave
- * an eighth of each ring to these.  Fields that a type does not use are 0.
+ * while the context is started.  From such a context's creation on, samples leave an
+ * eighth of each ring to these, unless their target blocks.  Fields that a type does
+ * not use are 0.
  */
 struct pfm_ring_record {
 	__u16 size; /* bytes, with the name and its padding */

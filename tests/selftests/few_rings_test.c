@@ -109,25 +109,34 @@ TEST(the_losses_of_both_are_counted)
 }
 
 /* Unless they are spread, CPUs 0 and 1 of four or more share the first ring. */
-TEST(the_creators_cpus_get_a_ring_each)
+static void expect_a_ring_each(struct __test_metadata *_metadata, __u32 nr_rings)
 {
 	struct worker *const pair[2] = { worker_create(0), worker_create(1) };
-	struct pfm_ring_hdr *hdr;
-	cpu_set_t cpus;
-	int owner;
+	const int owner = create_rings(ROOMY, nr_rings);
+	struct pfm_ring_hdr *hdr = map_rings(owner);
 
-	CPU_ZERO(&cpus);
-	CPU_SET(0, &cpus);
-	CPU_SET(1, &cpus);
-	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
-	owner = create_rings(ROOMY, 2);
-	hdr = map_rings(owner);
 	for (int i = 0; i < 2; i++) {
 		sample_into(owner, pair[i], PERIOD);
 		worker_run(pair[i], (100 + 10 * i) * PERIOD / 4);
 	}
 	EXPECT_SAMPLES(100, ring_drain(hdr, 0));
 	EXPECT_SAMPLES(110, ring_drain(hdr, 1));
+}
+
+TEST(the_online_cpus_get_a_ring_each)
+{
+	expect_a_ring_each(_metadata, get_nprocs());
+}
+
+TEST(so_do_the_creators)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(0, &cpus);
+	CPU_SET(1, &cpus);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
+	expect_a_ring_each(_metadata, 2);
 }
 
 TEST_HARNESS_MAIN

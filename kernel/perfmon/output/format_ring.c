@@ -120,12 +120,14 @@ static __always_inline u64 write_sample(struct pfm_context *ctx, struct pfm_ring
 	const struct pfm_pmd *pmd = sample->pmd;
 	const unsigned int nr_values = pmd->smpl_pmds ? hweight32(pmd->smpl_pmds) : 0;
 	struct pfm_buffer *buffer = ctx->sampling.buffer;
+	/* A target that blocks leaves room by doing so. */
+	const size_t spare = ctx->flags & PFM_FL_NOTIFY_BLOCK ? 0 : READ_ONCE(buffer->spare);
 	struct pfm_ring_entry *entry;
 	struct pfm_ring_room room;
 	size_t size;
 
 	size = sizeof(*entry) + (nr_values + chain->nr_frames) * sizeof(u64);
-	if (!pfm_ring_find_room(buffer, ring, size, READ_ONCE(buffer->spare), &room)) {
+	if (!pfm_ring_find_room(buffer, ring, size, spare, &room)) {
 		pfm_ring_lose_sample(ctx);
 		return buffer->capacity;
 	}
@@ -162,16 +164,19 @@ static noinline u64 write_any_sample(struct pfm_context *ctx, struct pfm_ring_wr
 				     struct pfm_sample *sample)
 {
 	struct pfm_chain chain = {};
+	struct pfm_ring *ring;
 	u64 used;
 
-	if (writer->common && this_cpu_read(pfm_ring_locking)) {
+	if (ctx->sampling.max_frames)
+		walk_stack(ctx, sample, &chain);
+
+	ring = pfm_ring_take(writer);
+	if (!ring) {
 		pfm_ring_lose_sample(ctx);
 		return 0;
 	}
 
-	if (ctx->sampling.max_frames)
-		walk_stack(ctx, sample, &chain);
-	used = write_sample(ctx, pfm_ring_take(writer), sample, &chain);
+	used = write_sample(ctx, ring, sample, &chain);
 	pfm_ring_give_back(writer);
 	return used;
 }

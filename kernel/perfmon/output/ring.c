@@ -2,6 +2,7 @@
 /* Laying out a buffer as rings, and giving each CPU one of them. */
 
 #include <linux/log2.h>
+#include <linux/sched/clock.h>
 
 #include "core/refusal.h"
 #include "output/ring.h"
@@ -9,6 +10,9 @@
 /* Leaves room for the largest entry beyond the point at which a target blocks. */
 #define MIN_RING_SIZE SZ_8K
 #define MAX_RING_SIZE SZ_1G
+
+/* Longer than a host takes a CPU away.  After that, a backtrace or a panic has stopped it. */
+#define NMI_PATIENCE (250 * NSEC_PER_MSEC)
 
 DEFINE_PER_CPU(bool, pfm_ring_locking);
 
@@ -28,13 +32,22 @@ static void assign_rings(struct pfm_buffer *buffer, const struct cpumask *cpus,
 	}
 }
 
-/* The creator's own CPUs are the likeliest to be its target's too. */
-static void share_among_cpus(struct pfm_buffer *buffer, unsigned int nr_rings)
+/* Each pass overrides the last, for the CPUs on which the target is likelier to run. */
+static int share_among_cpus(struct pfm_context *ctx, unsigned int nr_rings)
 {
-	assign_rings(buffer, cpu_possible_mask, nr_rings);
+	struct pfm_buffer *buffer = ctx->sampling.buffer;
+	cpumask_var_t cpus;
 
-	guard(raw_spinlock_irq)(&current->pi_lock);
-	assign_rings(buffer, &current->cpus_mask, nr_rings);
+	if (!alloc_cpumask_var(&cpus, GFP_KERNEL))
+		return pfm_refuse(ctx, -ENOMEM, "no memory for the rings");
+
+	assign_rings(buffer, cpu_possible_mask, nr_rings);
+	cpumask_copy(cpus, cpu_online_mask);
+	assign_rings(buffer, cpus, nr_rings);
+	cpumask_and(cpus, cpus, &current->cpus_mask);
+	assign_rings(buffer, cpus, nr_rings);
+	free_cpumask_var(cpus);
+	return 0;
 }
 
 int pfm_rings_create(struct pfm_context *ctx, u64 ring_size, unsigned int nr_rings)
@@ -81,9 +94,48 @@ int pfm_rings_create(struct pfm_context *ctx, u64 ring_size, unsigned int nr_rin
 		ring->data = buffer->data + data_offset + index * ring_size;
 		ring->lock = (arch_spinlock_t)__ARCH_SPIN_LOCK_UNLOCKED;
 	}
-	if (shared)
-		share_among_cpus(buffer, nr_rings);
-	return 0;
+	return shared ? share_among_cpus(ctx, nr_rings) : 0;
+}
+
+static bool lock_in_nmi(struct pfm_ring *ring)
+{
+	const u64 deadline = local_clock() + NMI_PATIENCE;
+
+	while (!arch_spin_trylock(&ring->lock)) {
+		if (local_clock() > deadline)
+			return false;
+		cpu_relax();
+	}
+	return true;
+}
+
+/* The ring that this CPU may now write.  Only an NMI can get NULL. */
+struct pfm_ring *pfm_ring_take(struct pfm_ring_writer *writer)
+{
+	if (!writer->common)
+		return &writer->own;
+	if (this_cpu_read(pfm_ring_locking))
+		return NULL;
+
+	this_cpu_write(pfm_ring_locking, true);
+	barrier();
+	if (!in_nmi()) {
+		arch_spin_lock(&writer->common->lock);
+	} else if (!lock_in_nmi(writer->common)) {
+		this_cpu_write(pfm_ring_locking, false);
+		return NULL;
+	}
+	return writer->common;
+}
+
+void pfm_ring_give_back(struct pfm_ring_writer *writer)
+{
+	if (!writer->common)
+		return;
+
+	arch_spin_unlock(&writer->common->lock);
+	barrier();
+	this_cpu_write(pfm_ring_locking, false);
 }
 
 /* Is any ring half full? */

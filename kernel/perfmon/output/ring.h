@@ -3,8 +3,8 @@
  * Finding room in a ring.  The ABI header pairs the barriers with the reader's.
  *
  * A CPU writes with interrupts off.  Usually it has a ring to itself.  If there are
- * fewer rings than CPUs, it takes a lock, even in NMI.  That cannot deadlock, since
- * an NMI asks for none while its CPU has or awaits the lock of any ring.
+ * fewer rings than CPUs, it takes a lock, even in NMI.  An NMI asks for none while
+ * its CPU has or awaits the lock of any ring, and does not wait for ever.
  */
 #ifndef _PERFMON_OUTPUT_RING_H
 #define _PERFMON_OUTPUT_RING_H
@@ -57,6 +57,8 @@ DECLARE_PER_CPU(bool, pfm_ring_locking);
 
 int pfm_rings_create(struct pfm_context *ctx, u64 ring_size, unsigned int nr_rings);
 bool pfm_rings_need_reader(const struct pfm_buffer *buffer);
+struct pfm_ring *pfm_ring_take(struct pfm_ring_writer *writer);
+void pfm_ring_give_back(struct pfm_ring_writer *writer);
 void pfm_ring_lose_sample(struct pfm_context *ctx);
 
 static inline struct pfm_ring_writer *pfm_ring_writer(const struct pfm_context *ctx)
@@ -77,27 +79,6 @@ static __always_inline void pfm_ring_set_busy(struct pfm_ring_writer *writer, bo
 	barrier();
 	WRITE_ONCE(writer->busy, busy);
 	barrier();
-}
-
-static inline struct pfm_ring *pfm_ring_take(struct pfm_ring_writer *writer)
-{
-	if (!writer->common)
-		return &writer->own;
-
-	this_cpu_write(pfm_ring_locking, true);
-	barrier();
-	arch_spin_lock(&writer->common->lock);
-	return writer->common;
-}
-
-static inline void pfm_ring_give_back(struct pfm_ring_writer *writer)
-{
-	if (!writer->common)
-		return;
-
-	arch_spin_unlock(&writer->common->lock);
-	barrier();
-	this_cpu_write(pfm_ring_locking, false);
 }
 
 /* A tail that makes no sense gives more than the ring's size, which reads as full. */

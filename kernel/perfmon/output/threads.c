@@ -62,8 +62,10 @@ static void put_report_back(struct pfm_thread_queue *queue, struct pfm_thread_re
 /* While no thread has the context's events. */
 void pfm_threads_discard_all(struct pfm_context *ctx)
 {
-	while (READ_ONCE(ctx->threads.length))
+	while (READ_ONCE(ctx->threads.length)) {
 		kfree(take_report(&ctx->threads));
+		cond_resched();
+	}
 }
 
 /* The monitor pays, and a monitored thread must never be killed to make room. */
