@@ -66,7 +66,7 @@ int pfg_roster_enlist(struct pfg_context *context, struct pfg_error *error);
 void pfg_roster_strike(struct pfg_context *context);
 
 /* Entry number index, or NULL if it is out of date.  It stays open until pfg_roster_leave(). */
-struct pfg_context *pfg_roster_enter(unsigned int index, struct pfg_listener **listener);
+struct pfg_context *pfg_roster_enter(unsigned int index, struct pfg_listener **entered);
 
 static inline void pfg_roster_leave(struct pfg_listener *listener)
 {

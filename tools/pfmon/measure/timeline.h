@@ -32,8 +32,8 @@ void timeline_init(struct timeline *timeline, struct results *results,
 		   const struct options *options, sample_handler *handler, void *context);
 void timeline_free(struct timeline *timeline);
 
-/* Keeps a copy of a sample or a record, for pfg_rings_drain(). */
-void timeline_take(const struct pfm_ring_entry *entry, void *timeline);
+/* Keeps a copy of a sample or a record in the timeline @argument, for pfg_rings_drain(). */
+void timeline_take(const struct pfm_ring_entry *entry, void *argument);
 /* Acts on all that was taken, oldest first. */
 void timeline_play(struct timeline *timeline);
 

@@ -6,14 +6,14 @@
 
 #define SKIP_CHILDREN (PFM_FL_SKIP_FORKS | PFM_FL_SKIP_VFORKS)
 
-/* With @rings it writes records to them.  A failure leaves it closed. */
+/* Any records go to the sampler's rings.  A failure leaves it closed. */
 static bool watch(struct session *session, struct pfg_context *context, int target, uint32_t flags,
-		  const struct pfg_rings *rings, struct pfg_error *error)
+		  bool records, struct pfg_error *error)
 {
 	struct pfg_plan *const plan = &session->watchers.plan;
 	const struct pfg_setup setup = { .flags = flags | PFM_FL_ROTATE,
-					 .rings = rings,
-					 .ring_flags = rings ? PFM_RING_FL_RECORDS : 0 };
+					 .rings = records ? &session->sampler.rings : NULL,
+					 .ring_flags = records ? PFM_RING_FL_RECORDS : 0 };
 
 	if (!plan->pmu &&
 	    (pfg_plan_init(plan, 0, error) || pfg_plan_assign(plan, PFG_ONE_SET, error)))
@@ -46,7 +46,7 @@ static bool begin_recorder(struct session *session, int target, uint32_t flags,
 	struct pfg_context *const recorder = allocate(1, sizeof(*recorder));
 	struct slot *slot;
 
-	if (!watch(session, recorder, target, flags, &session->sampler.rings, error)) {
+	if (!watch(session, recorder, target, flags, true, error)) {
 		free(recorder);
 		return false;
 	}
@@ -85,7 +85,7 @@ void watchers_count_births(struct session *session, pid_t tid)
 	struct pfg_error error;
 
 	if (!watch(session, &session->watchers.births, tid,
-		   PFM_FL_INHERIT | PFM_FL_SKIP_THREADS | SKIP_CHILDREN, NULL, &error))
+		   PFM_FL_INHERIT | PFM_FL_SKIP_THREADS | SKIP_CHILDREN, false, &error))
 		results_remark(session->results, "cannot tell whether thread %d starts others: %s",
 			       tid, error.text);
 }
