@@ -34,7 +34,8 @@ tap_run pfmon --system-wide -e instructions \
 tap_is "one that stays away keeps its count" "$status $(millions_on 1)" "0 10"
 
 profile=(pfmon -e instructions --long-smpl-periods=1M --smpl-per-function)
-tap_run "${profile[@]}" --system-wide --aggr sh "$work/return" 2
+# Each CPU has a second context, for the records of mappings.
+tap_run "${profile[@]}" --system-wide --aggr sh "$work/return" 4
 tap_is "samples on a new CPU have names" "$(samples_in sixty "$stdout")" 20
 echo 0 >$switch
 tap_run "${profile[@]}" sh "$work/return" 0

@@ -11,6 +11,8 @@ noted()
 	awk -v words="child processes $1" '$0 ~ words { n = $2 } END { print n + 0 }' <<<"$stdout"
 }
 
+# Or the load would wait for the host to supply pfmon's code, while children are born.
+cat "$(command -v pfmon)" >/dev/null
 for how in --follow-all ${1:+'--follow-all --follow-exec=.'}; do
 	# shellcheck disable=SC2086 # Each option is a word.
 	number=20 attached server $how

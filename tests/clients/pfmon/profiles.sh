@@ -95,7 +95,7 @@ profile 1000 --smpl-entries=1 --overflow-block "$exact"
 tap_is "--overflow-block loses none" "$(samples_in _start "$stdout")" 2000
 profile 50M "$workload" parade 3
 tap_like "no samples is said" "$stdout" '^# no samples; use a shorter period'
-profile 70k "$workload" parade 10
+profile 70k --smpl-periods-random=0xffff "$exact"
 tap_like "so is work that fell between samples" "$stdout" '^# samples times period is [0-9.]+% short'
 
 tap_run pfmon -e instructions,branches --long-smpl-periods=1M,100k --smpl-per-function "$exact"

@@ -32,8 +32,9 @@ tap_run pfmon --format=json --follow-all --long-smpl-periods=25k "${job[@]}"
 tap_is "each thread has its own" "$(jq -c 'def sums: group_by(.tid) |
 		map([.[0].tid, ([.[].counts[0].value] | add), ([.[].samples[].count] | add)]);
 	[(.units | length), (.units | sums) == (.intervals | sums)]' <<<"$stdout")" "[101,true]"
-# A program can be over before pfmon has its symbols from the host.  This one's are cached by now.
-tap_run pfmon --format=csv --long-smpl-periods=25k "${job[@]}"
+# Those programs can be over before pfmon has read their symbols.
+tap_run pfmon --format=csv --long-smpl-periods=1M -e instructions --print-interval=20ms \
+	"$workload" plain 60000000
 tap_is "a profile comes in several intervals" "$(csv_series samples <<<"$stdout" | cut -d' ' -f1)" 1
 
 tap_run pfmon --format=json --follow-all -e instructions --print-interval=20ms "$workload" late-exec

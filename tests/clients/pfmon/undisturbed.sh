@@ -73,6 +73,7 @@ for how in --first-thread "--follow-fork $profile --trigger-start-delay=1ms -e b
 done
 
 tap_run pfmon -e instructions --follow-pthread sh -c "cat $work/hold >/dev/null & exec $exact"
-tap_is "a daemon that is not followed is not waited for" "$status $(total_size)" "0 21"
+# The shell's part depends on the size of the environment.
+tap_like "a daemon that is not followed is not waited for" "$status $(total_size)" '^0 2[1-4]$'
 : >"$work/hold"
 tap_done
