@@ -23,6 +23,7 @@ static int __init pfm_init(void)
 		pfm_pmu.pmcs = 0;
 		pfm_pmu.pmds = 0;
 	}
+	pfm_contexts_init();
 	pfm_sets_init();
 
 	if (!err)

@@ -8,9 +8,18 @@
 #include "core/context.h"
 #include "perf/source.h"
 
+static struct kmem_cache *context_cache __ro_after_init;
+
+void __init pfm_contexts_init(void)
+{
+	const slab_flags_t flags = SLAB_HWCACHE_ALIGN | SLAB_ACCOUNT | SLAB_PANIC;
+
+	context_cache = KMEM_CACHE_USERCOPY(pfm_context, flags, queue.slots);
+}
+
 struct pfm_context *pfm_context_alloc(void)
 {
-	struct pfm_context *ctx = kzalloc(sizeof(*ctx), GFP_KERNEL_ACCOUNT);
+	struct pfm_context *ctx = kmem_cache_zalloc(context_cache, GFP_KERNEL);
 
 	if (!ctx)
 		return NULL;

@@ -356,6 +356,7 @@ struct pfm_context {
 	struct rcu_head rcu;
 };
 
+void __init pfm_contexts_init(void);
 struct pfm_context *pfm_context_alloc(void);
 void pfm_context_free(struct pfm_context *ctx);
 

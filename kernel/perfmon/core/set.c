@@ -9,23 +9,28 @@
 /* Where a set keeps each PMD.  Those for software events come last, and most sets lack them. */
 u16 pfm_pmd_offset[PFM_NR_PMDS] __ro_after_init;
 
-void __init pfm_sets_init(void)
-{
-	unsigned int reg, slot = 0;
-
-	pfm_for_each_reg(reg, pfm_pmu.pmds | PFM_SOFTWARE_PMDS)
-		pfm_pmd_offset[reg] = struct_size_t(struct pfm_set, pmds, slot++);
-}
+/* Its size depends on the PMU, and kmalloc() would round it up by half. */
+static struct kmem_cache *set_cache __ro_after_init;
 
 static size_t size_for(unsigned long pmds)
 {
 	return struct_size_t(struct pfm_set, pmds, hweight_long(pmds));
 }
 
+void __init pfm_sets_init(void)
+{
+	unsigned int reg, slot = 0;
+
+	pfm_for_each_reg(reg, pfm_pmu.pmds | PFM_SOFTWARE_PMDS)
+		pfm_pmd_offset[reg] = struct_size_t(struct pfm_set, pmds, slot++);
+	set_cache = kmem_cache_create("pfm_set", size_for(pfm_pmu.pmds), 0,
+				      SLAB_HWCACHE_ALIGN | SLAB_ACCOUNT | SLAB_PANIC, NULL);
+}
+
 /* These two return NULL, and leave the reason on the context, if there is no memory. */
 struct pfm_set *pfm_set_add(struct pfm_context *ctx, u16 id)
 {
-	struct pfm_set *set = kzalloc(size_for(pfm_pmu.pmds), GFP_KERNEL_ACCOUNT);
+	struct pfm_set *set = kmem_cache_zalloc(set_cache, GFP_KERNEL);
 
 	if (!set || xa_insert(&ctx->sets, id, set, GFP_KERNEL_ACCOUNT)) {
 		kfree(set);

@@ -185,10 +185,12 @@ static noinline void do_pending_work(struct pfm_context *ctx, struct pfm_target 
 void pfm_irq_work(struct irq_work *work)
 {
 	struct pfm_context *ctx = container_of(work, struct pfm_context, work);
-	struct pfm_target *target = READ_ONCE(ctx->target);
+	struct pfm_target *target;
 
 	if (wq_has_sleeper(&ctx->queue.wait))
 		wake_up_interruptible_all(&ctx->queue.wait);
+
+	target = READ_ONCE(ctx->target);
 	if (!target)
 		return;
 

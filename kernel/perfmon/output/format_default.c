@@ -9,23 +9,23 @@
 
 static size_t entry_size(unsigned long pmds)
 {
-	return sizeof(struct pfm_dfl_smpl_entry) + (pmds ? hweight_long(pmds) * sizeof(u64) : 0);
+	return sizeof(struct pfm_dfl_smpl_entry) + hweight_long(pmds) * sizeof(u64);
 }
 
-static void publish(const struct pfm_buffer *buffer)
+static void move_to(struct pfm_buffer *buffer, size_t offset, u64 count)
 {
 	struct pfm_dfl_smpl_hdr *header = buffer->data;
 
+	buffer->offset = offset;
+	buffer->count = count;
 	/* A reader on another CPU must see an entry before it sees it counted. */
-	smp_store_release(&header->hdr_cur_offs, buffer->offset);
-	WRITE_ONCE(header->hdr_count, buffer->count);
+	smp_store_release(&header->hdr_cur_offs, offset);
+	WRITE_ONCE(header->hdr_count, count);
 }
 
 static void default_restart(struct pfm_context *ctx)
 {
-	ctx->sampling.buffer->offset = sizeof(struct pfm_dfl_smpl_hdr);
-	ctx->sampling.buffer->count = 0;
-	publish(ctx->sampling.buffer);
+	move_to(ctx->sampling.buffer, sizeof(struct pfm_dfl_smpl_hdr), 0);
 }
 
 static int default_setup(struct pfm_context *ctx, const struct pfm_format_request *request)
@@ -55,40 +55,49 @@ static int default_setup(struct pfm_context *ctx, const struct pfm_format_reques
 	return 0;
 }
 
-static bool default_record(struct pfm_context *ctx, struct pfm_sample *sample)
+static noinline bool note_fill(struct pfm_buffer *buffer)
 {
-	struct pfm_buffer *buffer = ctx->sampling.buffer;
 	struct pfm_dfl_smpl_hdr *header = buffer->data;
-	struct pfm_dfl_smpl_entry *entry = buffer->data + buffer->offset;
-	const size_t size = entry_size(sample->pmd->smpl_pmds);
-
-	if (likely(buffer->offset <= buffer->capacity)) {
-		sample->time = sample->time ?: local_clock();
-		*entry = (struct pfm_dfl_smpl_entry){
-			.pid = sample->tid,
-			.ovfl_pmd = sample->reg,
-			.last_reset_val = sample->pmd->last_reset,
-			.ip = sample->ip,
-			.tstamp = sample->time,
-			.cpu = sample->cpu,
-			.set = sample->set->id,
-			.tgid = sample->pid,
-		};
-		if (sample->pmd->smpl_pmds)
-			pfm_sample_values(sample, (u64 *)(entry + 1));
-
-		buffer->offset += size;
-		buffer->count++;
-		publish(buffer);
-		if (likely(buffer->offset <= buffer->mark))
-			return false;
-	} else {
-		atomic64_inc(&ctx->tally.lost_samples);
-	}
 
 	if (buffer->offset > buffer->capacity)
 		WRITE_ONCE(header->hdr_overflows, ++buffer->fills);
 	return true;
+}
+
+static bool default_record(struct pfm_context *ctx, struct pfm_sample *sample)
+{
+	struct pfm_buffer *buffer = ctx->sampling.buffer;
+	struct pfm_dfl_smpl_entry *entry;
+	size_t offset;
+
+	if (unlikely(buffer->offset > buffer->capacity)) {
+		atomic64_inc(&ctx->tally.lost_samples);
+		return note_fill(buffer);
+	}
+
+	if (!sample->time)
+		sample->time = local_clock();
+	offset = buffer->offset;
+	entry = buffer->data + offset;
+	*entry = (struct pfm_dfl_smpl_entry){
+		.pid = sample->tid,
+		.ovfl_pmd = sample->reg,
+		.last_reset_val = sample->pmd->last_reset,
+		.ip = sample->ip,
+		.tstamp = sample->time,
+		.cpu = sample->cpu,
+		.set = sample->set->id,
+		.tgid = sample->pid,
+	};
+	if (sample->pmd->smpl_pmds) {
+		pfm_sample_values(sample, (u64 *)(entry + 1));
+		offset = buffer->offset + entry_size(sample->pmd->smpl_pmds);
+	} else {
+		offset += sizeof(*entry);
+	}
+
+	move_to(buffer, offset, buffer->count + 1);
+	return unlikely(offset > buffer->mark) && note_fill(buffer);
 }
 
 const struct pfm_format pfm_default_format = {

@@ -76,7 +76,7 @@ void pfm_signal_send(struct pfm_context *ctx, struct pfm_target *target)
 		owed = send_to_thread(ctx, owner, fa->fa_fd, target);
 		read_unlock(&owner->lock);
 
-		for (; owed; owed--)
+		for (; unlikely(owed); owed--)
 			send_sigio(owner, fa->fa_fd, POLL_IN);
 	} else {
 		atomic_set(&ctx->signals.owed, 0);
