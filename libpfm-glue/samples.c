@@ -50,14 +50,15 @@ static bool next_from_view(struct pfg_context *context, struct pfg_sample *sampl
 static uint32_t event_of(const struct pfg_context *context, const struct pfm_dfl_smpl_entry *entry)
 {
 	const struct pfg_plan *const plan = context->plan;
-	const bool in_any_set = context->software_in_every_set &&
-				entry->ovfl_pmd >= PFM_FIRST_SOFTWARE_PMD;
-	uint32_t event = 0;
 
-	while (event + 1 < plan->count && (plan->slots[event].pmd != entry->ovfl_pmd ||
-					   (plan->slots[event].set != entry->set && !in_any_set)))
-		event++;
-	return event;
+	for (uint32_t event = plan->count - 1; event; event--) {
+		if (plan->slots[event].pmd != entry->ovfl_pmd)
+			continue;
+		if (plan->slots[event].set == entry->set ||
+		    (context->software_in_every_set && entry->ovfl_pmd >= PFM_FIRST_SOFTWARE_PMD))
+			return event;
+	}
+	return 0;
 }
 
 static bool next_from_buffer(struct pfg_context *context, struct pfg_sample *sample)
@@ -66,18 +67,20 @@ static bool next_from_buffer(struct pfg_context *context, struct pfg_sample *sam
 	const struct pfm_dfl_smpl_entry *const entry =
 		(const void *)((const char *)cursor->buffer + cursor->offset);
 	uint64_t with_values;
+	uint32_t event;
 
 	/* Pairs with the kernel, which releases the offset when it has written the entry. */
 	if (cursor->offset >= __atomic_load_n(&cursor->buffer->hdr_cur_offs, __ATOMIC_ACQUIRE))
 		return false;
+	event = event_of(context, entry);
 	*sample = (struct pfg_sample){
 		.ip = entry->ip,
 		.period = -entry->last_reset_val,
-		.event = event_of(context, entry),
+		.event = event,
 		.tid = entry->pid,
 		.cpu = entry->cpu,
 	};
-	with_values = context->plan->pmds[sample->event].reg_smpl_pmds[0];
+	with_values = context->plan->pmds[event].reg_smpl_pmds[0];
 	cursor->offset += sizeof(*entry);
 	if (with_values)
 		cursor->offset += __builtin_popcountll(with_values) * sizeof(uint64_t);

@@ -197,15 +197,16 @@ static int plan_to_yield(struct eventset *set, struct pfg_error *error)
 	return assign(set, PFG_APART, error);
 }
 
-/* Turns need a single thread, and all the counters. */
+/* Turns need a single thread, and do not yield. */
 static bool wants_sets_apart(const struct eventset *set, const struct options *options)
 {
-	return set->has_rival || options->inherit ||
+	return options->inherit ||
 	       (pfg_is_observer(options->whole_cpu, thread_of(options)) && !set->has_own_slice);
 }
 
 static int plan_anew(struct eventset *set, const struct options *options, struct pfg_error *error)
 {
+	const bool apart = set->multiplexed && wants_sets_apart(set, options);
 	int result;
 
 	/* Back to the native events alone, here and in PAPI's terms. */
@@ -214,14 +215,16 @@ static int plan_anew(struct eventset *set, const struct options *options, struct
 	for (int i = 0; i < set->nr_natives; i++)
 		set->plan.bundles[i] = i;
 
-	if (set->multiplexed && wants_sets_apart(set, options))
+	if (set->multiplexed && set->has_rival)
 		return plan_bundles(set, PFG_APART, error);
 	result = assign(set, set->multiplexed ? PFG_PACKED : PFG_ONE_SET, error);
-	if (!result && set->plan.nr_sets > 1)
-		return plan_bundles(set, PFG_PACKED, error);
-	if (!result && pfg_is_observer(options->whole_cpu, thread_of(options)))
+	if (result)
+		return result;
+	if (set->plan.nr_sets > 1)
+		return plan_bundles(set, apart ? PFG_APART : PFG_PACKED, error);
+	if (apart || pfg_is_observer(options->whole_cpu, thread_of(options)))
 		return plan_to_yield(set, error);
-	return result;
+	return 0;
 }
 
 /* Makes the plan for a context that is about to be opened, with no event sampled. */
