@@ -138,9 +138,9 @@ static __always_inline void rule_post_message(struct pfm_context *ctx,
 					      const struct pfm_overflow *ovfl,
 					      const struct pfm_sample *sample, bool in_view)
 {
-	struct pfarg_msg *msg = pfm_message_begin(ctx, in_view);
+	if (pfm_message_begin(ctx, in_view)) {
+		struct pfarg_msg *msg = pfm_message_slot(ctx, in_view);
 
-	if (msg) {
 		/* One by one, since clearing the whole first would take a string instruction. */
 		msg->msg_type = PFM_MSG_OVFL;
 		msg->msg_ovfl_pid = sample->pid;

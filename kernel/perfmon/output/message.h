@@ -10,22 +10,28 @@ void pfm_message_discard_all(struct pfm_context *ctx);
 unsigned int pfm_message_count(const struct pfm_context *ctx);
 ssize_t pfm_message_read(struct file *file, char __user *buf, size_t size, loff_t *pos);
 
-/* Where the next message goes, or NULL if nowhere. */
-static __always_inline struct pfarg_msg *pfm_message_begin(struct pfm_context *ctx, bool in_view)
+/* False if the next message is not wanted, or has no room and is counted as lost. */
+static __always_inline bool pfm_message_begin(struct pfm_context *ctx, bool in_view)
 {
 	struct pfm_queue *queue = &ctx->queue;
 
 	if (in_view)
-		return &ctx->view->msgs[ctx->view->msg_head % PFM_VIEW_MSGS];
+		return true;
 	if (ctx->flags & PFM_FL_OVFL_NO_MSG)
-		return NULL;
+		return false;
 
 	/* Pairs with the cmpxchg() of a reader that has finished with the slot. */
 	if (unlikely(queue->head - smp_load_acquire(&queue->tail) == PFM_QUEUE_LEN)) {
 		ctx->tally.lost_messages++;
-		return NULL;
+		return false;
 	}
-	return &queue->slots[queue->head % PFM_QUEUE_LEN];
+	return true;
+}
+
+static __always_inline struct pfarg_msg *pfm_message_slot(struct pfm_context *ctx, bool in_view)
+{
+	return in_view ? &ctx->view->msgs[ctx->view->msg_head % PFM_VIEW_MSGS] :
+			 &ctx->queue.slots[ctx->queue.head % PFM_QUEUE_LEN];
 }
 
 static __always_inline void pfm_message_commit(struct pfm_context *ctx, bool in_view)
