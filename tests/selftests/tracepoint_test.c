@@ -59,7 +59,7 @@ TEST(each_overflow_has_its_changes_of_state_and_its_signal)
 	EXPECT_EQ(3, nr_records);
 	EXPECT_STREQ("notified notified notified ", last_words("perfmon_overflow:"));
 	EXPECT_STREQ("count=1 count=1 count=1 ", last_words("perfmon_signal:"));
-	EXPECT_STREQ("start open " ONE_OVERFLOW ONE_OVERFLOW ONE_OVERFLOW "stop shut ",
+	EXPECT_STREQ("open start " ONE_OVERFLOW ONE_OVERFLOW ONE_OVERFLOW "stop shut ",
 		     last_words("perfmon_state:"));
 }
 
