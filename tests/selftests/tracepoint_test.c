@@ -5,14 +5,14 @@
 
 #define TRACE "/sys/kernel/tracing/trace"
 #define PERIOD 10000
-#define ONE_OVERFLOW "shut mask unmask open "
+#define ONE_OVERFLOW "shut,mask,unmask,open,"
 
 static void clear_trace(void)
 {
 	close(MUST(or_errno(open(TRACE, O_WRONLY | O_TRUNC))));
 }
 
-/* The last word of each of the event's lines, with a space after it.  The buffer is reused. */
+/* The last word of each of the event's lines, with a comma after it.  The buffer is reused. */
 static const char *last_words(const char *event)
 {
 	FILE *trace = fopen(TRACE, "r");
@@ -26,7 +26,7 @@ static const char *last_words(const char *event)
 	while (fgets(line, sizeof(line), trace) && length < sizeof(words)) {
 		*strchrnul(line, '\n') = '\0';
 		if (strstr(line, event))
-			length += snprintf(words + length, sizeof(words) - length, "%s ",
+			length += snprintf(words + length, sizeof(words) - length, "%s,",
 					   strrchr(line, ' ') + 1);
 	}
 	fclose(trace);
@@ -42,7 +42,7 @@ TEST(a_refusal_has_its_cause)
 	clear_trace();
 	ASSERT_EQ(-EINVAL, pfm_stop(fd));
 	status = status_of(fd);
-	snprintf(expected, sizeof(expected), "%s ", strrchr(status.refusal, ' ') + 1);
+	snprintf(expected, sizeof(expected), "%s,", strrchr(status.refusal, ' ') + 1);
 	EXPECT_STREQ(expected, last_words("perfmon_refusal:"));
 	EXPECT_STREQ(expected, last_words(status.refusal));
 }
@@ -57,9 +57,9 @@ TEST(each_overflow_has_its_changes_of_state_and_its_signal)
 	clear_trace();
 	ASSERT_EQ(0, run_counted(fd, loop_nops, 350, NULL));
 	EXPECT_EQ(3, nr_records);
-	EXPECT_STREQ("notified notified notified ", last_words("perfmon_overflow:"));
-	EXPECT_STREQ("count=1 count=1 count=1 ", last_words("perfmon_signal:"));
-	EXPECT_STREQ("open start " ONE_OVERFLOW ONE_OVERFLOW ONE_OVERFLOW "stop shut ",
+	EXPECT_STREQ("notified,notified,notified,", last_words("perfmon_overflow:"));
+	EXPECT_STREQ("count=1,count=1,count=1,", last_words("perfmon_signal:"));
+	EXPECT_STREQ("open,start," ONE_OVERFLOW ONE_OVERFLOW ONE_OVERFLOW "stop,shut,",
 		     last_words("perfmon_state:"));
 }
 
