@@ -3,7 +3,7 @@
 
 USER_PACKAGES += libpfm4-dev valgrind
 
-GLUE_VERSION := 1.2.0
+GLUE_VERSION := 1.3.0
 GLUE_SO := $(B)/lib/libpfm-glue.so
 GLUE_A := $(B)/lib/libpfm-glue.a
 GLUE_PC := $(B)/lib/pkgconfig/libpfm-glue.pc

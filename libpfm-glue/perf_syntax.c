@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "socket_names.h"
+
 #define AMD_MAX_EVENT 0xfff
 #define INTEL_MAX_EVENT 0xff
 #define MAX_UNIT_MASK 0xff
@@ -196,9 +198,14 @@ int pfg_respell_terms(const char *typed, bool intel, char text[PFG_NAME_MAX],
 		return pfg_fail(error, EINVAL, "%s: a slash is missing, as in %s", typed,
 				"cpu/event=0xc0,umask=0/");
 	if (strcasecmp(head, "cpu")) {
-		if (!is_event(head))
-			return pfg_fail(error, EOPNOTSUPP, "%s: '%s' is neither %s", typed, head,
-					"the core PMU, which is called cpu, nor an event");
+		if (pfg_check_not_of_socket(typed, error))
+			return -EOPNOTSUPP;
+		if (!is_event(head)) {
+			pfg_describe(error, EOPNOTSUPP, "%s: '%s' is neither %s", typed, head,
+				     "the core PMU, which is called cpu, nor an event");
+			pfg_suggest_socket_events(text, error);
+			return -EOPNOTSUPP;
+		}
 		terms.name = head;
 	}
 	if (!*list)

@@ -57,6 +57,7 @@ int pfg_check_offered(const struct catalog *catalog, const struct words *words,
 		      struct pfg_error *error);
 int pfg_fail_unknown_event(const struct catalog *catalog, const struct words *words,
 			   struct pfg_error *error);
+int pfg_check_not_of_socket(const char *typed, struct pfg_error *error);
 int pfg_fail_withheld(const struct catalog *catalog, const char *typed, struct pfg_error *error);
 
 /* modifiers.c.  The first returns 1 if the word is no modifier; value is NULL if it has none. */

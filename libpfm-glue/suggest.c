@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "socket_names.h"
+
 #define NR_SUGGESTIONS 3
 #define MASKS_LISTED 8
 
@@ -131,6 +133,31 @@ static void append_suggestions(const struct suggestions *list, struct pfg_error 
 		pfg_append(error, "?");
 }
 
+/* What was typed may lack the PMU. */
+static void offer_socket_events(struct suggestions *list)
+{
+	const char *name;
+
+	for (int i = 0; (name = pfg_socket_event_name(i)); i++) {
+		const char *const slash = strchr(name, '/');
+		const bool bare = slash && !strchr(list->typed, '/');
+		const size_t distance = distance_to(list, bare ? slash + 1 : name);
+
+		if (distance != SIZE_MAX)
+			offer(list, name, NULL, distance);
+	}
+}
+
+bool pfg_suggest_socket_events(const char *typed, struct pfg_error *error)
+{
+	struct suggestions list = { .typed = typed };
+
+	if (error)
+		offer_socket_events(&list);
+	append_suggestions(&list, error);
+	return list.count;
+}
+
 void pfg_suggest_events(const struct catalog *catalog, const char *typed, const char *first_mask,
 			struct pfg_error *error)
 {
@@ -145,6 +172,7 @@ void pfg_suggest_events(const struct catalog *catalog, const char *typed, const 
 		if (distance != SIZE_MAX)
 			offer_event(&list, &entry, first_mask, distance);
 	}
+	offer_socket_events(&list);
 	append_suggestions(&list, error);
 }
 

@@ -39,7 +39,7 @@ static const struct foreign {
 	{ CPUS_ALL,
 	  "?(perf::)@(sched|?(raw_)syscalls|irq*|block|kmem|net|timer|probe*|sdt_*|tlb):*_*",
 	  "is a tracepoint" NOT_OFFERED },
-	{ CPUS_ALL, "@(unc_*|ibs_op*|ibs_fetch*)", "is not an event of the core's counters" },
+	{ CPUS_ALL, "@(ibs_op*|ibs_fetch*)", "is not an event of the core's counters" },
 	{ CPUS_ALL, "papi_*",
 	  "is a preset of PAPI, not an event; papi_avail -e shows the events that it stands for" },
 };
@@ -54,6 +54,20 @@ int pfg_check_offered(const struct catalog *catalog, const struct words *words,
 					foreigners[i].what);
 	}
 	return 0;
+}
+
+int pfg_check_not_of_socket(const char *typed, struct pfg_error *error)
+{
+	struct pfg_socket_event event;
+
+	if (!pfg_is_socket_event(typed))
+		return 0;
+	if (!pfg_socket_event_find(typed, &event, error))
+		pfg_describe(error, EOPNOTSUPP, "%s belongs to a socket, not to %s", typed,
+			     "a thread or CPU; the library counts it with pfg_sockets_open()");
+	else if (error)
+		error->code = EOPNOTSUPP;
+	return -EOPNOTSUPP;
 }
 
 int pfg_fail_withheld(const struct catalog *catalog, const char *typed, struct pfg_error *error)
@@ -107,6 +121,8 @@ int pfg_fail_unknown_event(const struct catalog *catalog, const struct words *wo
 
 	snprintf(name, sizeof(name), "%s%s%s", words->table ? words->table : "",
 		 words->table ? "::" : "", words->event);
+	if (!result)
+		result = pfg_check_not_of_socket(words->typed, error);
 	if (!result)
 		result = check_known_elsewhere(catalog, words, error);
 	if (!result)

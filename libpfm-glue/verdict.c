@@ -119,3 +119,31 @@ void pfg_value_since(struct pfg_value *value, const struct pfg_value *earlier)
 	value->total_ns -= earlier->total_ns;
 	pfg_judge(value);
 }
+
+void pfg_sum_add(struct pfg_sum *sum, const struct pfg_value *part)
+{
+	if (__builtin_add_overflow(sum->value.count, part->count, &sum->value.count))
+		sum->value.count = UINT64_MAX;
+	sum->value.raw += part->raw;
+	sum->value.active_ns += part->active_ns;
+	sum->value.total_ns += part->total_ns;
+	sum->value.causes |= part->causes;
+	sum->nr_parts++;
+	sum->nr_never_ran += part->state == PFG_NEVER_RAN;
+}
+
+struct pfg_value pfg_sum_value(const struct pfg_sum *sum)
+{
+	struct pfg_value value = sum->value;
+
+	/* Nothing can stand in for a part that had no turn. */
+	if (sum->nr_never_ran && sum->nr_never_ran < sum->nr_parts)
+		value.causes |= PFG_CAUSE_COUNTERS_TAKEN;
+	pfg_judge(&value);
+	value.count = sum->value.count;
+	if (sum->nr_parts) {
+		value.active_ns /= sum->nr_parts;
+		value.total_ns /= sum->nr_parts;
+	}
+	return value;
+}

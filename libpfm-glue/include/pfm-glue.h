@@ -2,8 +2,8 @@
 /*
  * libpfm-glue: from event names to perfmon2 contexts.  See libpfm-glue(3).
  *
- * Most programs need only session.h.  It is built on the other four, which serve tools that
- * manage contexts themselves.
+ * Most programs need only session.h.  For energy and uncore events there is sockets.h.  The other
+ * four serve tools that manage contexts themselves.
  *
  * The pfm_*() calls fail with -1 and errno.  The pfg_*() functions fail with a negative errno
  * value, or with NULL, and describe the cause in their last argument unless that is NULL.
@@ -16,6 +16,7 @@
 #include <pfm-glue/events.h>
 #include <pfm-glue/registers.h>
 #include <pfm-glue/session.h>
+#include <pfm-glue/sockets.h>
 #include <pfm-glue/view.h>
 
 #endif

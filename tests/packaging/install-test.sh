@@ -33,8 +33,8 @@ tap_is "the files are under DESTDIR and PREFIX, and readable whatever the umask"
 -rw-r--r-- opt/p/include/pfm-glue.h
 -rw-r--r-- opt/p/lib/libpfm-glue.a
 lrwxrwxrwx opt/p/lib/libpfm-glue.so libpfm-glue.so.1
-lrwxrwxrwx opt/p/lib/libpfm-glue.so.1 libpfm-glue.so.1.2.0
--rw-r--r-- opt/p/lib/libpfm-glue.so.1.2.0
+lrwxrwxrwx opt/p/lib/libpfm-glue.so.1 libpfm-glue.so.1.3.0
+-rw-r--r-- opt/p/lib/libpfm-glue.so.1.3.0
 -rw-r--r-- opt/p/lib/pkgconfig/libpfm-glue.pc
 -rw-r--r-- opt/p/lib/udev/rules.d/60-perfmon.rules
 -rw-r--r-- opt/p/share/bash-completion/completions/pfmon

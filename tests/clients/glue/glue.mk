@@ -3,7 +3,7 @@
 
 GLUE_TESTS := $(patsubst %.c,$(B)/%,$(wildcard tests/clients/glue/*_test.c) \
 	tests/clients/glue/refuse.c)
-GLUE_EXAMPLES := $(addprefix $(B)/tests/clients/glue/,count sample peek)
+GLUE_EXAMPLES := $(addprefix $(B)/tests/clients/glue/,count sample peek energy)
 TEST_TARGETS += $(GLUE_TESTS) $(GLUE_EXAMPLES)
 
 define link_with_glue

@@ -8,6 +8,7 @@
     <elf-symbol name='pfg_event_find' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_event_info' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_explain' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_is_socket_event' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_missed_samples' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_open' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_pmu' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -20,6 +21,16 @@
     <elf-symbol name='pfg_session_fd' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_set_pmcs' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_signal_me' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_socket_event_find' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_socket_event_info' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_sockets_close' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_sockets_count' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_sockets_id' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_sockets_open' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_sockets_read' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_sockets_reset' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_sockets_start' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_sockets_stop' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_start' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_status' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_stop' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -554,6 +565,105 @@
       <parameter type-id='eaa32e2f'/>
       <return type-id='48b5725f'/>
     </function-type>
+  </abi-instr>
+  <abi-instr address-size='64' path='libpfm-glue/socket_list.c' language='LANG_C11'>
+    <function-decl name='pfg_socket_event_info' mangled-name='pfg_socket_event_info' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_socket_event_info@@PFM_GLUE_1.3'>
+      <parameter type-id='95e97e5e' name='index'/>
+      <parameter type-id='95e97e5e' name='mask'/>
+      <parameter type-id='27f3dd8e' name='info'/>
+      <parameter type-id='95c0303d' name='error'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='libpfm-glue/socket_names.c' language='LANG_C11'>
+    <class-decl name='pfg_socket_event' size-in-bits='3328' is-struct='yes' visibility='default' id='ce3aa75f'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='config' type-id='c5bff621' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='scale' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='reserved' type-id='2f8b211b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='unit' type-id='16dc656a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='pmu' type-id='59daf3ef' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='name' type-id='d1617432' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='192' id='c5bff621'>
+      <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
+    </array-type-def>
+    <pointer-type-def type-id='ce3aa75f' size-in-bits='64' id='4891feb7'/>
+    <function-decl name='pfg_is_socket_event' mangled-name='pfg_is_socket_event' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_is_socket_event@@PFM_GLUE_1.3'>
+      <parameter type-id='80f4b756' name='typed'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfg_socket_event_find' mangled-name='pfg_socket_event_find' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_socket_event_find@@PFM_GLUE_1.3'>
+      <parameter type-id='80f4b756' name='typed'/>
+      <parameter type-id='4891feb7' name='event'/>
+      <parameter type-id='95c0303d' name='error'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='libpfm-glue/sockets.c' language='LANG_C11'>
+    <qualified-type-def type-id='ce3aa75f' const='yes' id='664d53aa'/>
+    <pointer-type-def type-id='664d53aa' size-in-bits='64' id='8bba7280'/>
+    <qualified-type-def type-id='054f5e31' const='yes' id='3b8f42d2'/>
+    <pointer-type-def type-id='3b8f42d2' size-in-bits='64' id='ba866c68'/>
+    <qualified-type-def type-id='f0981eed' const='yes' id='20f5f452'/>
+    <pointer-type-def type-id='20f5f452' size-in-bits='64' id='5b2fd8e8'/>
+    <pointer-type-def type-id='054f5e31' size-in-bits='64' id='e934da59'/>
+    <class-decl name='pfg_sockets' is-struct='yes' visibility='default' is-declaration-only='yes' id='054f5e31'/>
+    <function-decl name='pfg_sockets_open' mangled-name='pfg_sockets_open' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_sockets_open@@PFM_GLUE_1.3'>
+      <parameter type-id='8bba7280' name='events'/>
+      <parameter type-id='b59d7dce' name='nr_events'/>
+      <parameter type-id='5b2fd8e8' name='cpus'/>
+      <parameter type-id='b59d7dce' name='nr_cpus'/>
+      <parameter type-id='f0981eed' name='flags'/>
+      <parameter type-id='95c0303d' name='error'/>
+      <return type-id='e934da59'/>
+    </function-decl>
+    <function-decl name='pfg_sockets_close' mangled-name='pfg_sockets_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_sockets_close@@PFM_GLUE_1.3'>
+      <parameter type-id='e934da59' name='sockets'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='pfg_sockets_count' mangled-name='pfg_sockets_count' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_sockets_count@@PFM_GLUE_1.3'>
+      <parameter type-id='ba866c68' name='sockets'/>
+      <return type-id='b59d7dce'/>
+    </function-decl>
+    <function-decl name='pfg_sockets_id' mangled-name='pfg_sockets_id' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_sockets_id@@PFM_GLUE_1.3'>
+      <parameter type-id='ba866c68' name='sockets'/>
+      <parameter type-id='b59d7dce' name='index'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfg_sockets_start' mangled-name='pfg_sockets_start' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_sockets_start@@PFM_GLUE_1.3'>
+      <parameter type-id='e934da59' name='sockets'/>
+      <parameter type-id='95c0303d' name='error'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfg_sockets_stop' mangled-name='pfg_sockets_stop' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_sockets_stop@@PFM_GLUE_1.3'>
+      <parameter type-id='e934da59' name='sockets'/>
+      <parameter type-id='95c0303d' name='error'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfg_sockets_reset' mangled-name='pfg_sockets_reset' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_sockets_reset@@PFM_GLUE_1.3'>
+      <parameter type-id='e934da59' name='sockets'/>
+      <parameter type-id='95c0303d' name='error'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfg_sockets_read' mangled-name='pfg_sockets_read' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_sockets_read@@PFM_GLUE_1.3'>
+      <parameter type-id='e934da59' name='sockets'/>
+      <parameter type-id='ab46952c' name='values'/>
+      <parameter type-id='ab46952c' name='gains'/>
+      <parameter type-id='95c0303d' name='error'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='libpfm-glue/values.c' language='LANG_C11'>
     <function-decl name='pfg_read_values' mangled-name='pfg_read_values' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_read_values@@PFM_GLUE_1.0'>
