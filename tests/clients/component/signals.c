@@ -177,9 +177,16 @@ static void tiny_thresholds_let_the_program_finish(void)
 	struct histogram histogram = { 0 };
 
 	for (int i = 0; i < COUNT(periods); i++) {
+		const int set = overflowing_set("PAPI_TOT_INS", periods[i], count_call);
+		long long calls_counted;
+
 		calls = 0;
-		measure(overflowing_set("PAPI_TOT_INS", periods[i], count_call), rounds, &value);
-		BETWEEN(calls, 1, (value + SLACK) / periods[i]);
+		OK(PAPI_start(set));
+		spin(rounds);
+		/* PAPI_stop() reads first, and what it does afterwards brings more calls. */
+		calls_counted = calls;
+		OK(PAPI_stop(set, &value));
+		BETWEEN(calls_counted, 1, value / periods[i]);
 		EQUAL(calls >= 2 * rounds / periods[i] || warned_of(""), true);
 		measure(profiled_set("PAPI_TOT_INS", periods[i], &histogram), rounds, &value);
 	}

@@ -11,18 +11,24 @@ noted()
 	awk -v words="child processes $1" '$0 ~ words { n = $2 } END { print n + 0 }' <<<"$stdout"
 }
 
-# Or the load would wait for the host to supply pfmon's code, while children are born.
+# Children are born for as long as the load waits: for the host to supply pfmon's code, and, if
+# the machine has no other perf event, for a grace period of RCU.  Another run takes care of both.
 cat "$(command -v pfmon)" >/dev/null
+pfmon -e instructions --outfile=/dev/null sleep 1000 &
+other=$!
+await is_measuring $other
 for how in --follow-all ${1:+'--follow-all --follow-exec=.'}; do
 	# shellcheck disable=SC2086 # Each option is a word.
 	number=20 attached server $how
-	wait
+	await grep -q ^children "$work/ready"
 	born=$(awk '$1 == "children" { print $2 }' "$work/ready")
 	known=$(($(count_of instructions "$stdout" | wc -l) - 1 + $(noted 'ran before')))
 	unsure=$(noted 'began just')
 	between "each child has a line or is told of ($how)" "$born" "$known" $((known + unsure))
 	between "and few are in doubt" "$unsure" 0 3
 done
+kill $other
+wait
 
 # brood CHILDREN KIB OPTION: the mappings of each child would take 16 KiB.
 brood()

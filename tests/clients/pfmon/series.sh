@@ -6,16 +6,22 @@
 
 job=(-e instructions --print-interval=20ms "$workload" crowd 100)
 
+# A pfmon that waits for a CPU behind the command's threads makes fewer intervals.
+punctually()
+{
+	tap_run chrt --reset-on-fork --fifo 1 pfmon "$@"
+}
+
 # Whether the intervals are several, how many gaps they leave, and the sum of the column $1.
 csv_series()
 {
 	awk -F, -v column="$1" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
-		$at["start_ns"] != start { gaps += $at["start_ns"] != end; spans++ }
+		NR == 2 || $at["start_ns"] != start { gaps += $at["start_ns"] != end; spans++ }
 		{ start = $at["start_ns"]; end = $at["end_ns"]; sum += $at[column] }
 		END { print (spans > 2), gaps + 0, sum }'
 }
 
-tap_run pfmon --format=json --outfile="$work/saved" "${job[@]}"
+punctually --format=json --outfile="$work/saved" "${job[@]}"
 total=$(jq '.summary.events[0].value' "$work/saved")
 between "JSON keeps the total" "$total" 10000000 10300000
 tap_is "and has a series that adds up to it" "$(jq -r '.intervals |
@@ -24,7 +30,7 @@ tap_is "and has a series that adds up to it" "$(jq -r '.intervals |
 tap_is "which is read back" "$(pfmon --format=json --report "$work/saved")" "$(<"$work/saved")"
 tap_is "also as CSV" "$(pfmon --format=csv --report "$work/saved" | csv_series count)" "1 0 $total"
 
-tap_run pfmon --format=csv -e instructions --print-interval=2ms "$exact"
+punctually --format=csv -e instructions --print-interval=2ms "$exact"
 tap_is "CSV is a series" "$(csv_series count <<<"$stdout")$stderr" "1 0 2000004"
 tap_run pfmon --format=csv -e instructions --print-interval=2ms --long-smpl-periods=100k "$exact"
 tap_is "that of a profile has every sample" "$(csv_series samples <<<"$stdout" | cut -d' ' -f3)" 20
@@ -33,7 +39,7 @@ tap_is "each thread has its own" "$(jq -c 'def sums: group_by(.tid) |
 		map([.[0].tid, ([.[].counts[0].value] | add), ([.[].samples[].count] | add)]);
 	[(.units | length), (.units | sums) == (.intervals | sums)]' <<<"$stdout")" "[101,true]"
 # Those programs can be over before pfmon has read their symbols.
-tap_run pfmon --format=csv --long-smpl-periods=1M -e instructions --print-interval=20ms \
+punctually --format=csv --long-smpl-periods=1M -e instructions --print-interval=20ms \
 	"$workload" plain 60000000
 tap_is "a profile comes in several intervals" "$(csv_series samples <<<"$stdout" | cut -d' ' -f1)" 1
 

@@ -112,6 +112,8 @@ twice()
 	tap_run taskset -c 0 "${run[@]}" "${run[@]}" taskset -c 1 "$workload" plain 10000000
 }
 
+# This shell reads the inner run's result while the outer one still counts.
+taskset -pc 0 $$ >/dev/null
 twice -e branches
 tap_is "two system-wide runs agree, and are exact" \
 	"$status $(count_of branches "$stdout" | uniq | cut -c-2) $(wc -l <<<"$stdout")" "0 50 2"
