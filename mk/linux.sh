@@ -38,15 +38,39 @@ unpack_upstream()
 	fi
 }
 
-# Up to 6.12.107, perf's permission checks take other arguments, and the patches do not apply.
-refuse_unsupported()
+# Prints the directory of patches/linux/ that fits the patches to upstream/, or refuses that tree.
+# Stable releases change the perf core, and those between 6.12.107 and 6.12.122 were not tried.
+patch_variant()
 {
 	local version
 
 	version=$(sed -En '1,10s/^(VERSION|PATCHLEVEL|SUBLEVEL) = //p' "$upstream/Makefile" |
 		paste -sd.) || true
-	[[ $version == 6.12.* && ${version##*.} -gt 107 ]] ||
-		die "$linux_source is Linux ${version:-of no known version}; the patches need 6.12.y after 6.12.107"
+	if [[ $version == 6.12.* && ${version##*.} -ge 122 ]]; then
+		echo .
+	elif [ "$version" = 6.12.107 ]; then
+		echo 6.12.107
+	elif [[ $version == 6.18.* && ${version##*.} -ge 15 ]]; then
+		echo 6.18
+	else
+		die "$linux_source is Linux ${version:-of no known version}; the patches need" \
+			"6.12.107, 6.12.y from 6.12.122 on, or 6.18.y from 6.18.15 on"
+	fi
+}
+
+# apply_patch FILE DIRECTORY.  A variant of the same name replaces the edits to the files it has.
+apply_patch()
+{
+	local variant
+
+	variant=patches/linux/$(patch_variant)/${1##*/}
+	[ -e "$variant" ] || variant=$1
+	awk 'FNR == 1 { file = "" }
+		/^--- a\// { file = $2 }
+		NR == FNR { replaced[file] }
+		file && (NR == FNR || !(file in replaced))' "$variant" "$1" |
+		patch -d "$2" -p1 --force --silent --no-backup-if-mismatch ||
+		die "$1 does not apply to $linux_source"
 }
 
 # Makes upstream/ current, and keeps it so until release_upstream or the end of the script.
@@ -62,7 +86,7 @@ hold_upstream()
 
 	rm -f "$upstream.id"
 	unpack_upstream
-	refuse_unsupported
+	patch_variant >/dev/null
 	echo "$id" >"$upstream.id"
 }
 
@@ -91,8 +115,7 @@ stage_changes()
 			[ ! -e "$upstream/$file" ] || (cd "$upstream" && cp --parents "$file" "$stage")
 		done
 	for patch in patches/linux/*.patch; do
-		patch -d "$stage" -p1 --force --silent --no-backup-if-mismatch <"$patch" ||
-			die "$patch does not apply to $linux_source"
+		apply_patch "$patch" "$stage"
 	done
 	cp -r kernel/perfmon "$stage/kernel/perfmon"
 	cp -r kernel/x86 "$stage/arch/x86/perfmon"

@@ -328,6 +328,13 @@ void perf_event_visit_tasks(struct perf_event *leader, enum perf_visit how, perf
  */
 bool perf_allow_task(struct task_struct *task, bool intrusive);
 
+/* 0, or why the caller is denied PERF_SECURITY_OPEN, PERF_SECURITY_KERNEL or PERF_SECURITY_CPU. */
+int perf_allow_scope(int scope);
+
+/* kernel.perf_event_mlock_kb, and whether kernel.perf_cpu_time_max_percent is in force. */
+unsigned int perf_mlock_kb_per_cpu(void);
+bool perf_limits_sampling_time(void);
+
 DECLARE_STATIC_KEY_FALSE(perf_owner_reload_key);
 
 static inline const struct perf_owner_ops *perf_owner(const struct perf_event *event)

@@ -4,7 +4,7 @@
 set -u
 . tests/tap.sh
 
-export CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/perfmon2
+export CACHE=${CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perfmon2}
 # tests/run has put the checkout's programs and libraries first.
 PATH=${PATH#"$PWD/build/bin:"}
 unset LD_LIBRARY_PATH B

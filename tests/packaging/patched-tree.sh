@@ -44,7 +44,7 @@ patched_tree()
 {
 	local source=$upstream
 
-	[ -d "$series" ] || must "make series succeeds" make B="$work" series
+	[ -d "$series" ] || must "make series succeeds" make B="$work" CACHE="$CACHE" series
 	if [ "$1" = upstream ]; then
 		must "upstream's source is at hand" fetch_original
 		source=$original
@@ -52,6 +52,11 @@ patched_tree()
 	tree=${scratch_tree:=$(mktemp -d "$linux/test.XXXXXX")}
 	must "git am applies the series to $1's tree" apply_series "$source"
 	stage_changes "$tree/stage"
+}
+
+differences_from_rig()
+{
+	(cd "$tree/stage" && find . -type f ! -exec cmp -s {} ../src/{} \; -print)
 }
 
 # objects FROM TO [DIFF-OPTION]...: the kernel's objects whose sources differ between two commits.

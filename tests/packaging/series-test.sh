@@ -3,11 +3,6 @@
 # make series: it applies, is the kernel that the other tests run, and is fit to be mailed.
 . tests/packaging/patched-tree.sh
 
-differences_from_rig()
-{
-	(cd "$tree/stage" && find . -type f ! -exec cmp -s {} ../src/{} \; -print)
-}
-
 # The interface prescribes ENOSYS, and tracing needs printk(KERN_DEBUG).  The last asks of each
 # new file whether MAINTAINERS covers it, which files_without_entry answers.
 checkpatch()

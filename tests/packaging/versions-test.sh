@@ -4,7 +4,7 @@
 . tests/packaging/common.sh
 
 mkdir "$work/linux"
-for version in 5.15.170 6.1.122 6.12.9 6.12.107 6.13.122; do
+for version in 5.15.170 6.1.122 6.12.9 6.12.106 6.12.108 6.13.122 6.18.5 6.19.15; do
 	# shellcheck disable=SC2086 # One word for each part.
 	printf 'VERSION = %s\nPATCHLEVEL = %s\nSUBLEVEL = %s\n' ${version//./ } >"$work/linux/Makefile"
 	CACHE=$work/cache LINUX_SRC=$work/linux B=$work/build tap_run mk/build-kernel default --now

@@ -34,7 +34,7 @@ int pfm_allow_open(struct pfm_context *ctx)
 				  "kernel.perf_event_paranoid is %d: needs 2 or CAP_SYS_ADMIN",
 				  paranoia);
 
-	err = security_perf_event_open(PERF_SECURITY_OPEN);
+	err = perf_allow_scope(PERF_SECURITY_OPEN);
 	return err ? pfm_refuse(ctx, err, "a security module denies performance monitoring") : 0;
 }
 
@@ -65,11 +65,11 @@ int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope)
 {
 	int err;
 
-	err = scope & PFM_SCOPE_KERNEL ? perf_allow_kernel() : 0;
+	err = scope & PFM_SCOPE_KERNEL ? perf_allow_scope(PERF_SECURITY_KERNEL) : 0;
 	if (err)
 		return refuse_scope(ctx, err, "the kernel", 1);
 
-	err = scope & PFM_SCOPE_CORE ? perf_allow_cpu() : 0;
+	err = scope & PFM_SCOPE_CORE ? perf_allow_scope(PERF_SECURITY_CPU) : 0;
 	return err ? refuse_scope(ctx, err, "a whole CPU or core", 0) : 0;
 }
 
@@ -207,7 +207,7 @@ bool pfm_may_inspect(const struct pfm_context *ctx, const struct file *fdinfo)
 /* Both allowances are the user's: one for each process would be multiplied by fork(). */
 static bool may_lock(unsigned long pages)
 {
-	const unsigned long per_cpu = READ_ONCE(sysctl_perf_event_mlock) >> (PAGE_SHIFT - 10);
+	const unsigned long per_cpu = perf_mlock_kb_per_cpu() >> (PAGE_SHIFT - 10);
 
 	return pages <= per_cpu * num_online_cpus() + (rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT) ||
 	       capable(CAP_IPC_LOCK);

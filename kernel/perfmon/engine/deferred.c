@@ -100,7 +100,7 @@ static bool update_is_within_budget(struct pfm_context *ctx)
 
 	if (pfm_is_pending(ctx, PFM_DUE_SLICE_END))
 		return true;
-	if (ctx->run.next_set && pfm_time_is_limited() && local_clock() < target->next_switch)
+	if (ctx->run.next_set && perf_limits_sampling_time() && local_clock() < target->next_switch)
 		return false;
 
 	if (time_after(jiffies, target->updates_tick)) {

@@ -120,7 +120,7 @@ static void describe_thread(const struct pfm_context *ctx, struct task_struct *t
 	to->time = ktime_get_ns();
 
 	if (!(to->flags & PFM_THREAD_EXITED) || !copy_arguments(to->command, sizeof(to->command)))
-		__get_task_comm(to->command, TASK_COMM_LEN, task);
+		strscpy_pad(to->command, task->comm, TASK_COMM_LEN);
 }
 
 /* Queue what @task has counted in @group.  With PFM_THREAD_EXITED, it is the caller. */

@@ -139,9 +139,4 @@ static inline unsigned int pfm_interrupts_per_tick(void)
 	return DIV_ROUND_UP(READ_ONCE(sysctl_perf_event_sample_rate), HZ);
 }
 
-static inline bool pfm_time_is_limited(void)
-{
-	return READ_ONCE(sysctl_perf_cpu_time_max_percent);
-}
-
 #endif /* _PERFMON_PERF_COUNTER_H */
