@@ -3,7 +3,7 @@
 
 PACKAGES += abigail-tools pahole
 RELEASE_PACKAGES += $(PACKAGES_FOR_deb) $(PACKAGES_FOR_kernel-deb) clang libpapi-dev lintian time \
-	linux-config-6.12 python3-git python3-ply
+	linux-config-6.12 mmdebstrap python3-git python3-ply
 
 .PHONY: abi-baseline
 abi-baseline: library ## Record the ABI anew, after a change that breaks no program
