@@ -62,45 +62,44 @@ static const char *with_its_pmu(const char *name)
 	return pfg_socket_event_called(name, 0);
 }
 
-int pfg_is_socket_event(const char *typed)
+int pfg_is_socket_event(const char *name)
 {
-	char name[PFG_NAME_MAX], pmu[PMU_NAME_MAX];
+	char bare[PFG_NAME_MAX], pmu[PMU_NAME_MAX];
 
-	drop_spaces(typed, name);
-	name[strcspn(name, "@")] = '\0';
-	return is_rapl_name(name) || pfg_is_in_socket_tables(name) ||
-	       pfg_socket_pmu_of(name, pmu) || with_its_pmu(name);
+	drop_spaces(name, bare);
+	bare[strcspn(bare, "@")] = '\0';
+	return is_rapl_name(bare) || pfg_is_in_socket_tables(bare) ||
+	       pfg_socket_pmu_of(bare, pmu) || with_its_pmu(bare);
 }
 
-int pfg_socket_event_find(const char *typed, struct pfg_socket_event *event,
-			  struct pfg_error *error)
+int pfg_socket_event_find(const char *name, struct pfg_socket_event *event, struct pfg_error *error)
 {
-	const char *const name = event->name, *full;
+	const char *const bare = event->name, *full;
 
 	*event = (struct pfg_socket_event){ .scale = 1 };
-	if (!drop_spaces(typed, event->name))
+	if (!drop_spaces(name, event->name))
 		return pfg_fail_too_long(error);
-	if (!pfg_is_socket_event(name)) {
-		pfg_describe(error, ENOENT, "'%s' is no energy or uncore event", name);
-		pfg_suggest_socket_events(name, error);
+	if (!pfg_is_socket_event(bare)) {
+		pfg_describe(error, ENOENT, "'%s' is no energy or uncore event", bare);
+		pfg_suggest_socket_events(bare, error);
 		return -ENOENT;
 	}
-	if (strchr(name, '@'))
-		return pfg_fail(error, EOPNOTSUPP, "%s " CANNOT_SAMPLE, name);
-	if (pfg_socket_pmu_of(name, event->pmu))
-		return pfg_encode_socket_terms(name, event, error);
+	if (strchr(bare, '@'))
+		return pfg_fail(error, EOPNOTSUPP, "%s " CANNOT_SAMPLE, bare);
+	if (pfg_socket_pmu_of(bare, event->pmu))
+		return pfg_encode_socket_terms(bare, event, error);
 	/* libpfm4 would encode what precedes the comma, and drop the rest. */
-	if (strchr(name, ','))
-		return pfg_fail(error, EINVAL, "'%s' is a list, not one event", name);
-	if (is_rapl_name(name))
-		return encode_rapl(name, event, error);
-	if (pfg_is_in_socket_tables(name))
-		return pfg_encode_from_socket_tables(name, event, error);
-	full = with_its_pmu(name);
+	if (strchr(bare, ','))
+		return pfg_fail(error, EINVAL, "'%s' is a list, not one event", bare);
+	if (is_rapl_name(bare))
+		return encode_rapl(bare, event, error);
+	if (pfg_is_in_socket_tables(bare))
+		return pfg_encode_from_socket_tables(bare, event, error);
+	full = with_its_pmu(bare);
 	if (!full || !pfg_socket_pmu_of(full, event->pmu))
-		return pfg_fail(error, ENOENT, "no event '%s'", name);
-	if (pfg_socket_event_called(name, 1))
+		return pfg_fail(error, ENOENT, "no event '%s'", bare);
+	if (pfg_socket_event_called(bare, 1))
 		return pfg_fail(error, EINVAL,
-				"several PMUs have an event '%s'; name one, as in %s", name, full);
+				"several PMUs have an event '%s'; name one, as in %s", bare, full);
 	return pfg_encode_socket_terms(full, event, error);
 }
