@@ -13,10 +13,26 @@
 
 #define FIRST_FIXED_PMD 16
 
+/* The sockets' events are numbered after the core's. */
+static int first_socket_index(void)
+{
+	struct pfg_event_info info;
+	static int index;
+
+	if (index)
+		return index;
+	for (int step = 1 << 16; step; step /= 2)
+		if (!pfg_event_info(index + step, -1, &info, NULL))
+			index += step;
+	return ++index;
+}
+
 static bool look_up(int index, int mask, struct pfg_event_info *info)
 {
+	const int first = first_socket_index();
 	struct pfg_error error;
-	const int result = pfg_event_info(index, mask, info, &error);
+	const int result = index < first ? pfg_event_info(index, mask, info, &error) :
+					   pfg_socket_event_info(index - first, mask, info, &error);
 
 	if (result < 0 && result != -ENOENT)
 		die("%s", error.text);
@@ -61,6 +77,10 @@ static void print_counters(int index, const struct pfg_event_info *info)
 	struct pfg_event event;
 	uint64_t counters = 0;
 
+	if (index >= first_socket_index()) {
+		printf("Counters : those of %s, for whole sockets\n", info->pmu);
+		return;
+	}
 	if (!pmu) {
 		puts("Counters : unknown without perfmon");
 		return;
@@ -93,6 +113,19 @@ static void describe(int index, const struct pfg_event_info *info)
 	}
 }
 
+/* For a spelling that is not in the list. */
+static bool describe_socket_event(const char *name)
+{
+	struct pfg_socket_event event;
+
+	if (pfg_socket_event_find(name, &event, NULL))
+		return false;
+	printf("Name     : %s\nCode     : 0x%" PRIx64 "\n", intern(event.name), event.config[0]);
+	printf("Counters : those of %s, for whole sockets\n", event.pmu);
+	printf("Desc     : %s of a whole socket\n", *event.unit ? event.unit : "Events");
+	return true;
+}
+
 void catalog_describe(const char *pattern)
 {
 	struct pfg_event_info info;
@@ -119,6 +152,7 @@ void catalog_describe(const char *pattern)
 		found = true;
 	}
 	regfree(&regex);
+	found = found || describe_socket_event(pattern);
 	if (!found && error.text[0])
 		die("%s", error.text);
 	if (!found)

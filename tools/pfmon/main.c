@@ -29,9 +29,13 @@ static int measure(const struct options *options)
 static void check_events(const struct options *options)
 {
 	struct results results = {};
-	struct pfg_plan plan;
+	struct sockets sockets = {};
+	struct pfg_plan plan = {};
 
-	plan_make(&plan, options, &results);
+	sockets_open(&sockets, options, &results);
+	sockets_finish(&sockets, &results);
+	if (options->nr_events)
+		plan_make(&plan, options, &results);
 	puts("the events can be measured together");
 	pfg_plan_free(&plan);
 	results_free(&results);

@@ -2,6 +2,7 @@
 #include "option_rules.h"
 
 #include <linux/perfmon.h>
+#include <pfm-glue.h>
 #include <string.h>
 
 /* Kept from getopt, where they would make the short forms of other options ambiguous. */
@@ -72,6 +73,8 @@ static const char *measuring_conflict(const struct options *o)
 		return "--overflow-block cannot stop a CPU; leave it out with --system-wide";
 	if (o->cpu_list && !o->system_wide)
 		return "--cpu-list needs --system-wide";
+	if (!o->nr_events && (o->follow || o->filter_exec || o->first_thread))
+		return "energy and uncore events belong to no task; add another event, or leave out the options that choose tasks";
 	if (!o->sampling && (o->max_frames || o->block || o->module != MODULE_HISTOGRAM ||
 			     o->sample_outfile || o->per_function || o->source_lines))
 		return "a profile needs a period, such as --long-smpl-periods=1M";
@@ -106,10 +109,54 @@ static void imply(struct options *options)
 		options->pattern = options->arguments[0];
 }
 
+static bool is_grouped(const struct options *options, unsigned int i)
+{
+	return options->events[i].group != i ||
+	       (i + 1 < options->nr_events && options->events[i + 1].group == i);
+}
+
+/* Takes them out of the events, and numbers the sets and groups that are left without gaps. */
+static bool set_socket_events_apart(struct options *options, struct error *error)
+{
+	unsigned int kept = 0, nr_sets = 0, old_set = MAX_EVENTS, old_group = MAX_EVENTS, group = 0;
+
+	for (unsigned int i = 0; i < options->nr_events; i++) {
+		struct event_request event = options->events[i];
+
+		if (event.name && pfg_is_socket_event(event.name)) {
+			if (event.short_period)
+				return fail(
+					error,
+					"%s belongs to a socket, and can be counted but not sampled",
+					event.name);
+			if (event.threshold || event.invert || event.edge)
+				return fail(
+					error,
+					"%s belongs to a socket; give a threshold, invert or edge bit among its terms",
+					event.name);
+			options->socket_events[options->nr_socket_events++] =
+				(struct socket_request){ event.name, is_grouped(options, i) };
+			continue;
+		}
+		nr_sets += event.set != old_set;
+		group = event.group == old_group ? group : kept;
+		old_set = event.set;
+		old_group = event.group;
+		event.set = nr_sets - 1;
+		event.group = group;
+		options->events[kept++] = event;
+	}
+	options->nr_events = kept;
+	options->nr_sets = nr_sets;
+	return true;
+}
+
 bool options_settle(struct options *options, struct error *error)
 {
 	const char *problem;
 
+	if (!set_socket_events_apart(options, error))
+		return false;
 	imply(options);
 	problem = conflict(options);
 	return !problem || fail(error, "%s", problem);

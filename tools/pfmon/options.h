@@ -58,6 +58,11 @@ struct event_request {
 	bool edge;
 };
 
+struct socket_request {
+	const char *name;
+	bool grouped; /* within braces, and not alone there */
+};
+
 struct options {
 	enum action action;
 	const char *pattern; /* of -l, -L and -i */
@@ -68,6 +73,8 @@ struct options {
 	unsigned int nr_events;
 	unsigned int nr_sets;
 	uint64_t switch_ns;
+	struct socket_request socket_events[MAX_EVENTS]; /* with any, nr_events may be 0 */
+	unsigned int nr_socket_events;
 
 	bool system_wide;
 	const char *cpu_list;

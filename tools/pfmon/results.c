@@ -124,7 +124,7 @@ bool results_sampled(const struct results *results)
 
 bool results_have_sets(const struct results *results)
 {
-	return results->events[results->nr_events - 1].set;
+	return results->nr_events && results->events[results->nr_events - 1].set;
 }
 
 static uint32_t find_stack(struct results *results, uint64_t key, struct stack stack)
@@ -172,6 +172,9 @@ void results_free(struct results *results)
 		unit_free(results->units[i]);
 	for (size_t i = 0; i < results->nr_intervals; i++)
 		unit_free(results->intervals[i]);
+	readings_free(&results->sockets);
+	readings_free(&results->socket_intervals);
+	free(results->socket_events);
 	free(results->units);
 	free(results->intervals);
 	free(results->events);

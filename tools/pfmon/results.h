@@ -6,12 +6,14 @@
  * A run is one use of pfmon.  It has units: threads, CPUs, or one total.  A unit has a count for
  * each event and a profile.  A profile counts samples by stack and event.  Stacks form one tree
  * of locations, whose roots name programs.  An interval is what a unit gained in a span of time.
+ * Energy and uncore events are apart from all that; if there are any, there may be no others.
  */
 #ifndef PFMON_RESULTS_H
 #define PFMON_RESULTS_H
 
 #include "base/table.h"
 #include "counts.h"
+#include "socket_results.h"
 
 #define NONE UINT32_MAX
 #define KERNEL_MODULE "kernel"
@@ -99,6 +101,10 @@ struct results {
 	size_t nr_units;
 	struct unit **intervals;
 	size_t nr_intervals;
+	struct socket_event *socket_events;
+	size_t nr_socket_events;
+	struct readings sockets;
+	struct readings socket_intervals;
 	struct location *locations;
 	size_t nr_locations;
 	struct table location_index; /* for merging saved results */

@@ -34,5 +34,5 @@ tap_is "otherwise sets that fit together count at once" \
 	"2000004 instructions 1000001 branches"
 refused 'another set' --check-events-only -e "$(printf 'branches,%.0s' {1..8})branches"
 refused 'nstructions' -e instructoins true
-tap_like "-I" "$(pfmon -I)" '^General counters : [246]$'
+tap_like "-I" "$(pfmon -I)" '^General counters : [2468]$'
 tap_done

@@ -22,7 +22,7 @@ static void open_stream(struct session *session, struct account *account)
 	file = output_open(&account->stream->output, name, own ? account->unit : NULL,
 			   options->append);
 	if (options->format == FORMAT_CSV)
-		csv_heading(file, csv_table_for(session->results, options), true);
+		csv_heading(file, session->results, csv_table_for(session->results, options), true);
 	else if (options->with_header)
 		text_header(file, session->results);
 	/* The command's fork must not take a copy of it, nor its output come first. */
@@ -67,9 +67,10 @@ struct account *account_open(struct session *session, enum unit_kind kind, pid_t
 /* Even if no task is ever measured, an earlier file must not pass for the result. */
 void accounts_begin(struct session *session)
 {
-	struct account none = {};
+	struct unit total = { .kind = UNIT_TOTAL };
+	struct account none = { .unit = &total };
 
-	if (session->options->format == FORMAT_CSV)
+	if (session->options->format == FORMAT_CSV || session->results->nr_socket_events)
 		open_stream(session, &none);
 }
 
@@ -173,6 +174,40 @@ static void next_interval(struct session *session, struct account *account, uint
 	begin_interval(session, account, end_interval(session, account, now));
 }
 
+static void print_socket_interval(struct session *session, const struct readings *readings)
+{
+	const struct options *const options = session->options;
+	const struct results *const results = session->results;
+	FILE *const stream = session->stream.output.file;
+	const bool in_csv = options->format == FORMAT_CSV &&
+			    csv_table_for(results, options) == CSV_COUNTS;
+	FILE *text = stream && options->format == FORMAT_TEXT ? stream : live_file(options);
+
+	if (!text && !in_csv)
+		text = stderr;
+	for (size_t i = 0; in_csv && i < readings->count; i++)
+		csv_reading(stream, results, readings->all[i]);
+	if (text)
+		text_readings(text, results, readings, options, options->sampling ? "# " : "");
+	fflush(NULL);
+}
+
+void accounts_end_socket_interval(struct session *session, uint64_t end_ns)
+{
+	struct readings *const kept = &session->results->socket_intervals;
+	struct readings readings = sockets_end_interval(&session->sockets, session->results,
+							end_ns);
+
+	if (readings.count)
+		print_socket_interval(session, &readings);
+	if (session->options->format == FORMAT_JSON) {
+		for (size_t i = 0; i < readings.count; i++)
+			*APPEND(kept->all, kept->count) = readings.all[i];
+		readings.count = 0;
+	}
+	readings_free(&readings);
+}
+
 void accounts_end_interval(struct session *session)
 {
 	const uint64_t now = session_elapsed_ns(session);
@@ -195,6 +230,7 @@ void accounts_end_interval(struct session *session)
 			next_interval(session, (*target)->account, now);
 		free(targets);
 	}
+	accounts_end_socket_interval(session, now);
 	session->interval_start_ns = now;
 	if (session->options->sampling && live)
 		print_hottest(session, live);

@@ -54,6 +54,8 @@ void family_launch(struct session *session)
 	if (!session->summed)
 		tasks_expect(session, command->pid)->unit->command =
 			command_label(session->results->runs[0].command);
+	if (session->started)
+		sockets_start(&session->sockets);
 	command_release(command);
 	command_check_exec(command, session->options);
 }

@@ -99,7 +99,7 @@ static void describe_run(struct session *session)
 	run->host = host_name();
 	run->rank = job_rank();
 	run->job_size = job_size() > 0 ? job_size() : 0;
-	run->pmu = intern(session->plan.pmu->table_description);
+	run->pmu = intern(session->plan.pmu ? session->plan.pmu->table_description : "none");
 	if (options->attach)
 		run->command = procfs_command(options->attach, true);
 	else
@@ -135,7 +135,8 @@ static void choose_scope(struct session *session)
 	const struct options *const options = session->options;
 	const pid_t process = options->attach ? procfs_status(options->attach, "Tgid") : 0;
 	/* The id of any other thread than the first means that thread. */
-	const bool one_thread = options->first_thread || process != options->attach;
+	const bool one_thread = options->nr_events &&
+				(options->first_thread || process != options->attach);
 
 	if (options->attach && !process)
 		die("there is no process or thread %d", options->attach);
@@ -174,7 +175,8 @@ static void begin_system_wide(struct session *session)
 {
 	const struct options *const options = session->options;
 
-	cpus_begin(session);
+	if (options->nr_events)
+		cpus_begin(session);
 	if (options->arguments[0])
 		command_fork(session->command, options);
 	/* epoll refuses files and /dev/null, on which nobody presses Enter. */
@@ -189,12 +191,31 @@ static void begin_system_wide(struct session *session)
 	}
 }
 
+/* With only the sockets' events, the command or process just tells when to end. */
+static void begin_without_contexts(struct session *session)
+{
+	const struct options *const options = session->options;
+
+	if (options->attach)
+		watch_process(session, procfs_status(options->attach, "Tgid"));
+	else
+		command_fork(session->command, options);
+	if (!options->delay_ns)
+		targets_start(session);
+	if (!options->attach) {
+		command_release(session->command);
+		command_check_exec(session->command, options);
+	}
+}
+
 static void begin(struct session *session)
 {
 	const struct options *const options = session->options;
 
 	if (options->system_wide) {
 		begin_system_wide(session);
+	} else if (!options->nr_events) {
+		begin_without_contexts(session);
 	} else if (options->attach) {
 		begin_attached(session);
 	} else {
@@ -302,7 +323,7 @@ static bool is_over(const struct loop *loop)
 		return first_process_ended(loop) && loop->reaping != MORE_TO_REAP;
 	if (command->pid || session->tracing || session->family)
 		return loop->reaping == NO_TASKS_LEFT;
-	return !session->by_tag.count;
+	return session->options->nr_events && !session->by_tag.count;
 }
 
 /* Its context wakes the loop for the threads' reports, and at the end of what it was loaded on. */
@@ -414,7 +435,8 @@ static void end(struct session *session)
 	struct run *const run = session->results->runs;
 
 	run->real_ns = session_elapsed_ns(session);
-	if (options->system_wide)
+	sockets_stop(&session->sockets);
+	if (options->system_wide && options->nr_events)
 		cpus_check_at_end(session);
 	targets_finish(session);
 	run->user_ns = ns_of(session->command->usage.ru_utime);
@@ -427,6 +449,9 @@ static void end(struct session *session)
 		mark_never_ran(session->results, "no program matched --follow-exec");
 	if (session->total)
 		account_close(session, session->total, session_elapsed_ns(session));
+	if (options->interval_ns)
+		accounts_end_socket_interval(session, run->real_ns);
+	sockets_finish(&session->sockets, session->results);
 	output_close(&session->stream.output);
 }
 
@@ -473,10 +498,12 @@ void session_run(const struct options *options, struct command *command, struct 
 				   .next_tag = FIRST_TAG };
 
 	choose_scope(&session);
-	plan_make(&session.plan, options, results);
+	sockets_open(&session.sockets, options, results);
+	if (options->nr_events)
+		plan_make(&session.plan, options, results);
 	describe_run(&session);
 	accounts_begin(&session);
-	if (session.summed)
+	if (session.summed && options->nr_events)
 		session.total = account_open(&session, UNIT_TOTAL, 0);
 	session.epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (session.epoll < 0)

@@ -9,7 +9,8 @@
  *
  * accounts.c keeps what they measure, and reports it at intervals.  tasks.c divides a family's
  * results among its threads.  watchers.c has contexts that count nothing, and only tell what
- * tasks do.  children.c finds the children that attaching leaves out.
+ * tasks do.  children.c finds the children that attaching leaves out.  sockets.c counts energy and
+ * uncore events, which need no context.
  */
 #ifndef PFMON_SESSION_H
 #define PFMON_SESSION_H
@@ -18,6 +19,7 @@
 #include "measure/command.h"
 #include "measure/plan.h"
 #include "measure/sampler.h"
+#include "measure/sockets.h"
 #include "report/output.h"
 
 /* Text or CSV that is written while measuring. */
@@ -63,6 +65,7 @@ struct session {
 	struct command *command;
 	struct pfg_plan plan;
 	struct sampler sampler; /* if options->sampling */
+	struct sockets sockets;
 	struct watchers watchers;
 	struct tasks tasks; /* if there is a family, and no total */
 	int epoll;
@@ -145,6 +148,7 @@ void account_add_sample(struct session *session, struct account *account,
 void account_close(struct session *session, struct account *account, uint64_t end_ns);
 /* For --print-interval. */
 void accounts_end_interval(struct session *session);
+void accounts_end_socket_interval(struct session *session, uint64_t end_ns);
 
 /* Gives a thread that lives its account, which it keeps even if it never runs. */
 struct account *tasks_expect(struct session *session, pid_t tid);

@@ -214,6 +214,7 @@ void targets_start(struct session *session)
 	struct pfg_error error;
 
 	session->started = true;
+	sockets_start(&session->sockets);
 	table_for_each(slot, &session->by_tag) {
 		struct pfg_context *const context = &((struct target *)slot->pointer)->context;
 

@@ -186,6 +186,8 @@ void tracer_launch(struct session *session)
 		    strerror(errno));
 	if (options->sampling)
 		watchers_record_process(session, command->pid);
+	if (session->started)
+		sockets_start(&session->sockets);
 	command_release(command);
 	began = wait_for_exec(session);
 	command_check_exec(command, options);

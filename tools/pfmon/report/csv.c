@@ -44,10 +44,10 @@ static void put_unit(FILE *file, const struct results *results, const struct uni
 }
 
 /* Ends a row, after a cell that has no comma yet. */
-static void put_end(FILE *file, const struct unit *unit)
+static void put_end(FILE *file, uint64_t start_ns, uint64_t end_ns)
 {
-	if (unit->end_ns)
-		fprintf(file, ",%" PRIu64 ",%" PRIu64, unit->start_ns, unit->end_ns);
+	if (end_ns)
+		fprintf(file, ",%" PRIu64 ",%" PRIu64, start_ns, end_ns);
 	fputc('\n', file);
 }
 
@@ -59,7 +59,7 @@ enum csv_table csv_table_for(const struct results *results, const struct options
 }
 
 /* A file that is being appended to has its heading already. */
-void csv_heading(FILE *file, enum csv_table table, bool of_intervals)
+void csv_heading(FILE *file, const struct results *results, enum csv_table table, bool of_intervals)
 {
 	static const char *const columns[] = {
 		[CSV_COUNTS] = "event,levels,count,raw_count,percent_running,status,causes",
@@ -68,14 +68,18 @@ void csv_heading(FILE *file, enum csv_table table, bool of_intervals)
 	};
 
 	if (file == stdout || ftell(file) <= 0)
-		fprintf(file, "%s,%s%s\n", UNIT_COLUMNS, columns[table],
+		fprintf(file, "%s,%s%s%s\n", UNIT_COLUMNS, columns[table],
+			table == CSV_COUNTS && results->nr_socket_events ? ",unit,socket" : "",
 			of_intervals ? ",start_ns,end_ns" : "");
 }
 
-static void put_causes(FILE *file, const struct count *count)
+static void put_state(FILE *file, const struct count *count)
 {
 	const char *separator = "";
 
+	fprintf(file, "%.2f,%s,",
+		count->enabled_ns ? percent(count->running_ns, count->enabled_ns) : 100,
+		count_state_name(count));
 	for (const struct cause *cause = causes; cause->bit; cause++) {
 		if (count->causes & cause->bit) {
 			fprintf(file, "%s%s", separator, cause->name);
@@ -94,12 +98,54 @@ static void put_counts(FILE *file, const struct results *results, const struct u
 		put_text(file, results->events[event].levels);
 		put_number(file, !count_never_ran(count), count->value);
 		put_number(file, !count_never_ran(count), count->raw);
-		fprintf(file, "%.2f,%s,",
-			count->enabled_ns ? percent(count->running_ns, count->enabled_ns) : 100,
-			count_state_name(count));
-		put_causes(file, count);
-		put_end(file, unit);
+		put_state(file, count);
+		fputs(results->nr_socket_events ? ",," : "", file);
+		put_end(file, unit->start_ns, unit->end_ns);
 	}
+}
+
+/* A socket has a host, but no rank, task or command. */
+void csv_reading(FILE *file, const struct results *results, const struct reading *reading)
+{
+	char text[AMOUNT_TEXT_SIZE];
+
+	for (size_t i = 0; i < results->nr_socket_events; i++) {
+		const struct socket_event *const event = &results->socket_events[i];
+		const struct amount *const amount = &reading->amounts[i];
+		const bool ran = !count_never_ran(&amount->count);
+
+		put_text(file, results->runs[reading->run].host);
+		fputs(",,,,,", file);
+		put_text(file, event->name);
+		fprintf(file, ",%s,", ran ? format_amount(text, event, amount, COUNT_PLAIN) : "");
+		put_number(file, ran, amount->count.raw);
+		put_state(file, &amount->count);
+		fputc(',', file);
+		put_text(file, event->unit);
+		fprintf(file, "%u", reading->socket);
+		put_end(file, reading->start_ns, reading->end_ns);
+	}
+}
+
+/* A column's sum must hold nothing twice, so a series is that of the runs which stand for all. */
+static void put_sockets(FILE *file, const struct results *results, bool series)
+{
+	struct readings distinct = readings_distinct(results);
+	struct table chosen = {};
+
+	for (size_t i = 0; i < distinct.count; i++) {
+		table_get(&chosen, distinct.all[i]->run, distinct.all[i]->socket);
+		if (!series)
+			csv_reading(file, results, distinct.all[i]);
+	}
+	for (size_t i = 0; series && i < results->socket_intervals.count; i++) {
+		const struct reading *const interval = results->socket_intervals.all[i];
+
+		if (table_find(&chosen, interval->run, interval->socket))
+			csv_reading(file, results, interval);
+	}
+	table_free(&chosen);
+	readings_free(&distinct);
 }
 
 static void put_sample_row(FILE *file, const struct event *event, const struct location *location,
@@ -131,7 +177,7 @@ static void put_profile(FILE *file, const struct results *results, const struct 
 			put_unit(file, results, unit);
 			put_sample_row(file, &results->events[event], &row->location,
 				       row->samples[event], histogram.totals[event]);
-			put_end(file, unit);
+			put_end(file, unit->start_ns, unit->end_ns);
 		}
 	}
 	histogram_free(&histogram);
@@ -153,6 +199,8 @@ static bool every_run_has_intervals(const struct results *results)
 
 	for (size_t i = 0; i < results->nr_intervals; i++)
 		table_get(&runs, results->intervals[i]->run, 0);
+	for (size_t i = 0; i < results->socket_intervals.count; i++)
+		table_get(&runs, results->socket_intervals.all[i]->run, 0);
 	count = runs.count;
 	table_free(&runs);
 	return count == results->nr_runs;
@@ -164,7 +212,9 @@ void csv_write(FILE *file, const struct results *results, enum csv_table table,
 	const bool series = every_run_has_intervals(results);
 	struct unit *const *const units = series ? results->intervals : results->units;
 
-	csv_heading(file, table, series);
+	csv_heading(file, results, table, series);
 	for (size_t i = 0; i < (series ? results->nr_intervals : results->nr_units); i++)
 		csv_rows(file, results, units[i], table, options);
+	if (table == CSV_COUNTS)
+		put_sockets(file, results, series);
 }

@@ -13,6 +13,8 @@
 
 /* Up to here a tool that keeps numbers as doubles has not rounded them. */
 #define EXACT_REAL_MAX 9007199254740992.0
+/* Far above any measurement, and low enough that no sum of them overflows. */
+#define AMOUNT_MAX 1e30
 
 struct reader {
 	struct results *results;
@@ -300,7 +302,7 @@ static void read_sample(struct reader *reader, const json_t *object, struct unit
 	uint32_t stack = results_root(results, program, get_boolean(reader, object, "cut"));
 	struct slot *slot;
 
-	if (!results->events[event].period)
+	if (reader->ok && !results->events[event].period)
 		damaged(reader, "event", "was not sampled");
 	for (size_t i = json_array_size(frames); i--;) {
 		const uint64_t location = as_number(reader, json_array_get(frames, i), "stack",
@@ -362,11 +364,115 @@ static void read_interval(struct reader *reader, const json_t *object)
 	fill_unit(reader, object, interval);
 }
 
+static double get_real(struct reader *reader, const json_t *object, const char *key)
+{
+	const json_t *const value = json_object_get(object, key);
+	const double real = json_is_number(value) ? json_number_value(value) : -1;
+
+	if (real >= 0 && real <= AMOUNT_MAX)
+		return real;
+	damaged(reader, key, "is missing or not a number from 0");
+	return 0;
+}
+
+static bool nearly(double a, double b)
+{
+	return a >= b * (1 - 1e-9) && a <= b * (1 + 1e-9);
+}
+
+static void read_socket_event(struct reader *reader, const json_t *object)
+{
+	struct results *const results = reader->results;
+	struct socket_event event = { .name = get_string(reader, object, "name") };
+	const struct socket_event *earlier;
+
+	event.unit = get_string(reader, object, "unit");
+	event.scale = get_real(reader, object, "scale");
+	if (!reader->first_run) {
+		*APPEND(results->socket_events, results->nr_socket_events) = event;
+		return;
+	}
+	earlier = &results->socket_events[reader->index];
+	if (reader->ok && (strcasecmp(event.name, earlier->name) != 0 ||
+			   event.unit != earlier->unit || !nearly(event.scale, earlier->scale)))
+		reader->ok = fail(reader->error,
+				  "cannot merge %s (%g %s) with the earlier %s (%g %s)", event.name,
+				  event.scale, event.unit, earlier->name, earlier->scale,
+				  earlier->unit);
+}
+
+/* Two hours' energy is a raw count that other tools round, so it may be no integer. */
+static void read_amount(struct reader *reader, const json_t *object, const struct run *run,
+			const struct socket_event *event, struct amount *amount)
+{
+	const double raw = get_real(reader, object, "raw");
+	struct count *const count = &amount->count;
+
+	count->raw = raw < 0x1p63 ? (uint64_t)raw : COUNT_MAX;
+	if (reader->ok && json_is_integer(json_object_get(object, "raw")))
+		count->raw = get_number(reader, object, "raw");
+	count->enabled_ns = get_number(reader, object, "enabled_ns");
+	count->running_ns = get_below(reader, object, "running_ns", count->enabled_ns + 1);
+	count->causes = get_causes(reader, object, run);
+	count_judge(count);
+	if (count_never_ran(count))
+		return;
+	amount->value = get_real(reader, object, "value");
+	if (count->state == PFG_EXACT && count->raw < COUNT_MAX &&
+	    !nearly(amount->value, raw * event->scale))
+		damaged(reader, "value", "does not follow from the raw count and its scale");
+}
+
+static void fill_reading(struct reader *reader, const json_t *object, struct reading *reading)
+{
+	const struct results *const results = reader->results;
+	const size_t count = results->nr_socket_events;
+	const json_t *array;
+
+	reading->run = reader->first_run +
+		       get_below(reader, object, "run", results->nr_runs - reader->first_run);
+	reading->socket = get_below(reader, object, "socket", INT32_MAX);
+	array = get_array(reader, object, "counts", count, count);
+	for (size_t i = 0; i < json_array_size(array); i++)
+		read_amount(reader, json_array_get(array, i), &results->runs[reading->run],
+			    &results->socket_events[i], &reading->amounts[i]);
+}
+
+static void read_socket(struct reader *reader, const json_t *object)
+{
+	struct reading *const reading = readings_add(&reader->results->sockets, reader->results);
+
+	reading->began_us = get_number(reader, object, "began_us");
+	reading->span_ns = get_number(reader, object, "span_ns");
+	fill_reading(reader, object, reading);
+}
+
+static void read_socket_interval(struct reader *reader, const json_t *object)
+{
+	struct results *const results = reader->results;
+	struct reading *const reading = readings_add(&results->socket_intervals, results);
+
+	reading->end_ns = get_number(reader, object, "end_ns");
+	reading->start_ns = get_below(reader, object, "start_ns", reading->end_ns);
+	reading->span_ns = reading->end_ns - reading->start_ns;
+	fill_reading(reader, object, reading);
+}
+
+static void read_sockets(struct reader *reader, const json_t *document, const json_t *events)
+{
+	read_each(reader, events, "socket_events", read_socket_event);
+	read_each(reader, get_array(reader, document, "sockets", 1, SIZE_MAX), "sockets",
+		  read_socket);
+	if (!is_absent(document, "socket_intervals"))
+		read_each(reader, get_array(reader, document, "socket_intervals", 0, SIZE_MAX),
+			  "socket_intervals", read_socket_interval);
+}
+
 static bool read_document(struct reader *reader, const json_t *document)
 {
 	struct results *const results = reader->results;
 	const char *const format = json_string_value(json_object_get(document, "format"));
-	const json_t *events;
+	const json_t *events, *socket_events = NULL;
 	uint64_t version;
 
 	if (!format || strcmp(format, "pfmon") != 0)
@@ -375,7 +481,14 @@ static bool read_document(struct reader *reader, const json_t *document)
 	if (reader->ok && version != JSON_VERSION)
 		return fail(reader->error, "has version %ju, and this pfmon reads version %d",
 			    (uintmax_t)version, JSON_VERSION);
-	events = get_array(reader, document, "events", 1, MAX_EVENTS);
+	if (!is_absent(document, "socket_events"))
+		socket_events = get_array(reader, document, "socket_events", 1, MAX_EVENTS);
+	if (reader->ok && reader->first_run &&
+	    json_array_size(socket_events) != results->nr_socket_events)
+		return fail(reader->error,
+			    "cannot merge its %zu energy and uncore events with the earlier %zu",
+			    json_array_size(socket_events), results->nr_socket_events);
+	events = get_array(reader, document, "events", !socket_events, MAX_EVENTS);
 	if (reader->ok && reader->first_run && json_array_size(events) != results->nr_events)
 		return fail(reader->error, "cannot merge its %zu events with the earlier %zu",
 			    json_array_size(events), results->nr_events);
@@ -392,6 +505,8 @@ static bool read_document(struct reader *reader, const json_t *document)
 	if (!is_absent(document, "intervals"))
 		read_each(reader, get_array(reader, document, "intervals", 0, SIZE_MAX),
 			  "intervals", read_interval);
+	if (socket_events)
+		read_sockets(reader, document, socket_events);
 	if (get_number(reader, json_object_get(document, "summary"), "samples") != reader->samples)
 		damaged(reader, "samples", "of the summary is not the sum of the units' samples");
 	return reader->ok;

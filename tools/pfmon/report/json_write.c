@@ -230,6 +230,80 @@ static json_t *totals_of(const struct results *results, const struct unit *total
 	return array;
 }
 
+static json_t *socket_events_of(const struct results *results)
+{
+	json_t *const array = json_array();
+
+	for (size_t i = 0; i < results->nr_socket_events; i++) {
+		const struct socket_event *const event = &results->socket_events[i];
+
+		append(array, OBJECT("{ss ss sf}", "name", event->name, "unit", event->unit,
+				     "scale", event->scale));
+	}
+	return array;
+}
+
+static json_t *value_of(const struct amount *amount)
+{
+	return count_never_ran(&amount->count) ? json_null() : json_real(amount->value);
+}
+
+static json_t *amounts_of(const struct results *results, const struct reading *reading)
+{
+	json_t *const array = json_array();
+
+	for (size_t i = 0; i < results->nr_socket_events; i++) {
+		const struct count *const count = &reading->amounts[i].count;
+		json_t *const object =
+			OBJECT("{so so so so}", "value", value_of(&reading->amounts[i]), "raw",
+			       number(count->raw), "running_ns", number(count->running_ns),
+			       "enabled_ns", number(count->enabled_ns));
+
+		append(array, with_state(object, count));
+	}
+	return array;
+}
+
+static json_t *readings_of(const struct results *results, const struct readings *readings)
+{
+	json_t *const array = json_array();
+
+	for (size_t i = 0; i < readings->count; i++) {
+		const struct reading *const reading = readings->all[i];
+		json_t *const object = OBJECT("{so so}", "run", number(reading->run), "socket",
+					      number(reading->socket));
+
+		if (reading->end_ns) {
+			set(object, "start_ns", number(reading->start_ns));
+			set(object, "end_ns", number(reading->end_ns));
+		} else {
+			set(object, "began_us", number(reading->began_us));
+			set(object, "span_ns", number(reading->span_ns));
+		}
+		set(object, "counts", amounts_of(results, reading));
+		append(array, object);
+	}
+	return array;
+}
+
+static json_t *socket_totals_of(const struct results *results)
+{
+	struct readings distinct = readings_distinct(results);
+	struct reading *const total = readings_total(results, &distinct);
+	json_t *const array = json_array();
+
+	for (size_t i = 0; i < results->nr_socket_events; i++) {
+		const struct socket_event *const event = &results->socket_events[i];
+		json_t *const object = OBJECT("{ss ss so}", "name", event->name, "unit",
+					      event->unit, "value", value_of(&total->amounts[i]));
+
+		append(array, with_state(object, &total->amounts[i].count));
+	}
+	free(total);
+	readings_free(&distinct);
+	return array;
+}
+
 static json_t *summary_of(const struct results *results)
 {
 	struct unit *const total = results_total(results);
@@ -244,6 +318,8 @@ static json_t *summary_of(const struct results *results)
 	summary = OBJECT("{so so so so so}", "events", totals_of(results, total), "samples",
 			 number(quality.samples), "without_symbol", number(quality.unnamed),
 			 "cut_chains", number(quality.cut), "notes", lines);
+	if (results->nr_socket_events)
+		set(summary, "socket_events", socket_totals_of(results));
 	notes_free(&notes);
 	unit_free(total);
 	return summary;
@@ -266,6 +342,12 @@ void json_write(FILE *file, const struct results *results)
 	if (results->nr_intervals)
 		set(document, "intervals",
 		    units_of(results, results->intervals, results->nr_intervals));
+	if (results->nr_socket_events) {
+		set(document, "socket_events", socket_events_of(results));
+		set(document, "sockets", readings_of(results, &results->sockets));
+	}
+	if (results->socket_intervals.count)
+		set(document, "socket_intervals", readings_of(results, &results->socket_intervals));
 	/* A failed write is reported when the file is closed. */
 	if (json_dumpf(document, file, JSON_COMPACT) && !ferror(file))
 		die("out of memory");

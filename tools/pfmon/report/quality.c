@@ -100,6 +100,21 @@ struct quality quality_of(const struct results *results, const struct unit *unit
 	return quality;
 }
 
+static void note_never_ran(struct notes *notes, const char *name, const struct count *count)
+{
+	NOTE(notes, "%s never ran%s", name,
+	     count->enabled_ns == NEVER_BEGUN_NS ?
+		     "" :
+		     ": other events, or another user, had the counters");
+}
+
+static void note_causes(struct notes *notes, const char *name, const struct count *count)
+{
+	for (const struct cause *cause = causes; cause->bit; cause++)
+		if (count->causes & cause->bit && count->state != PFG_SCALED)
+			NOTE(notes, "%s is short: %s", name, cause_text(cause->bit));
+}
+
 void notes_on_counts(struct notes *notes, const struct results *results, const struct unit *unit)
 {
 	for (size_t i = 0; i < results->nr_events; i++) {
@@ -107,19 +122,43 @@ void notes_on_counts(struct notes *notes, const struct results *results, const s
 		const char *const name = results->events[i].name;
 
 		if (count_never_ran(count))
-			NOTE(notes, "%s never ran%s", name,
-			     count->enabled_ns == NEVER_BEGUN_NS ?
-				     "" :
-				     ": other events, or another user, had the counters");
+			note_never_ran(notes, name, count);
 		else if (count_scaled(count))
 			NOTE(notes, "%s is scaled from %" PRIu64 ": it ran %.2f%% of the time",
 			     name, count->raw, percent(count->running_ns, count->enabled_ns));
-		for (const struct cause *cause = causes; cause->bit; cause++)
-			if (count->causes & cause->bit && count->state != PFG_SCALED)
-				NOTE(notes, "%s is short: %s", name, cause_text(cause->bit));
+		note_causes(notes, name, count);
 		if (count->value == COUNT_MAX)
 			NOTE(notes, "%s is too large to hold: the true count is higher", name);
 	}
+}
+
+void notes_on_reading(struct notes *notes, const struct results *results,
+		      const struct reading *reading)
+{
+	for (size_t i = 0; i < results->nr_socket_events; i++) {
+		const struct count *const count = &reading->amounts[i].count;
+		const char *const name = results->socket_events[i].name;
+
+		if (count_never_ran(count))
+			note_never_ran(notes, name, count);
+		else if (count_scaled(count))
+			NOTE(notes, "%s is scaled: it was counted for %.2f%% of the time", name,
+			     percent(count->running_ns, count->enabled_ns));
+		note_causes(notes, name, count);
+	}
+}
+
+static void note_whose_sockets_are(struct notes *notes, const struct results *results)
+{
+	struct readings distinct = readings_distinct(results);
+
+	if (distinct.count)
+		NOTE(notes, "%s",
+		     "energy and uncore values are the whole socket's, whatever ran on it");
+	if (distinct.count < results->sockets.count)
+		NOTE(notes, "%s",
+		     "runs that shared a socket count once: the longest, scaled to the time in which any ran");
+	readings_free(&distinct);
 }
 
 static const char *symbol_remedy(const char *module)
@@ -218,6 +257,7 @@ void notes_on_runs(struct notes *notes, const struct results *results)
 					    "rank %s is missing, so this is not the whole job",
 		     ranks);
 	free(ranks);
+	note_whose_sockets_are(notes, results);
 	for (int loss = 0; loss < NR_LOSSES; loss++) {
 		if (!results_loss(results, loss))
 			continue;
@@ -234,8 +274,13 @@ void notes_on_runs(struct notes *notes, const struct results *results)
 void notes_on_everything(struct notes *notes, const struct results *results)
 {
 	struct unit *const total = results_total(results);
+	struct readings distinct = readings_distinct(results);
+	struct reading *const sockets = readings_total(results, &distinct);
 
 	notes_on_counts(notes, results, total);
+	notes_on_reading(notes, results, sockets);
+	free(sockets);
+	readings_free(&distinct);
 	if (results_sampled(results))
 		notes_on_profile(notes, results, total);
 	notes_on_runs(notes, results);

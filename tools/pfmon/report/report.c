@@ -9,6 +9,7 @@ struct text_report {
 	size_t nr_units;
 	bool counts;
 	bool profile;
+	bool sockets;
 };
 
 static void write_text(const struct text_report *text, const char *name, size_t first, size_t count,
@@ -32,7 +33,9 @@ static void write_text(const struct text_report *text, const char *name, size_t 
 		if (text->profile)
 			text_profile(file, results, text->units[i], options);
 	}
-	if (text->counts && results->nr_runs > 1)
+	if (text->sockets && !split)
+		text_sockets(file, results, options, text->profile ? "# " : prefix);
+	if (text->counts && results->nr_runs > 1 && results->nr_events)
 		text_spread(file, results, options);
 	notes_on_runs(&notes, results);
 	text_notes(file, &notes);
@@ -43,11 +46,15 @@ static void write_text(const struct text_report *text, const char *name, size_t 
 
 static void write_text_files(const struct text_report *text, const char *name)
 {
-	if (!output_splits(name) || !text->nr_units)
+	if (!output_splits(name) || !text->nr_units || text->units[0]->kind == UNIT_TOTAL) {
 		write_text(text, name, 0, text->nr_units, false);
-	else
-		for (size_t i = 0; i < text->nr_units; i++)
-			write_text(text, name, i, 1, true);
+		return;
+	}
+	for (size_t i = 0; i < text->nr_units; i++)
+		write_text(text, name, i, 1, true);
+	/* They are no task's or CPU's, so they have the file without a suffix. */
+	if (text->sockets)
+		write_text(text, name, 0, 0, false);
 }
 
 static void report_text(const struct results *results, const struct options *options)
@@ -63,12 +70,13 @@ static void report_text(const struct results *results, const struct options *opt
 		.nr_units = summed ? 1 : results->nr_units,
 		.counts = counts,
 		.profile = sampled && !options->sample_outfile,
+		.sockets = results->nr_socket_events,
 	};
 
-	if (text.counts || text.profile)
+	if (text.counts || text.profile || text.sockets)
 		write_text_files(&text, options->outfile);
 	if (sampled && options->sample_outfile) {
-		text.counts = false;
+		text.counts = text.sockets = false;
 		text.profile = true;
 		write_text_files(&text, options->sample_outfile);
 	}
@@ -111,6 +119,13 @@ static void write_counts_apart(const struct results *results, const struct optio
 	}
 }
 
+static bool holds_sockets(const struct results *results, const struct options *options)
+{
+	if (options->format == FORMAT_CSV)
+		return !results_sampled(results) || options->print_counts;
+	return options->format == FORMAT_JSON;
+}
+
 static bool has_source_lines(const struct results *results)
 {
 	for (size_t i = 0; i < results->nr_locations; i++)
@@ -143,6 +158,8 @@ void report(const struct results *results, const struct options *options)
 		write_document(results, options);
 	if (options->print_counts)
 		write_counts_apart(results, options);
+	if (!holds_sockets(results, options))
+		text_sockets(stderr, results, options, "");
 	if (options->show_time)
 		text_times(stderr, results);
 	notes_on_everything(&notes, results);

@@ -31,6 +31,17 @@ void text_sample(FILE *file, const struct results *results, const struct options
 void text_spread(FILE *file, const struct results *results, const struct options *options);
 void text_times(FILE *file, const struct results *results);
 
+#define AMOUNT_TEXT_SIZE (COUNT_TEXT_SIZE + 16)
+
+/* Returns @text.  An event with a scale has six decimals. */
+const char *format_amount(char text[AMOUNT_TEXT_SIZE], const struct socket_event *event,
+			  const struct amount *amount, enum count_style style);
+/* Lines for each socket, or for their sum.  The readings must be distinct. */
+void text_readings(FILE *file, const struct results *results, const struct readings *readings,
+		   const struct options *options, const char *prefix);
+void text_sockets(FILE *file, const struct results *results, const struct options *options,
+		  const char *prefix);
+
 enum csv_table {
 	CSV_COUNTS,
 	CSV_PROFILE
@@ -38,7 +49,9 @@ enum csv_table {
 
 /* The one that goes where the options send a profile. */
 enum csv_table csv_table_for(const struct results *results, const struct options *options);
-void csv_heading(FILE *file, enum csv_table table, bool of_intervals);
+void csv_heading(FILE *file, const struct results *results, enum csv_table table,
+		 bool of_intervals);
+void csv_reading(FILE *file, const struct results *results, const struct reading *reading);
 void csv_rows(FILE *file, const struct results *results, const struct unit *unit,
 	      enum csv_table table, const struct options *options);
 /* With its heading.  Intervals take the place of the units if every run has some. */

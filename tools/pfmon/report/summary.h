@@ -42,8 +42,10 @@ struct notes {
 
 void notes_on_counts(struct notes *notes, const struct results *results, const struct unit *unit);
 void notes_on_profile(struct notes *notes, const struct results *results, const struct unit *unit);
+void notes_on_reading(struct notes *notes, const struct results *results,
+		      const struct reading *reading);
 void notes_on_runs(struct notes *notes, const struct results *results);
-/* All three, for the sum of all units. */
+/* All of these, for the sums of all units and sockets. */
 void notes_on_everything(struct notes *notes, const struct results *results);
 void notes_free(struct notes *notes);
 

@@ -71,6 +71,8 @@ void text_header(FILE *file, const struct results *results)
 			fprintf(file, ", period %" PRIu64, event->period);
 		fputc('\n', file);
 	}
+	for (size_t i = 0; i < results->nr_socket_events; i++)
+		fprintf(file, "# event: %s, of whole sockets\n", results->socket_events[i].name);
 	if (results->switch_ns)
 		fprintf(file, "# sets switch every %g ms\n",
 			(double)results->switch_ns / NS_PER_MS);
