@@ -58,6 +58,12 @@ patch_variant()
 	fi
 }
 
+# The files of upstream/ that the patches edit.
+patched_files()
+{
+	sed -n 's,^--- a/\([^[:space:]]*\).*,\1,p' patches/linux/{.,"$(patch_variant)"}/*.patch | sort -u
+}
+
 # apply_patch FILE DIRECTORY.  A variant of the same name replaces the edits to the files it has.
 apply_patch()
 {
@@ -107,13 +113,10 @@ lock_tree()
 # Fills the new directory $1 with every file in which our tree differs from upstream's.
 stage_changes()
 {
-	local stage=$1 patch file
+	local stage=$1 patch
 
 	mkdir -p "$stage"/{kernel,arch/x86,include/uapi/linux,include/linux}
-	sed -n 's,^--- a/\([^[:space:]]*\).*,\1,p' patches/linux/*.patch | sort -u |
-		while read -r file; do
-			[ ! -e "$upstream/$file" ] || (cd "$upstream" && cp --parents "$file" "$stage")
-		done
+	patched_files | env -C "$upstream" xargs cp --parents -t "$stage"
 	for patch in patches/linux/*.patch; do
 		apply_patch "$patch" "$stage"
 	done

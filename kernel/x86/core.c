@@ -99,7 +99,8 @@ static bool __init may_have_small_cores(void)
 	if (cpu_feature_enabled(X86_FEATURE_HYBRID_CPU))
 		return true;
 
-	return is_hybrid() &&
+	/* A driver that has failed to start can still call itself hybrid. */
+	return is_hybrid() && x86_pmu.hybrid_pmu &&
 	       !cpumask_subset(cpu_online_mask, &pfm_x86_big_cores()->supported_cpus);
 }
 

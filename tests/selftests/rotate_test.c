@@ -108,6 +108,23 @@ TEST_F(rotate, sets_that_fit_count_all_the_time)
 	}
 }
 
+/* At least two of its sets are waiting for counters when it exits. */
+TEST(a_descendant_is_charged_its_last_wait)
+{
+	const int fd = rotating_context(PFM_FL_INHERIT, 3, pmu()->nr_general);
+	struct worker *worker = monitor_worker(fd);
+	__u64 counting = 0;
+
+	worker_run(worker, 1000);
+	worker_exit(worker);
+	ASSERT_EQ(0, pfm_stop(fd));
+	for (int set = 0; set < 3; set++)
+		counting += set_info(fd, set).set_act_duration;
+	EXPECT_LT(0, counting);
+	for (int set = 0; set < 3; set++)
+		EXPECT_EQ(counting, set_info(fd, set).set_enabled_duration);
+}
+
 TEST_F(rotate, sets_that_do_not_fit_share_every_event)
 {
 	const int width = pmu()->nr_general, fd = rotating_context(variant->flags, 3, width);

@@ -118,6 +118,44 @@ TEST(counter_that_does_not_lead_resumes_at_each_tick)
 	EXPECT_LE(3, status_of(fd).throttles);
 }
 
+static void spin_for(int rounds)
+{
+	while (rounds--)
+		asm volatile("");
+}
+
+/* The driver does not load a counter to which it moves an event that is stopped. */
+TEST(throttled_counter_can_be_moved)
+{
+	const int fd = rings_with_two_counters(PFM_FL_TOTALS);
+
+	set_throttle("1000", "100");
+	pin_to_cpu(0);
+	count_on(fd, 0, 0, BRANCHES, USER);
+	/* Several times, since a tick may lift the throttle before the move. */
+	for (int i = 0; i < 5; i++) {
+		const __u64 throttles = status_of(fd).throttles;
+		int rival = MUST(perf_open_branches(0, -1, true));
+		__u64 overflows;
+
+		MUST(arm_pmd(fd, 0, 0, 100, 0));
+		MUST(load_self(fd));
+		MUST(pfm_start(fd, NULL));
+		while (status_of(fd).throttles == throttles)
+			spin_for(100);
+		close(rival);
+		rival = MUST(perf_open_branches(0, -1, false));
+
+		/* No sleep, since a task switch would load the counter. */
+		overflows = status_of(fd).overflows;
+		spin_for(1000000);
+		MUST(pfm_unload_context(fd));
+		close(rival);
+		ASSERT_LT(overflows + 2, status_of(fd).overflows);
+		ASSERT_GT(2000000, read_pmd(fd, 0, 0));
+	}
+}
+
 /*
  * The overflow moves through the code that reprograms its counter, and throttles it there.
  * The kernel warns if it then stops or starts that counter a second time.
