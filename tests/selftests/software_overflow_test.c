@@ -412,7 +412,8 @@ TEST_F(rings, with_the_kernel_level_it_shows_where_in_the_kernel)
 
 	event.levels = BOTH_LEVELS;
 	ASSERT_EQ(0, write_event(fd, event));
-	run_for(fd, CLOCK_PERIOD, 20 * CLOCK_PERIOD);
+	/* Little over half of the samples fall there, so it takes many to be sure of a third. */
+	run_for(fd, CLOCK_PERIOD, 120 * CLOCK_PERIOD);
 	for (; (entry = next_sample(hdr)); samples++)
 		in_kernel += is_kernel_address(entry->ip);
 	EXPECT_LT(samples / 3, in_kernel);

@@ -74,8 +74,8 @@ static void inherited_events_may_take_turns(void)
 	make_pool();
 	run_region(1);
 	for (int i = 1; i <= 2; i++) {
-		count_region(session, 10 * ROUNDS);
-		check_estimates(session, MANY_EVENTS, i * 10 * REGION);
+		count_region(session, 30 * ROUNDS);
+		check_estimates(session, MANY_EVENTS, i * 30 * REGION);
 	}
 }
 

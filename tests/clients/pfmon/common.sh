@@ -78,14 +78,15 @@ state_of()
 }
 
 # attached WORKLOAD OPTION...: measures one that waits for SIGUSR1, from before its work.  It has
-# the library $deleted loaded and gets the argument $number, if those are set.
+# the library $deleted loaded, gets the argument $number and runs under $scheduler, if those are set.
 attached()
 {
 	local target monitor
 
 	rm -f "$work/ready"
 	cp "$programs/libalpha.so" "$work"
-	LD_PRELOAD=${deleted-} "$workload" "$1" "${number-0}" "$work" >"$work/ready" &
+	# shellcheck disable=SC2086 # It is a command with arguments.
+	LD_PRELOAD=${deleted-} ${scheduler-} "$workload" "$1" "${number-0}" "$work" >"$work/ready" &
 	target=$!
 	await test -s "$work/ready"
 	rm -f "${deleted-}"

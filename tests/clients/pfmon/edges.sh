@@ -55,6 +55,7 @@ debugged()
 	target=$(grep -l workload /proc/[0-9]*/comm 2>/dev/null | cut -d/ -f3)
 	pfmon -e instructions --aggr "$@" --attach-task="$target" >"$work/out" &
 	await is_measuring $!
+	await is_idle $!
 	kill -USR1 "$target"
 	wait
 	stdout=$(<"$work/out")

@@ -11,8 +11,11 @@ tap_run pfmon --long-smpl-periods=1M --smpl-per-function "$workload" plain 10000
 tap_like "a profile is by time" "$(grep -vm1 '^#' <<<"$stdout")" '^ +[0-9]{2,3} +(8[5-9]|9.)\..* sixty<'
 tap_like "and says so" "$stdout" "^# ${note/\%s/task}"
 
+# An idle guest wakes when the host lets it.
+began_us=${EPOCHREALTIME/./}
 tap_run pfmon --system-wide --cpu-list=0 -t100ms
-between "a CPU has cpu-clock" "$(count_of cpu-clock "$stdout")" 100000000 120000000
+between "a CPU has cpu-clock" "$(count_of cpu-clock "$stdout")" 100000000 \
+	$(((${EPOCHREALTIME/./} - began_us) * 1000))
 tap_like "and says so" "$stdout" "^# ${note/\%s/cpu}"
 tap_run pfmon --system-wide --aggr --long-smpl-periods=1ms --smpl-per-function "$workload" plain 10000000
 between "and a profile" "$(samples_in sixty "$stdout")" 78 170

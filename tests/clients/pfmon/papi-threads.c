@@ -57,11 +57,21 @@ static void *with_overflows(void *unused)
 	return unused;
 }
 
+/* PAPI's own lock is one on which the other thread would spin, and be counted. */
+static void take_turn_at(int (*call)(const char *), const char *name)
+{
+	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&mutex);
+	check(call("counted"), name);
+	pthread_mutex_unlock(&mutex);
+}
+
 static void *in_a_region(void *unused)
 {
-	check(PAPI_hl_region_begin("counted"), "PAPI_hl_region_begin");
+	take_turn_at(PAPI_hl_region_begin, "PAPI_hl_region_begin");
 	counted(NULL);
-	check(PAPI_hl_region_end("counted"), "PAPI_hl_region_end");
+	take_turn_at(PAPI_hl_region_end, "PAPI_hl_region_end");
 	return unused;
 }
 

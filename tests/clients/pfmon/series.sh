@@ -74,6 +74,7 @@ wait
 # general counters for a time.
 robbed()
 {
+	rm -f "$work/out"
 	pfmon -e branches --print-interval=20ms "$@" "$workload" forever >"$work/out" 2>&1 &
 	await grep -qE '^[1-9][0-9]* branches$|,[1-9][0-9]*,100.00,exact,' "$work/out"
 	perf stat -a -e branches:D,branches:D -o /dev/null sleep 0.1

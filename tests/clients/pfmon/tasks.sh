@@ -44,7 +44,8 @@ attached gated --follow-pthread
 tap_is "attaching covers old and new threads" "$status $(sizes "$stdout")" "0 10 20 20 20"
 attached gated --first-thread
 tap_is "or only the first" "$status $(sizes "$stdout")" "0 10"
-attached gated --long-smpl-periods=100k --smpl-per-function
+# Threads that preempt each other would swap the rests of their periods.
+scheduler='taskset -c 1 chrt --fifo 1' attached gated --long-smpl-periods=100k --smpl-per-function
 tap_is "a profile covers old and new mappings" "$(samples_in sixty "$stdout") $(samples_in alpha "$stdout")" "60 10"
 deleted=$work/libalpha.so attached gated --long-smpl-periods=10k --smpl-per-function
 tap_is "and a library that an upgrade has deleted" "$(samples_in alpha "$stdout")" 100
@@ -66,7 +67,7 @@ tap_run pfmon --system-wide -e instructions taskset -c 1 "$workload" plain 20000
 tap_like "a CPU's line" "$stdout" '^CPU1 {21}2[01][0-9]{6} instructions$'
 tap_run pfmon --system-wide --cpu-list=0 --outfile="$work/cpus" -t0.02
 tap_is "--cpu-list, and a file for each CPU" "$(cd "$work" && echo cpus*)" cpus.cpu0
-tap_run pfmon --system-wide -uk -t0.1 --print-interval=30 --cpu-list=0 --outfile="$work/log" -e cycles
+tap_run pfmon --system-wide -uk -t0.5 --print-interval=30 --cpu-list=0 --outfile="$work/log" -e cycles
 tap_is "intervals add up to the total" \
 	"$(awk '/^CPU/ { n += $2; lines++ } END { print (lines > 1), n }' "$work/log.cpu0")" \
 	"1 $(awk '/^# total/ { print $4 }' "$work/log.cpu0")"

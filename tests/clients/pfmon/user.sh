@@ -6,7 +6,7 @@
 ulimit -l 64
 ulimit -Sn 256
 tap_run pfmon -e instructions --long-smpl-periods=25k --smpl-per-function \
-	"$workload" crowd 1000
+	"$workload" queue 1000
 tap_is "1,000 threads alive at once" "$status" 0
 # A thread that is preempted hands the rest of its period on, and so may gain or lose a sample.
 between "get their samples" "$(samples_in sixty "$stdout")" 3980 4020

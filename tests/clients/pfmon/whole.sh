@@ -29,8 +29,9 @@ tap_run pfmon -e $three,$three "${child[@]}"
 tap_is "as do more events than there are counters" \
 	"$(count_of branches "$stdout" | awk '$1 > 9e6 && $1 < 11e6' | wc -l) $(grep -c scaled <<<"$stdout")" "6 6"
 
+# One thread after another: those that preempt each other swap the rests of their periods.
 tap_run pfmon -e instructions --long-smpl-periods=100k --smpl-per-function --smpl-print-counts \
-	sh -c "$workload family; $workload crowd 9; :"
+	sh -c "$workload family; $workload parade 9; :"
 tap_is "one profile of a shell, its children and their threads" \
 	"$(grep -c '^# results' <<<"$stdout") $(samples_in sixty "$stdout") $(samples_in thirty "$stdout")" \
 	"1 50 20"

@@ -119,6 +119,23 @@ static void crowd(void)
 	run_threads(meet, number);
 }
 
+static void *meet_and_wait(void *unused)
+{
+	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_barrier_wait(&barrier);
+	pthread_mutex_lock(&mutex);
+	sixty(100000);
+	pthread_mutex_unlock(&mutex);
+	return unused;
+}
+
+/* A crowd of which one works at a time. */
+static void queue(void)
+{
+	run_threads(meet_and_wait, number);
+}
+
 static void parade(void)
 {
 	for (unsigned long i = 0; i < number; i++)
@@ -648,6 +665,7 @@ int main(int argc, char **argv)
 		{ "swap", swap },
 		{ "crowd", crowd },
 		{ "parade", parade },
+		{ "queue", queue },
 		{ "chain", outer },
 		{ "plain", plain },
 		{ "mangled", mangled },
