@@ -133,6 +133,28 @@ static void a_part_is_judged_by_its_own_times(void)
 	}
 }
 
+static struct pfg_value sum_of(uint64_t first_active_ns, uint64_t second_active_ns)
+{
+	struct pfg_sum sum = { 0 };
+	struct pfg_value part;
+
+	pfg_scale(first_active_ns * 9, first_active_ns, 100, &part);
+	pfg_sum_add(&sum, &part);
+	pfg_scale(second_active_ns, second_active_ns, 100, &part);
+	pfg_sum_add(&sum, &part);
+	return pfg_sum_value(&sum);
+}
+
+/* One box has nine times the other's load. */
+static void boxes_are_scaled_apart(void)
+{
+	CHECK(sum_of(100, 100).state == PFG_EXACT && sum_of(100, 100).count == 1000);
+	CHECK(sum_of(50, 100).state == PFG_SCALED && sum_of(50, 100).count == 1000);
+	CHECK(sum_of(50, 100).coverage == 0.75 && sum_of(50, 100).total_ns == 100);
+	CHECK(sum_of(0, 100).state == PFG_SHORT && sum_of(0, 100).count == 100);
+	CHECK_EQ(sum_of(0, 0).state, PFG_NEVER_RAN);
+}
+
 int main(void)
 {
 	RUN(every_word_of_the_record_has_its_verdict);
@@ -141,5 +163,6 @@ int main(void)
 	RUN(no_time_is_exact_only_after_a_start);
 	RUN(every_cause_has_its_own_words);
 	RUN(a_part_is_judged_by_its_own_times);
+	RUN(boxes_are_scaled_apart);
 	return finish_tests();
 }

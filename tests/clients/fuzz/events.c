@@ -38,8 +38,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pfg_session *session;
 	static unsigned long calls;
 	struct pfg_error explanation, *const error = calls++ % EXPLAIN_EVERY ? NULL : &explanation;
+	struct pfg_socket_event socket_event;
 	struct pfg_event event;
 
+	if (pfg_socket_event_find(text, &socket_event, error))
+		check_refusal(error);
 	if (pfg_event_find(text, &event, error))
 		check_refusal(error);
 	else

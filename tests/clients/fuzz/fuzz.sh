@@ -55,6 +55,7 @@ seeds_options()
 
 seeds_events()
 {
+	seed_each power/energy-pkg/ amd_l3/event=4,umask=0xff/ rapl::RAPL_ENERGY_PKG skx_unc_imc::UNC_M_CAS_COUNT:RD
 	seed_each cycles:u:k 'instructions@1e6,branches:c=2:i@2M' r1c2:extra=0x10 0x5300c0 \
 		'{cpu/event=0xc2,umask=1,inv/k,LLC-load-misses@1M}:uD' PERF_COUNT_HW_CACHE_L1D:ACCESS \
 		skl::BR_INST_RETIRED.NOT_TAKEN:e:c=1 OFFCORE_RESPONSE_0:DMND_DATA_RD:ANY_RESPONSE \
