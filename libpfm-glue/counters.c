@@ -145,6 +145,13 @@ static bool lacks_second_code(const struct pfg_pmu *pmu, const struct pfg_event 
 	return !event->extra && has_extra_register(pmu, event) && needs_second_code(pmu, event);
 }
 
+/* Each model has its own offcore response and frontend events.  On others the kernel decides. */
+static bool takes_second_code(const struct pfg_pmu *pmu, const struct pfg_event *event)
+{
+	return pfg_cpu_of_table(pmu->table_id, pmu->table) == CPU_OTHER_INTEL ||
+	       needs_second_code(pmu, event);
+}
+
 uint64_t pfg_event_counters(const struct pfg_pmu *pmu, const struct pfg_event *event,
 			    struct pfg_error *error)
 {
@@ -183,6 +190,11 @@ uint64_t pfg_event_counters(const struct pfg_pmu *pmu, const struct pfg_event *e
 	if (event->extra && !has_extra_register(pmu, event)) {
 		pfg_describe(error, EOPNOTSUPP, "%s: this PMU has no register for its second code",
 			     event->name);
+		return 0;
+	}
+	if (event->extra && !takes_second_code(pmu, event)) {
+		pfg_describe(error, EOPNOTSUPP, "%s: event 0x%llx has no second code on this CPU",
+			     event->name, (unsigned long long)(event->code & CODE_EVENT_AND_MASK));
 		return 0;
 	}
 	counters = intel ? intel_counters(pmu, event->code) :

@@ -134,6 +134,16 @@ static void a_raw_code_needs_its_second_code(void)
 	CHECK_EQ(assign("r4c2", 0), applies("spr") ? -EOPNOTSUPP : 1);
 }
 
+/* The kernel would refuse it only when the set is written, after the plan was accepted. */
+static void another_models_second_code_is_refused(void)
+{
+	const char *const name = applies("spr") ? "r1b7:extra=1" : "r12a:extra=1";
+
+	CHECK_EQ(assign(name, 0), -EOPNOTSUPP);
+	CHECK_HAS(error.text, "no second code on this CPU");
+	CHECK_EQ(assign("r3c6:extra=1", 0), applies("gnr") ? 1 : -EOPNOTSUPP);
+}
+
 /* As in a KVM guest. */
 static void amx_needs_no_offcore_register(void)
 {
@@ -348,6 +358,9 @@ int main(void)
 	RUN_ON_ALL(events_get_these_registers);
 	RUN_ON_ALL(a_clash_names_its_events_or_splits);
 	RUN_ON_ALL(a_raw_code_needs_its_second_code);
+	RUN_ON("skl", another_models_second_code_is_refused);
+	RUN_ON("spr", another_models_second_code_is_refused);
+	RUN_ON("gnr", another_models_second_code_is_refused);
 	RUN_ON("spr", amx_needs_no_offcore_register);
 	RUN_ON("spr", top_down_fits_one_set);
 	RUN_ON("emr", top_down_fits_one_set);
