@@ -273,15 +273,19 @@ bool pfg_catalog_find(const struct catalog *catalog, const char *table, const ch
 		      struct entry *entry)
 {
 	const char *const amds = pfg_amd_event_spelling(catalog->cpu, name);
+	const char *generic;
 
 	if (table && pfg_catalog_is_own_table(catalog, table))
 		table = catalog->tables[0].name;
 	if (pfg_catalog_entry(catalog, find_in_tables(catalog, table, name), entry) ||
 	    (amds && pfg_catalog_entry(catalog, find_in_tables(catalog, table, amds), entry)))
 		return true;
-	return (!table || pfg_is_generic_table(table)) &&
-	       (pfg_catalog_find_own(catalog, pfg_standard_generic_name(name), entry) ||
-		pfg_catalog_find_own(catalog, pfg_standard_cache_name(name), entry));
+	if (table && !pfg_is_generic_table(table))
+		return false;
+	/* "branches" also reads as a cache event, which must not stand in where the CPU lacks it. */
+	generic = pfg_standard_generic_name(name);
+	return pfg_catalog_find_own(catalog, generic ? generic : pfg_standard_cache_name(name),
+				    entry);
 }
 
 /* The table's name if the event's own would find another event, else NULL. */

@@ -2,11 +2,12 @@
 /* perf's cache events, in every spelling, against the tables of Linux's own drivers. */
 #include "models.h"
 
+#include "libpfm-glue/catalog.h"
+
 #include <linux/perf_event.h>
 
 typedef uint64_t u64;
 #define __initconst
-#define BIT(n) (1ULL << (n))
 #define BIT_ULL(n) BIT(n)
 #define C(name) PERF_COUNT_HW_CACHE_##name
 #include <cache_tables.h>
@@ -125,6 +126,20 @@ static void an_unknown_cpu_has_none(void)
 	CHECK_HAS(error.text, "not known for this CPU");
 }
 
+/* As under a hypervisor that hides them.  Their names also read as cache events. */
+static void branches_that_cpuid_denies_are_not_found(void)
+{
+	struct catalog catalog = { .cpu = CPU_SKL, .absent_events = 0x60 };
+	struct entry entry;
+
+	pfg_add_generic_names(&catalog);
+	pfg_add_cache_names(&catalog);
+	CHECK(pfg_catalog_find(&catalog, NULL, "cycles", &entry));
+	CHECK(!pfg_catalog_find(&catalog, NULL, "branches", &entry));
+	CHECK(!pfg_catalog_find(&catalog, NULL, "branch-misses", &entry));
+	free(catalog.entries);
+}
+
 int main(void)
 {
 	for (driver = drivers; driver < drivers + COUNT_OF(drivers); driver++) {
@@ -132,6 +147,7 @@ int main(void)
 		run_test("cache_events_have_linuxs_codes", driver->table,
 			 cache_events_have_linuxs_codes);
 	}
+	RUN(branches_that_cpuid_denies_are_not_found);
 	RUN(an_unknown_cpu_has_none);
 	return finish_tests();
 }
