@@ -65,6 +65,7 @@ patched_files()
 }
 
 # apply_patch FILE DIRECTORY.  A variant of the same name replaces the edits to the files it has.
+# With more fuzz, a hunk that has lost its place can find another, and still compile.
 apply_patch()
 {
 	local variant
@@ -75,7 +76,7 @@ apply_patch()
 		/^--- a\// { file = $2 }
 		NR == FNR { replaced[file] }
 		file && (NR == FNR || !(file in replaced))' "$variant" "$1" |
-		patch -d "$2" -p1 --force --silent --no-backup-if-mismatch ||
+		patch -d "$2" -p1 --fuzz=1 --force --silent --no-backup-if-mismatch ||
 		die "$1 does not apply to $linux_source"
 }
 

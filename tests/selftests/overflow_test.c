@@ -410,18 +410,25 @@ TEST(a_user_counter_wrapping_on_a_system_call_has_a_user_address)
 	EXPECT_GT(NOPS_BYTES, msg.msg_ovfl_ip - (uintptr_t)loop_syscall);
 }
 
+/* The wrap can fall on the very instruction that leaves the kernel, but not for two neighbours. */
 TEST(a_kernel_counter_has_a_kernel_address)
 {
-	const int fd = loaded_context(0, 10 * PERIOD);
 	struct step call = { .number = SYS_getppid, .spin = 1 };
 	struct pfarg_msg msg;
+	int in_kernel = 0;
 
-	ASSERT_EQ(0, write_pmc(fd, 0, 0, selector(INSTRUCTIONS, KERNEL)));
-	ASSERT_EQ(0, run_counted(fd, loop_syscall, 2000, &call));
-	ASSERT_EQ(0, take_message(fd, &msg));
+	for (int i = 0; i < 4; i++) {
+		const int fd = loaded_context(0, 10 * PERIOD + i);
+
+		ASSERT_EQ(0, write_pmc(fd, 0, 0, selector(INSTRUCTIONS, KERNEL)));
+		ASSERT_EQ(0, run_counted(fd, loop_syscall, 2000, &call));
+		ASSERT_EQ(0, take_message(fd, &msg));
+		in_kernel += msg.msg_ovfl_ip >= BIT(63);
+		close(fd);
+	}
 	/* Skid can carry a real interrupt out of the kernel. */
 	if (pmu_is_exact())
-		EXPECT_LE(BIT(63), msg.msg_ovfl_ip);
+		EXPECT_LE(3, in_kernel);
 }
 
 /* The wrap moves through the kernel's own code for start, read and stop. */
