@@ -21,13 +21,16 @@ tap_run pfmon -e instructions --outfile="$work/outer" pfmon -e instructions --fi
 tap_is "and the command may count for itself" "$status $stdout" "0 2000004 instructions"
 
 child=(sh -c "$workload plain 20000000; :")
-three=branches,branches,branches
-tap_run pfmon -e instructions,$three -e $three "${child[@]}"
+# A list that fits the counters once, and not twice.
+each=$(pfmon -I | awk '/^General counters/ { print ($NF > 6 ? 5 : 3) }')
+list=$(yes branches | head -n "$each" | paste -sd,)
+tap_run pfmon -e "instructions,$list" -e "$list" "${child[@]}"
 between "sets take turns in a child" "$(count_of instructions "$stdout")" 18500000 21500000
 tap_like "and say so" "$stdout" '^# instructions is scaled from .* ran [45][0-9]\.'
-tap_run pfmon -e $three,$three "${child[@]}"
+tap_run pfmon -e "$list,$list" "${child[@]}"
 tap_is "as do more events than there are counters" \
-	"$(count_of branches "$stdout" | awk '$1 > 9e6 && $1 < 11e6' | wc -l) $(grep -c scaled <<<"$stdout")" "6 6"
+	"$(count_of branches "$stdout" | awk '$1 > 9e6 && $1 < 11e6' | wc -l) $(grep -c scaled <<<"$stdout")" \
+	"$((2 * each)) $((2 * each))"
 
 # One thread after another: those that preempt each other swap the rests of their periods.
 tap_run pfmon -e instructions --long-smpl-periods=100k --smpl-per-function --smpl-print-counts \
