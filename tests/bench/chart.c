@@ -12,7 +12,8 @@
 
 static const char *colour(size_t machine)
 {
-	static const char *const colours[] = { "#0072b2", "#56b4e9", "#e69f00", "#009e73" };
+	static const char *const colours[] = { "#0072b2", "#56b4e9", "#009e73", "#e69f00",
+					       "#d55e00" };
 
 	return colours[machine % ARRAY_SIZE(colours)];
 }

@@ -35,14 +35,25 @@ static inline void must(const char *call, int result)
 		errx(1, "%s: %s", call, PAPI_strerror(result));
 }
 
+/* Debian's PAPI 7.0 has no presets for Sapphire Rapids. */
+static int preset_or_native(int code, const char *native)
+{
+	PAPI_event_info_t info;
+
+	MUST(PAPI_get_event_info(code, &info));
+	if (!info.count)
+		MUST(PAPI_event_name_to_code(native, &code));
+	return code;
+}
+
 static void initialise(void)
 {
 	if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT)
 		errx(1, "PAPI did not initialise");
 	MUST(PAPI_thread_init(pthread_self));
 
-	events[INSTRUCTIONS] = PAPI_TOT_INS;
-	events[CYCLES] = PAPI_TOT_CYC;
+	events[INSTRUCTIONS] = preset_or_native(PAPI_TOT_INS, "INSTRUCTION_RETIRED");
+	events[CYCLES] = preset_or_native(PAPI_TOT_CYC, "UNHALTED_CORE_CYCLES");
 	/* On Core 2, PAPI_BR_INS counts speculated branches too. */
 	MUST(PAPI_event_name_to_code(__builtin_cpu_is("intel") ? "BRANCH_INSTRUCTIONS_RETIRED" :
 								 "RETIRED_BRANCH_INSTRUCTIONS",
@@ -165,7 +176,7 @@ static struct cost run_overflow(const struct row *row)
 	struct cost cost;
 
 	prepare(row);
-	MUST(PAPI_overflow(set, PAPI_TOT_INS, PERIOD, 0, on_overflow));
+	MUST(PAPI_overflow(set, events[INSTRUCTIONS], PERIOD, 0, on_overflow));
 	MUST(PAPI_start(set));
 	cost = measure_sample(count_overflows, loop);
 	MUST(PAPI_stop(set, values));
@@ -196,7 +207,7 @@ static struct cost run_profil(const struct row *row)
 
 	prepare(row);
 	MUST(PAPI_profil(buckets, sizeof(buckets), (void *)spin, BUCKET_PER_TWO_BYTES, set,
-			 PAPI_TOT_INS, PERIOD, PAPI_PROFIL_BUCKET_32));
+			 events[INSTRUCTIONS], PERIOD, PAPI_PROFIL_BUCKET_32));
 	MUST(PAPI_start(set));
 	cost = measure_period(loop);
 	MUST(PAPI_stop(set, values));
@@ -241,7 +252,7 @@ static const struct row *program_row;
 static void sampled_program(void)
 {
 	prepare(program_row);
-	MUST(PAPI_overflow(set, PAPI_TOT_INS, program_row->period, 0, on_overflow));
+	MUST(PAPI_overflow(set, events[INSTRUCTIONS], program_row->period, 0, on_overflow));
 	MUST(PAPI_start(set));
 	compress_text();
 	MUST(PAPI_stop(set, values));
