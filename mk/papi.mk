@@ -6,9 +6,6 @@ PACKAGES += dpkg-dev patch libncurses-dev
 PAPI_PREFIX := $(B)/papi
 PAPI_LIBRARY := $(PAPI_PREFIX)/library.inputs
 PAPI_PROGRAMS := $(PAPI_PREFIX)/programs.inputs
-# What mk/build-papi-component reads, besides the component.
-PAPI_COMPONENT_INPUTS := mk/build-papi-component mk/papi.sh mk/papi-library.make \
-	$(wildcard patches/papi/*-core-*.patch)
 
 USER_TARGETS += $(PAPI_LIBRARY)
 TEST_TARGETS += $(PAPI_PROGRAMS)

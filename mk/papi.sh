@@ -2,17 +2,19 @@
 # shellcheck shell=bash
 # What the scripts that build PAPI share.
 #
-# In the cache, upstream/ is PAPI as it came.  Every build has a copy of its own, named by a hash of
-# all that went into it, so no clone is handed another's code.
+# Each version has a directory in the cache, where upstream/ is PAPI as it came.  Every build has a
+# copy of its own, named by a hash of all that went into it, so no clone is handed another's code.
 
 top=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 origin=${PAPI_SRC:+$(realpath "$PAPI_SRC")}
 origin=${origin:-debian}
+version=$("$top/mk/papi-version")
 core_patches=("$top"/patches/papi/*-core-*.patch)
-readonly SONAME=libpapi.so.7.0
+test_list=$top/tests/clients/papi-tests.list
+readonly SONAME=libpapi.so.$version
 
 # Our make's variables and job server are not for PAPI's.
-unset MAKEFLAGS MFLAGS MAKELEVEL AR CC CFLAGS CPPFLAGS LDFLAGS
+unset MAKEFLAGS MFLAGS MAKELEVEL AR CC CFLAGS CPPFLAGS LDFLAGS PAPI_VERSION
 
 # Whether file $1 exists and holds the text $2.
 holds() {
@@ -30,7 +32,10 @@ hash_inputs() {
 # Takes the cache's lock, goes there, and fetches the source if need be.
 enter_cache() {
 	local cache=${CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perfmon2}/papi
+	local -A debian=([7.0]='--release bookworm' [7.1]='--release trixie'
+		[7.2]='--original --release forky')
 
+	[ "$version" = 7.0 ] || cache+=-$version
 	mkdir -p "$cache"
 	cd "$cache" || exit
 	exec 9>lock
@@ -40,14 +45,13 @@ enter_cache() {
 
 	rm -rf origin upstream
 	if [ "$origin" = debian ]; then
-		"$top/mk/step" papi-source "$top/mk/debian-source" papi upstream
+		# shellcheck disable=SC2086
+		"$top/mk/step" papi-source "$top/mk/debian-source" ${debian[$version]} papi upstream ||
+			{ echo "${0##*/}: set PAPI_SRC to an unpacked PAPI $version" >&2 && exit 1; }
 	else
 		cp -a "$origin" upstream
 	fi
-	if ! grep -qs '^#define PAPI_VERSION\s.*(7,0,' upstream/src/papi.h; then
-		echo "${0##*/}: the source from $origin is not PAPI 7.0; set PAPI_SRC" >&2
-		exit 1
-	fi
+	PAPI_SRC=$PWD/upstream PAPI_VERSION=$version "$top/mk/papi-version" >/dev/null
 	echo "$origin" >origin
 }
 
@@ -68,17 +72,40 @@ new_tree() {
 	apply_patches "${core_patches[@]}"
 }
 
-configure_tree() {
-	./configure --with-static-lib=no --with-libsde=no "$@"
+# make_tree ARGUMENT...
+make_tree() {
+	make -j "$(nproc)" -f Makefile -f "$top/mk/papi-library.make" "$@"
+}
+
+# replace FILE PATH: by a rename, because a guest may be running on the old file.
+replace() {
+	mkdir -p "${2%/*}"
+	cp "$1" "$2.new"
+	mv "$2.new" "$2"
 }
 
 # link_library DIR [VARIABLE=VALUE]...: build the tree as it stands into DIR.
 link_library() {
-	make -j "$(nproc)" -f Makefile -f "$top/mk/papi-library.make" "${@:2}" pic/libpapi.so
-	mkdir -p "$1"
-	# A rename, because a guest may be running on the old file.
-	cp pic/libpapi.so "$1/$SONAME.new"
+	make_tree "${@:2}" pic/libpapi.so
+	replace pic/libpapi.so "$1/$SONAME"
 	rm pic/libpapi.so
-	mv "$1/$SONAME.new" "$1/$SONAME"
 	ln -sf "$SONAME" "$1/libpapi.so"
+}
+
+# make_programs LIBDIR DIR DESTINATION NAME...: they find libpapi through LD_LIBRARY_PATH alone.
+make_programs() {
+	make -j "$(nproc)" -C "$2" CFLAGS=-O1 LDFLAGS= PAPILIB="$1/$SONAME" "${@:4}"
+	(cd "$2" && install -D -t "$3" "${@:4}")
+}
+
+# make_tests LIBDIR PREFIX: those of PAPI's own that we run.
+make_tests() {
+	local directory names
+
+	make -C testlib CFLAGS=-O1 F77= ENABLE_FORTRAN=
+	make -C validation_tests CFLAGS=-O1 {flops,instructions}_testcode.o busy_work.o
+	for directory in ctests validation_tests; do
+		mapfile -t names < <(sed -n "s|^$directory/\(\S*\).*|\1|p" "$test_list")
+		make_programs "$1" "$directory" "$2/$directory" "${names[@]}"
+	done
 }

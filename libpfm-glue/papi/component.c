@@ -37,15 +37,11 @@ static int probe_permissions(PAPI_component_info_t *component, struct pfg_error 
 
 static int set_up(PAPI_component_info_t *component, struct pfg_error *error)
 {
+	if (table_check_choice(error))
+		return -error->code;
 	perfmon_pmu = pfg_pmu(error);
 	if (!perfmon_pmu)
 		return -error->code;
-	if (component->CmpIdx != 0) {
-		*error = (struct pfg_error){
-			ENOSYS, "it must be component 0; configure PAPI without perf_event"
-		};
-		return -error->code;
-	}
 	if (!pfg_process_word(error) || probe_permissions(component, error))
 		return -error->code;
 	lock_init();

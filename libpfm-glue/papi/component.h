@@ -101,6 +101,9 @@ extern papi_vector_t _perfmon_vector;
 extern const struct pfg_pmu *perfmon_pmu;
 extern bool perfmon_is_ending;
 
+/* table.c, besides what PAPI's core calls */
+int table_check_choice(struct pfg_error *error);
+
 /* natives.c: event names.  A code is an index into a table of the names seen so far. */
 void natives_describe(PAPI_component_info_t *component);
 void natives_forget(void);
@@ -176,11 +179,13 @@ enum loss {
 	LOSS_KERNEL_LEVEL,
 	LOSS_FORKED,
 	LOSS_CUT_OFF,
+	LOSS_SOCKET_SHARED,
 	NR_LOSSES
 };
 
 bool report_is_wanted(void);
 void report_arrival(const PAPI_component_info_t *component);
+void report_stand_in(const char *reason);
 int report_refusal(int code, const char *reason);
 int report_error(const struct pfg_error *error);
 void report_loss(enum loss loss);

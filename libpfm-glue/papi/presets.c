@@ -77,6 +77,24 @@ static void forget_preset(hwi_presets_t *preset)
 	preset->count = 0;
 }
 
+#if PAPI_VERSION >= PAPI_VERSION_NUMBER(7, 2, 0, 0)
+/* PAPI builds each term's name anew from these, with the qualifiers that the program gives. */
+static bool name_bare_term(hwi_presets_t *preset, int term)
+{
+	preset->base_name[term] = strdup(preset->name[term]);
+	preset->default_name[term] = strdup(preset->name[term]);
+	preset->default_code[term] = preset->code[term];
+	return preset->base_name[term] && preset->default_name[term];
+}
+#else
+static bool name_bare_term(hwi_presets_t *preset, int term)
+{
+	(void)preset;
+	(void)term;
+	return true;
+}
+#endif
+
 /* Returns false if there is no memory. */
 static bool define_preset(hwi_presets_t *preset, const struct preset_row *row)
 {
@@ -90,7 +108,7 @@ static bool define_preset(hwi_presets_t *preset, const struct preset_row *row)
 	for (int i = 0; i < count; i++) {
 		preset->code[i] = codes[i];
 		preset->name[i] = papi_strdup(row->terms[i].native);
-		is_whole &= preset->name[i] != NULL;
+		is_whole &= preset->name[i] && name_bare_term(preset, i);
 	}
 	preset->code[count] = PAPI_NULL;
 	preset->count = count;
@@ -166,26 +184,6 @@ static void drop_incomplete(void)
 			_papi_hwi_presets[i].count = 0;
 }
 
-static int has_no_events(const char *name, unsigned int *code)
-{
-	(void)name;
-	(void)code;
-	return PAPI_ENOEVNT;
-}
-
-/*
- * PAPI takes a name that we lack to the later components.  It has not filled the null entries of
- * their vectors yet, and one without events, such as sysdetect, would turn the error into PAPI_ECMP.
- */
-static void prepare_later_components(void)
-{
-	for (int i = 1; i < papi_num_components; i++) {
-		if (!_papi_hwd[i]->ntv_name_to_code && !_papi_hwd[i]->ntv_enum_events)
-			_papi_hwd[i]->ntv_name_to_code = has_no_events;
-		_papi_hwi_innoculate_vector(_papi_hwd[i]);
-	}
-}
-
 int presets_load(struct pfg_error *error)
 {
 	PAPI_component_info_t *component = &_perfmon_vector.cmp_info;
@@ -193,7 +191,6 @@ int presets_load(struct pfg_error *error)
 	const char *const table = perfmon_pmu->pmds ? perfmon_pmu->table : "generic";
 	int result;
 
-	prepare_later_components();
 	/* PAPI_shutdown() leaves these behind. */
 	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++) {
 		_papi_hwi_presets[i].count = 0;

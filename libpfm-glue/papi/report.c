@@ -29,6 +29,12 @@ void report_arrival(const PAPI_component_info_t *component)
 		fprintf(stderr, "PAPI: perfmon: disabled: %s\n", component->disabled_reason);
 }
 
+void report_stand_in(const char *reason)
+{
+	if (getenv("PAPI_VERBOSE"))
+		fprintf(stderr, "PAPI: perfmon: counting through perf_event instead: %s\n", reason);
+}
+
 int report_refusal(int code, const char *reason)
 {
 	PAPIERROR("perfmon: %s", reason);
@@ -97,6 +103,8 @@ void report_loss(enum loss loss)
 			"an event set was read in a forked child, which it does not count, so its 0 is no count; stop it and start it again",
 		[LOSS_CUT_OFF] =
 			"PAPI_shutdown or PAPI_unregister_thread has ended an event set that was still sampling; if it is a profiler's, such as hpcrun's, the profile ends here",
+		[LOSS_SOCKET_SHARED] =
+			"a socket has more events than counters, so their values are estimates, and the 0 of one that had no turn is no count",
 	};
 	static _Atomic uint64_t warned_in[NR_LOSSES];
 

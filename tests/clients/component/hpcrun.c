@@ -66,7 +66,7 @@ static void set_up_process(void)
 
 static void set_up_thread(void)
 {
-	BETWEEN(PAPI_num_components(), 1, 2);
+	EQUAL(PAPI_num_components(), 5);
 	my_set = PAPI_NULL;
 	OK(PAPI_create_eventset(&my_set));
 	for (int i = 0; i < EVENTS; i++)

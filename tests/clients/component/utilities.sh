@@ -48,7 +48,7 @@ tap_like "a user's event builds on our presets" \
 	"$(LIBPFM_FORCE_PMU=spr PAPI_USER_EVENTS_FILE=/tmp/user.csv papi_command_line NOT_BRANCHES)" \
 	'^NOT_BRANCHES :[[:space:]]+[1-9][0-9]+'
 
-tap_like 'a kernel without perfmon is named' \
+tap_like 'a kernel that seems to have no perfmon is named' \
 	"$(unshare --mount sh -c 'mount -t tmpfs none /sys/kernel && papi_component_avail')" \
 	'Disabled: .*perfmon'
 echo 3 >$paranoid
