@@ -39,6 +39,11 @@ for deb in "$work"/packages/*.deb; do
 	dpkg-deb -x "$deb" "$root"
 done
 tap_is "no file clashes with one of Debian's, PAPI's among them" "$(shared_files)" ""
+tap_is "PAPI's package names its version" \
+	"$(dpkg-deb -f "$work"/packages/papi-perfmon_*.deb Provides)" papi-perfmon-7.0
+tap_is "and has the libraries and the writer" \
+	"$(cd "$root/usr/lib/papi-perfmon" && echo lib/lib* bin/*writer)" \
+	"lib/libpapi.a lib/libpapi.so lib/libpapi.so.7.0 lib/libsde.a lib/libsde.so lib/libsde.so.1 bin/papi_hl_output_writer"
 tap_like "the hardening flags reached PAPI" \
 	"$(nm -D "$root/usr/lib/papi-perfmon/lib/libpapi.so.7.0")" __sprintf_chk
 

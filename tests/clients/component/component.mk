@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 
+PACKAGES += gfortran libpapi-dev papi-tools python3
+
 COMPONENT_TESTS := $(addprefix $(B)/tests/component/,counting targets overflow profil hpcrun \
 	names tour inherit periods signals fork descriptors derived limits rivals watchdog losses \
-	software several presets)
+	software several presets sockets)
 COMPONENT_EXAMPLE := $(B)/tests/component/papi_example
 COMPONENT_NAMED := $(B)/tests/component/named
 TEST_TARGETS += $(COMPONENT_TESTS) $(COMPONENT_EXAMPLE) $(COMPONENT_NAMED)
