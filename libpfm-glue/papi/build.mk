@@ -21,6 +21,7 @@ COMPONENT_CACHE := $(CACHE)/papi$(addprefix -,$(filter-out 7.0,$(COMPONENT_VERSI
 USER_TARGETS += $(COMPONENT_PAPI)
 TIDY_SOURCES += $(COMPONENT_SOURCES)
 TIDY_FLAGS += -isystem $(B)/papi-patched -idirafter $(COMPONENT_CACHE)/upstream/src -DNO_CONFI \
+	-DPEINCLUDE=\"perfmon/perf_event.h\" \
 	-DHAVE_THREAD_LOCAL_STORAGE=__thread -DPAPI_NUM_COMP=6 -DOSLOCK=\"linux-lock.h\" -DOSCONTEXT=\"linux-context.h\"
 
 .PHONY: libpapi libpapi-tests papi-choice

@@ -95,25 +95,25 @@ static void keep_libpfm(papi_vector_t *component)
 		is_kept = _papi_libpfm4_init(component) == PAPI_OK;
 }
 
-void _perfmon_start_component(int index)
+void _perfmon_start_component(int cidx)
 {
 	papi_vector_t *component;
 
-	if (init_level == PAPI_NOT_INITED || _papi_hwi_invalid_cmp(index))
+	if (init_level == PAPI_NOT_INITED || _papi_hwi_invalid_cmp(cidx))
 		return;
-	component = _papi_hwd[index];
+	component = _papi_hwd[cidx];
 	if (!__atomic_load_n(&component->is_waiting, __ATOMIC_ACQUIRE))
 		return;
 	_papi_hwi_lock(COMPONENT_LOCK);
 	if (component->is_waiting) {
 		keep_libpfm(component);
-		component->init_component(index);
+		component->init_component(cidx);
 		__atomic_store_n(&component->is_waiting, 0, __ATOMIC_RELEASE);
 	}
 	_papi_hwi_unlock(COMPONENT_LOCK);
 }
 
-int _perfmon_may_have_event(int index, const char *name)
+int _perfmon_may_have_event(int cidx, const char *name)
 {
-	return (_papi_hwd[index] == &_sockets_vector) == sockets_claim_name(name);
+	return (_papi_hwd[cidx] == &_sockets_vector) == sockets_claim_name(name);
 }

@@ -164,6 +164,24 @@ static void it_runs_beside_the_cpu_and_outlasts_a_child(void)
 	DREW(value, 220, span);
 }
 
+static void the_high_level_output_has_both_components(void)
+{
+	const pid_t child = fork();
+
+	if (!child) {
+		setenv("PAPI_EVENTS", "PAPI_TOT_INS," PACKAGE ":socket=1", 1);
+		setenv("PAPI_OUTPUT_DIRECTORY", "/tmp", 1);
+		OK(PAPI_hl_region_begin("work"));
+		work_for(SHORT_NS);
+		OK(PAPI_hl_region_end("work"));
+		exit(0);
+	}
+	expect_clean_exit(child);
+	/* 120 W for 30 ms */
+	OK(system("grep -Eq ':socket=1\": *\"3[0-9]{9}\"' /tmp/papi_hl_output/*.json"));
+	OK(system("grep -Eq 'PAPI_TOT_INS\": *\"3[0-9]{6}\"' /tmp/papi_hl_output/*.json"));
+}
+
 static void ignore_overflow(int set, void *address, long long vector, void *context)
 {
 	(void)set, (void)address, (void)vector, (void)context;
@@ -237,6 +255,7 @@ int main(void)
 		TEST(the_list_has_each_socket_and_the_unit),
 		TEST(a_set_starts_from_zero_and_can_be_changed),
 		TEST(it_runs_beside_the_cpu_and_outlasts_a_child),
+		TEST(the_high_level_output_has_both_components),
 		TEST(refusals_name_their_cause),
 		PREPARED_TEST(become_nobody, it_needs_perfs_permission),
 		TEST(the_cpus_names_outlast_the_other_components),
