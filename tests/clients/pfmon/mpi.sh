@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Four MPICH ranks, merged.  In the guest.
+# usage: mpi.sh mpich|openmpi [OPTION-OF-MPIRUN]...
+# Four ranks, merged.  In the guest.
 . tests/clients/pfmon/common.sh
 
-tap_ok "the job runs" mpirun.mpich -n 4 pfmon -e instructions --long-smpl-periods=100k \
-	--format=json --outfile="$work/job.%h.%r.json" "$programs/ranks"
+tap_ok "the job runs" "mpirun.$1" "${@:2}" -n 4 pfmon -e instructions --long-smpl-periods=100k \
+	--format=json --outfile="$work/job.%h.%r.json" "$programs/ranks.$1"
 tap_is "each rank has its file" "$(jq '.runs[0].rank' "$work/job.$(uname -n)".[0-3].json | xargs)" \
 	"0 1 2 3"
 tap_run pfmon --smpl-per-function --report "$work"/job.*.json

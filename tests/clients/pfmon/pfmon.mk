@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: MIT
 
-PACKAGES += jq libmpich-dev libxml2-utils linux-perf mpich strace xz-utils
+PACKAGES += jq libxml2-utils linux-perf strace xz-utils
+RELEASE_PACKAGES += libmpich-dev libopenmpi-dev mpich openmpi-bin
 
 PFMON_TESTS := $(B)/tests/pfmon
 PFMON_TEST_SOURCE := tests/clients/pfmon
-PFMON_WORKLOADS := $(addprefix $(PFMON_TESTS)/,exact workload libalpha.so libgamma.so ranks \
+PFMON_WORKLOADS := $(addprefix $(PFMON_TESTS)/,exact workload libalpha.so libgamma.so \
 	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o leak papi-user papi-threads)
 # The tests know these programs' frames and lines, so CFLAGS has no say.
 PFMON_WORKLOAD_CC = $(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer
@@ -50,8 +51,9 @@ $(PFMON_TESTS)/papi-%: $(PFMON_TEST_SOURCE)/papi-%.c | $(COMPONENT_PAPI)
 	@$(PFMON_WORKLOAD_CC) -isystem $(B)/include -pthread -o $@ $< \
 		-L$(B)/lib -Wl,-rpath-link,$(B)/lib -lpapi
 
-$(PFMON_TESTS)/ranks: $(PFMON_TEST_SOURCE)/ranks.c
-	@mpicc.mpich $(WARNINGS) -O1 -g -o $@ $<
+check-release: $(PFMON_TESTS)/ranks.mpich $(PFMON_TESTS)/ranks.openmpi
+$(PFMON_TESTS)/ranks.%: $(addprefix $(PFMON_TEST_SOURCE)/,ranks.c burn.h) | packages $(PFMON_TESTS)
+	@mpicc.$* $(WARNINGS) -O1 -g -o $@ $<
 
 $(PFMON_TESTS)/stripped: $(PFMON_TESTS)/workload
 	@objcopy --only-keep-debug $< $@.debug
