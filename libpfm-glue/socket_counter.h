@@ -13,6 +13,9 @@ struct socket_counter {
 	int fd; /* these two are -1 until they are open */
 	int wrap_timer;
 	void *wrap_buffer; /* or NULL */
+	bool running;
+	uint64_t checked_ns; /* since when it must have been on, beyond latest.total_ns */
+	struct pfg_value strayed; /* what the kernel has counted while it was stopped */
 	struct pfg_value latest, at_reset, at_gain; /* not judged */
 };
 
@@ -20,9 +23,9 @@ struct socket_counter {
 int pfg_socket_counter_open(struct socket_counter *counter, const struct pfg_socket_event *event,
 			    struct pfg_error *error);
 void pfg_socket_counter_close(struct socket_counter *counter, bool in_child);
-int pfg_socket_counter_switch(struct socket_counter *counter, bool on, struct pfg_error *error);
-/* Updates latest.  A running counter has been on for at least @on_ns; for a stopped one give 0. */
-int pfg_socket_counter_read(struct socket_counter *counter, uint64_t on_ns,
-			    struct pfg_error *error);
+int pfg_socket_counter_start(struct socket_counter *counter, struct pfg_error *error);
+int pfg_socket_counter_stop(struct socket_counter *counter, struct pfg_error *error);
+/* Updates latest. */
+int pfg_socket_counter_read(struct socket_counter *counter, bool in_child, struct pfg_error *error);
 
 #endif

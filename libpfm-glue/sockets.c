@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "socket_counter.h"
@@ -18,19 +17,7 @@ struct pfg_sockets {
 	size_t nr_counters;
 	int ids[MAX_SOCKETS]; /* rising */
 	size_t nr_sockets;
-	bool running;
-	uint64_t started_ns; /* after the last counter was */
-	uint64_t earlier_ns; /* that all of them were on, before that */
 };
-
-/* Like perf's clock, this one is not slewed. */
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
 
 static bool has_socket(const struct pfg_sockets *sockets, int id)
 {
@@ -114,10 +101,14 @@ static int add_box(struct pfg_sockets *sockets, const struct wish *wish, size_t 
 static int add_event(struct pfg_sockets *sockets, const struct wish *wish, size_t event,
 		     struct pfg_error *error)
 {
-	struct listing boxes = pfg_list_boxes(wish->events[event].pmu);
 	const size_t before = sockets->nr_counters;
+	struct listing boxes;
 	int result = 0;
 
+	errno = 0;
+	boxes = pfg_list_boxes(wish->events[event].pmu);
+	if (!boxes.count && errno)
+		result = pfg_fail_errno(error, wish->events[event].pmu);
 	for (int i = 0; !result && i < boxes.count; i++)
 		result = add_box(sockets, wish, event, boxes.files[i]->d_name, error);
 	pfg_listing_free(&boxes);
@@ -125,6 +116,26 @@ static int add_event(struct pfg_sockets *sockets, const struct wish *wish, size_
 		return pfg_fail(error, ENODEV, "%s: none of the chosen sockets has the PMU %s",
 				wish->events[event].name, wish->events[event].pmu);
 	return result;
+}
+
+/* AMD numbers its memory controllers across the sockets, and a sum of none would pass for 0. */
+static int check_every_socket_has(const struct pfg_sockets *sockets, const struct wish *wish,
+				  size_t event, struct pfg_error *error)
+{
+	const struct socket_counter *const end = sockets->counters + sockets->nr_counters;
+
+	for (const int *id = sockets->ids; id < sockets->ids + sockets->nr_sockets; id++) {
+		const struct socket_counter *counter = sockets->counters;
+
+		while (counter < end && (counter->socket != *id || counter->event != event))
+			counter++;
+		if (counter == end)
+			return pfg_fail(
+				error, ENODEV,
+				"%s: socket %d has no PMU %s; choose the CPUs of one that has",
+				wish->events[event].name, *id, wish->events[event].pmu);
+	}
+	return 0;
 }
 
 struct pfg_sockets *pfg_sockets_open(const struct pfg_socket_event *events, size_t nr_events,
@@ -154,8 +165,12 @@ struct pfg_sockets *pfg_sockets_open(const struct pfg_socket_event *events, size
 	}
 	for (size_t event = 0; !result && event < nr_events; event++)
 		result = add_event(sockets, &wish, event, error);
+	for (size_t event = 0; !result && event < nr_events; event++)
+		result = check_every_socket_has(sockets, &wish, event, error);
 	if (!result)
 		return sockets;
+	if (result == -EMFILE)
+		pfg_append(error, " (each box of each socket takes a descriptor; raise ulimit -n)");
 	pfg_sockets_close(sockets);
 	errno = -result;
 	return NULL;
@@ -183,13 +198,11 @@ int pfg_sockets_id(const struct pfg_sockets *sockets, size_t index)
 
 static int refresh(struct pfg_sockets *sockets, struct pfg_error *error)
 {
-	/* A child cannot know whether its parent has stopped them. */
-	const bool running = sockets->running && sockets->owner == getpid();
-	const uint64_t on_ns = running ? sockets->earlier_ns + now_ns() - sockets->started_ns : 0;
+	const bool in_child = sockets->owner != getpid();
 	int result = 0;
 
 	for (size_t i = 0; !result && i < sockets->nr_counters; i++)
-		result = pfg_socket_counter_read(&sockets->counters[i], on_ns, error);
+		result = pfg_socket_counter_read(&sockets->counters[i], in_child, error);
 	return result;
 }
 
@@ -199,18 +212,9 @@ static int switch_all(struct pfg_sockets *sockets, bool on, struct pfg_error *er
 
 	if (sockets->owner != getpid())
 		return pfg_fail(error, EPERM, "a forked child cannot start or stop these counters");
-	if (sockets->running == on)
-		return 0;
-	if (!on) {
-		/* Only a running counter shows whether it has lost its CPU. */
-		result = refresh(sockets, error);
-		sockets->earlier_ns += now_ns() - sockets->started_ns;
-	}
 	for (size_t i = 0; !result && i < sockets->nr_counters; i++)
-		result = pfg_socket_counter_switch(&sockets->counters[i], on, error);
-	sockets->started_ns = now_ns();
-	if (!result)
-		sockets->running = on;
+		result = on ? pfg_socket_counter_start(&sockets->counters[i], error) :
+			      pfg_socket_counter_stop(&sockets->counters[i], error);
 	return result;
 }
 

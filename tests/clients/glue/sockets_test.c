@@ -5,6 +5,7 @@
  */
 #include <emmintrin.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "../../rig/totals.h"
@@ -274,6 +275,53 @@ static void a_lost_cpu_makes_it_short(void)
 	}
 }
 
+static void a_stopped_counter_stays_so_when_it_moves(void)
+{
+	struct pfg_sockets *const sockets = start(WRITES, 1);
+
+	store_on(3, STORES);
+	OK(pfg_sockets_stop(sockets, &error));
+	write_setting(CPU(2), "0");
+	store_on(3, STORES);
+	take(sockets);
+	write_setting(CPU(2), "1");
+	CHECK(values[1].count == STORES && values[1].state == PFG_EXACT);
+
+	/* Back to where it was. */
+	move_to_cpu(0, 0);
+	write_setting(CPU(3), "0");
+	write_setting(CPU(3), "1");
+	OK(pfg_sockets_start(sockets, &error));
+	store_on(3, 7);
+	take(sockets);
+	CHECK(values[1].count == STORES + 7 && values[1].state == PFG_EXACT);
+}
+
+static void a_socket_without_the_box_is_refused(void)
+{
+	const unsigned int cpu = 3;
+
+	mock_intel();
+	put_file("uncore_imc_1", "cpumask", "2");
+	OK(pfg_socket_event_find("uncore_imc_0/cas_count_write/", &events[0], &error));
+	OK(pfg_socket_event_find("uncore_imc_1/cas_count_write/", &events[1], &error));
+	CHECK(!pfg_sockets_open(events, 2, NULL, 0, 0, &error));
+	CHECK_HAS(error.text, "socket 0 has no PMU uncore_imc_1");
+	OK(!pfg_sockets_open(events, 2, &cpu, 1, 0, &error));
+}
+
+static void a_lack_of_descriptors_is_named(void)
+{
+	mock_intel();
+	OK(pfg_socket_event_find("imc/cas_count_write/", &events[0], &error));
+	events[1] = events[0];
+	for (rlim_t limit = 3; limit < 15; limit++) {
+		CHECK(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit, 100 }));
+		CHECK(!pfg_sockets_open(events, 2, NULL, 0, 0, &error));
+		CHECK_HAS(error.text, "raise ulimit -n");
+	}
+}
+
 /* Linux's own timer first reads this counter after 164 s. */
 static void the_kernel_reads_unasked(void)
 {
@@ -300,6 +348,9 @@ int main(int argc, char **argv)
 	RUN(boxes_are_summed);
 	RUN(libpfm4_names_find_their_boxes);
 	RUN(libpfm4_names_amds_l3);
+	RUN(a_socket_without_the_box_is_refused);
+	RUN(a_lack_of_descriptors_is_named);
+	RUN(a_stopped_counter_stays_so_when_it_moves);
 	RUN(a_lost_cpu_makes_it_short);
 	return finish_tests();
 }
