@@ -105,6 +105,8 @@ void report_loss(enum loss loss)
 			"PAPI_shutdown or PAPI_unregister_thread has ended an event set that was still sampling; if it is a profiler's, such as hpcrun's, the profile ends here",
 		[LOSS_SOCKET_SHARED] =
 			"a socket has more events than counters, so their values are estimates, and the 0 of one that had no turn is no count",
+		[LOSS_SOCKET_FORKED] =
+			"a socket's events were read in a forked child, and have counted only while the parent's event set ran; stop it and start it again",
 	};
 	static _Atomic uint64_t warned_in[NR_LOSSES];
 

@@ -2,6 +2,7 @@
 /* What PAPI sees of the component.  Each event of a set has counters of its own, from its adding. */
 #include <errno.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "sockets.h"
 
@@ -20,7 +21,11 @@ struct socket_set {
 	uint64_t process; /* that opened the counters */
 	struct member members[MAX_EVENTS];
 	long long values[MAX_EVENTS];
+	LIST_ENTRY(socket_set) link; /* while it has members */
 };
+
+/* Under process_lock().  PAPI_shutdown() empties only its caller's sets. */
+static LIST_HEAD(, socket_set) sets_in_use;
 
 static void close_member(struct member *member)
 {
@@ -83,6 +88,12 @@ static int update(hwd_control_state_t *state, NativeInfo_t *natives, int count,
 		set->members[i].code = natives[i].ni_event;
 		natives[i].ni_position = i;
 	}
+	process_lock();
+	if (count && !set->count)
+		LIST_INSERT_HEAD(&sets_in_use, set, link);
+	else if (set->count && !count)
+		LIST_REMOVE(set, link);
+	process_unlock();
 	set->count = count;
 	return open_members(set);
 }
@@ -106,6 +117,15 @@ static int reset(hwd_context_t *thread, hwd_control_state_t *state)
 	for (int i = 0; i < set->count; i++)
 		set->members[i].written = 0;
 	return for_each_member(set, pfg_sockets_reset);
+}
+
+static int reset_to_last_read(hwd_control_state_t *state)
+{
+	struct socket_set *const set = state;
+
+	for (int i = 0; i < set->count; i++)
+		set->members[i].written -= set->values[i];
+	return PAPI_OK;
 }
 
 static int start(hwd_context_t *thread, hwd_control_state_t *state)
@@ -150,6 +170,8 @@ static int read_values(hwd_context_t *thread, hwd_control_state_t *state, long l
 
 	(void)thread;
 	(void)flags;
+	if (is_parents(set))
+		report_loss(LOSS_SOCKET_FORKED);
 	for (int i = 0; !result && i < set->count; i++)
 		result = read_member(&set->members[i], &set->values[i]);
 	*values = set->values;
@@ -230,6 +252,8 @@ static int shutdown_thread(hwd_context_t *thread)
 
 static int shutdown_component(void)
 {
+	while (!LIST_EMPTY(&sets_in_use))
+		update(LIST_FIRST(&sets_in_use), NULL, 0, NULL);
 	_sockets_vector.cmp_info.initialized = 0;
 	socket_natives_forget();
 	return PAPI_OK;
@@ -280,4 +304,5 @@ papi_vector_t _sockets_vector = {
 	.read = read_values,
 	.write = write_values,
 	.reset = reset,
+	.reset_to_last_read = reset_to_last_read,
 };

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Energy and uncore events, as root, on two sockets of one CPU each whose energy wraps in 160 ms. */
 #include <dirent.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -164,22 +166,73 @@ static void it_runs_beside_the_cpu_and_outlasts_a_child(void)
 	DREW(value, 220, span);
 }
 
+/* The value in the high-level output of the event whose name ends so. */
+static long long reported(const char *ending)
+{
+	char command[128];
+	long long value = -1;
+	FILE *output;
+
+	snprintf(command, sizeof(command), "sed -n 's/.*%s\": *\"//p' /tmp/papi_hl_output/*.json",
+		 ending);
+	output = popen(command, "r");
+	EQUAL(fscanf(output, "%lld", &value), 1);
+	pclose(output);
+	return value;
+}
+
+/* An instruction takes 8 ns. */
 static void the_high_level_output_has_both_components(void)
 {
+	struct span span = { .least_ns = SHORT_NS, .most_ns = -now() };
 	const pid_t child = fork();
 
 	if (!child) {
 		setenv("PAPI_EVENTS", "PAPI_TOT_INS," PACKAGE ":socket=1", 1);
 		setenv("PAPI_OUTPUT_DIRECTORY", "/tmp", 1);
 		OK(PAPI_hl_region_begin("work"));
-		work_for(SHORT_NS);
+		spin(SHORT_NS / 16);
 		OK(PAPI_hl_region_end("work"));
 		exit(0);
 	}
 	expect_clean_exit(child);
-	/* 120 W for 30 ms */
-	OK(system("grep -Eq ':socket=1\": *\"3[0-9]{9}\"' /tmp/papi_hl_output/*.json"));
-	OK(system("grep -Eq 'PAPI_TOT_INS\": *\"3[0-9]{6}\"' /tmp/papi_hl_output/*.json"));
+	span.most_ns += now();
+	DREW(reported(":socket=1"), 120, span);
+	COUNTED(reported("PAPI_TOT_INS"), SHORT_NS / 8, LIBC_SLACK);
+}
+
+/* Most of this loop's time lies between a read and the reset that follows it. */
+static void accumulating_leaves_no_gap(void)
+{
+	const int set = SET_OF(PACKAGE);
+	struct span span = { .most_ns = -now() };
+	long long sum = 0, start;
+
+	OK(PAPI_start(set));
+	start = now();
+	while ((span.least_ns = now() - start) < SHORT_NS)
+		OK(PAPI_accum(set, &sum));
+	OK(PAPI_accum(set, &sum));
+	span.most_ns += now();
+	DREW(sum, 220, span);
+}
+
+static void *leave_running(void *unused)
+{
+	OK(PAPI_start(SET_OF(PACKAGE)));
+	return unused;
+}
+
+static void shutdown_closes_another_threads_counters(void)
+{
+	const int before = count_descriptors();
+	pthread_t thread;
+
+	OK(PAPI_thread_init(pthread_self));
+	OK(pthread_create(&thread, NULL, leave_running, NULL));
+	OK(pthread_join(thread, NULL));
+	PAPI_shutdown();
+	BETWEEN(count_descriptors(), 0, before);
 }
 
 static void ignore_overflow(int set, void *address, long long vector, void *context)
@@ -256,6 +309,8 @@ int main(void)
 		TEST(a_set_starts_from_zero_and_can_be_changed),
 		TEST(it_runs_beside_the_cpu_and_outlasts_a_child),
 		TEST(the_high_level_output_has_both_components),
+		TEST(accumulating_leaves_no_gap),
+		TEST(shutdown_closes_another_threads_counters),
 		TEST(refusals_name_their_cause),
 		PREPARED_TEST(become_nobody, it_needs_perfs_permission),
 		TEST(the_cpus_names_outlast_the_other_components),
