@@ -74,7 +74,8 @@ static int create(uint32_t flags, const struct pfg_setup *setup, struct pfg_erro
 	if (setup->rings) {
 		const struct pfm_ring_arg arg = { .flags = PFM_RING_FL_SHARE | setup->ring_flags,
 						  .share_fd = setup->rings->fd,
-						  .max_frames = setup->max_frames };
+						  .max_frames = setup->max_frames,
+						  .max_stack = setup->max_stack };
 
 		return pfg_create(flags, PFM_RING_NAME, &arg, sizeof(arg), action, error);
 	}

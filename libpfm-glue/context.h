@@ -34,6 +34,7 @@ struct pfg_setup {
 	const struct pfg_rings *rings; /* to sample into, or NULL */
 	uint32_t ring_flags; /* PFM_RING_FL_RECORDS, or 0 */
 	uint32_t max_frames; /* of the call chains there */
+	uint32_t max_stack; /* the bytes of user stack in a sample there */
 	uint64_t first_eventid; /* entries there have this plus the event's index */
 	bool without_times; /* the values of a lone set need no active_ns and total_ns */
 };

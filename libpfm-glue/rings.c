@@ -58,6 +58,35 @@ static bool record_is_sound(const struct pfm_ring_record *record)
 	return memchr(record->name, '\0', record->size - sizeof(*record));
 }
 
+static bool stack_is_sound(const struct pfm_ring_stack *stack, size_t room)
+{
+	const struct pfm_stack_piece *piece;
+
+	if (room < sizeof(*stack))
+		return false;
+	room -= sizeof(*stack);
+	piece = pfg_first_piece(stack);
+	for (uint32_t i = 0; i < stack->nr_pieces; i++, piece = pfg_next_piece(piece)) {
+		if (room < sizeof(*piece) || piece->size > room - sizeof(*piece) ||
+		    piece->size % sizeof(uint64_t))
+			return false;
+		room -= sizeof(*piece) + piece->size;
+	}
+	return true;
+}
+
+static bool sample_is_sound(const struct pfm_ring_entry *sample)
+{
+	size_t size = sizeof(*sample);
+
+	if (sample->size < size || sample->nr_frames > PFM_RING_MAX_FRAMES)
+		return false;
+	size += (sample->nr_values + sample->nr_frames) * sizeof(uint64_t);
+	return size <= sample->size &&
+	       (!pfg_ring_stack(sample) ||
+		stack_is_sound(pfg_ring_stack(sample), sample->size - size));
+}
+
 /* Of padding, only the first eight bytes exist. */
 static bool is_sound(const struct pfm_ring_entry *entry, uint64_t room)
 {
@@ -68,9 +97,7 @@ static bool is_sound(const struct pfm_ring_entry *entry, uint64_t room)
 		return true;
 	if (pfg_ring_record(entry))
 		return record_is_sound(pfg_ring_record(entry));
-	return entry->size >= sizeof(*entry) && entry->nr_frames <= PFM_RING_MAX_FRAMES &&
-	       sizeof(*entry) + (entry->nr_values + entry->nr_frames) * sizeof(uint64_t) <=
-		       entry->size;
+	return sample_is_sound(entry);
 }
 
 static bool drain_one(struct pfm_ring_hdr *header, uint32_t ring, uint64_t until,

@@ -17,7 +17,7 @@ int pfg_rings_open(struct pfg_rings *rings, size_t ring_size, unsigned int nr_ri
 void pfg_rings_close(struct pfg_rings *rings);
 
 /*
- * The entry is a sample with its values and frames, or a record with the name that its type has.
+ * The entry is a sample with its values, frames and stack, or a record with the name that its type has.
  * It lasts only until the function returns.
  */
 typedef void pfg_entry_handler(const struct pfm_ring_entry *entry, void *arg);
@@ -26,6 +26,29 @@ typedef void pfg_entry_handler(const struct pfm_ring_entry *entry, void *arg);
 static inline const struct pfm_ring_record *pfg_ring_record(const struct pfm_ring_entry *entry)
 {
 	return entry->flags & PFM_RING_ENTRY_RECORD ? (const void *)entry : NULL;
+}
+
+static inline const uint64_t *pfg_ring_frames(const struct pfm_ring_entry *sample)
+{
+	return (const uint64_t *)(sample + 1) + sample->nr_values;
+}
+
+/* NULL if the sample has none. */
+static inline const struct pfm_ring_stack *pfg_ring_stack(const struct pfm_ring_entry *sample)
+{
+	const void *const after_frames = pfg_ring_frames(sample) + sample->nr_frames;
+
+	return sample->flags & PFM_RING_ENTRY_STACK ? after_frames : NULL;
+}
+
+static inline const struct pfm_stack_piece *pfg_first_piece(const struct pfm_ring_stack *stack)
+{
+	return (const void *)(stack + 1);
+}
+
+static inline const struct pfm_stack_piece *pfg_next_piece(const struct pfm_stack_piece *piece)
+{
+	return (const void *)((const char *)(piece + 1) + piece->size);
 }
 
 /*

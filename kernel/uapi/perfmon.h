@@ -250,6 +250,7 @@ struct pfm_dfl_smpl_entry {
 #define PFM_RING_NAME "ring"
 #define PFM_RING_VERSION 0x00010000
 #define PFM_RING_MAX_FRAMES 127
+#define PFM_RING_MAX_STACK 61440
 
 /* pfm_ring_arg.flags */
 #define PFM_RING_FL_SHARE 0x1 /* use the rings of share_fd; ring_size and nr_rings are 0 */
@@ -261,7 +262,8 @@ struct pfm_ring_arg {
 	__s32 share_fd;
 	__u32 max_frames; /* depth of this context's call chains; 0 is none */
 	__u32 nr_rings; /* at most; 0 is one for each possible CPU, and ring i is then CPU i's */
-	__u32 reserved[10]; /* zero */
+	__u32 max_stack; /* bytes of user stack in a sample, a multiple of 8; 0 is none */
+	__u32 reserved[9]; /* zero */
 };
 
 struct pfm_ring_control {
@@ -287,6 +289,8 @@ struct pfm_ring_hdr {
 #define PFM_RING_ENTRY_PAD 0x1 /* fills the ring's end; only size and flags exist */
 #define PFM_RING_ENTRY_CUT 0x2 /* the call chain reached max_frames, or could not be had */
 #define PFM_RING_ENTRY_RECORD 0x4 /* it is a struct pfm_ring_record */
+#define PFM_RING_ENTRY_STACK 0x8 /* a struct pfm_ring_stack follows the frames */
+#define PFM_RING_ENTRY_CROWDED 0x10 /* one would, but the ring had no room for it */
 
 /*
  * Followed by nr_values __u64 for reg_smpl_pmds, lowest first, then nr_frames
@@ -307,6 +311,34 @@ struct pfm_ring_entry {
 	__u16 nr_values;
 	__u16 nr_frames;
 	__u32 cpu;
+};
+
+#define PFM_STACK_REGS 17
+
+/* pfm_ring_stack.flags */
+#define PFM_STACK_32BIT 0x1 /* the thread was running 32-bit code */
+
+/*
+ * With max_stack, the thread's state in user mode, for an unwinder.  Followed by
+ * nr_pieces struct pfm_stack_piece, which do not overlap.
+ *
+ * The copy runs from 128 bytes below the stack pointer to the stack's end.  If that
+ * is more than max_stack, it has a quarter of max_stack from either end.  Pages that
+ * are not in memory are left out.  A sample has no stack if its thread has no user
+ * memory, is in execve(), or is not dumpable and the creator lacked CAP_SYS_PTRACE.
+ * Stacks leave a quarter of each ring to samples without, unless their target blocks.
+ */
+struct pfm_ring_stack {
+	__u64 regs[PFM_STACK_REGS]; /* by the DWARF numbers of x86-64; 16 is the code address */
+	__u64 end; /* a guess: the process's first stack pointer, or a thread's FS base */
+	__u32 flags;
+	__u32 nr_pieces;
+};
+
+/* Followed by its bytes. */
+struct pfm_stack_piece {
+	__u64 address;
+	__u64 size; /* a multiple of 8, like the address */
 };
 
 /* pfm_ring_record.type */

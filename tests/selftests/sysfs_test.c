@@ -57,9 +57,9 @@ TEST(version_opens_but_fails_access)
 TEST(features)
 {
 	static const char *const names[] = {
-		"ovfl_vector",	 "status",  "inherit", "user_read", "rearm",
-		"totals",	 "cloexec", "ioctl",   "pause",	    "rotate",
-		"start_on_exec", "strict",  "events",  "several",   "follow",
+		"ovfl_vector", "status",  "inherit", "user_read", "rearm",	   "totals",
+		"cloexec",     "ioctl",	  "pause",   "rotate",	  "start_on_exec", "strict",
+		"events",      "several", "follow",  "stack",
 	};
 	char lines[512], line[32];
 

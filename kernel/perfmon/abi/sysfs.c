@@ -116,7 +116,7 @@ SHOW(version, "2.9\n")
 SHOW(syscall, "%d\n", __NR_pfm_create_context)
 SHOW(state, "%s%s\n", pfm_no_pmu ? "unavailable: " : "ready", pfm_no_pmu ?: "")
 SHOW(features, "ovfl_vector\nstatus\ninherit\nuser_read\nrearm\ntotals\ncloexec\nioctl\n"
-	       "pause\nrotate\nstart_on_exec\nstrict\nevents\nseveral\nfollow\n")
+	       "pause\nrotate\nstart_on_exec\nstrict\nevents\nseveral\nfollow\nstack\n")
 SHOW(task_sessions_count, "%ld\n", pfm_sessions_sum().threads)
 SHOW(sys_sessions_count, "%ld\n", pfm_sessions_sum().cpus)
 SHOW(smpl_buffer_mem_cur, "%lu\n", pfm_buffer_bytes())

@@ -9,6 +9,7 @@
 #include <linux/cred.h>
 #include <linux/memcontrol.h>
 #include <linux/perf_event_owner.h>
+#include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -73,6 +74,21 @@ int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope)
 	return err ? refuse_scope(ctx, err, "a whole CPU or core", 0) : 0;
 }
 
+bool pfm_may_see_every_stack(void)
+{
+	return ns_capable_noaudit(&init_user_ns, CAP_SYS_PTRACE);
+}
+
+/* A stack is the program's memory.  So copies of it need what ptrace needs, unlike perf's. */
+int pfm_allow_cpu(struct pfm_context *ctx)
+{
+	const int err = pfm_allow_scope(ctx, PFM_SCOPE_CORE);
+
+	if (!err && ctx->sampling.max_stack && !capable(CAP_SYS_PTRACE))
+		return pfm_refuse(ctx, -EPERM, "copying the stacks on a CPU needs CAP_SYS_PTRACE");
+	return err;
+}
+
 static int allow_group(struct pfm_context *ctx, kgid_t group, const char *setting)
 {
 	if (!gid_valid(group) || in_group_p(group))
@@ -124,6 +140,10 @@ int pfm_allow_task(struct pfm_context *ctx, struct task_struct *task)
 		return pfm_refuse(ctx, -EPERM, "%s thread %d needs ptrace permission, or %s",
 				  blocking ? "blocking" : "monitoring", task_pid_vnr(task),
 				  blocking ? "CAP_PERFMON and CAP_KILL" : "CAP_PERFMON");
+	if (ctx->sampling.max_stack && !ptrace_may_access(task, PTRACE_MODE_ATTACH_REALCREDS))
+		return pfm_refuse(ctx, -EPERM,
+				  "copying the stack of thread %d needs permission to trace it",
+				  task_pid_vnr(task));
 	return 0;
 }
 
@@ -166,7 +186,7 @@ void pfm_unlock_task(struct task_struct *task)
 int pfm_allow_as_loaded(struct pfm_context *ctx)
 {
 	struct task_struct *task;
-	unsigned int scope;
+	unsigned int scope = 0;
 	struct pfm_set *set;
 	int err;
 
@@ -175,13 +195,14 @@ int pfm_allow_as_loaded(struct pfm_context *ctx)
 		return 0;
 
 	task = ctx->target->task;
-	scope = task ? 0 : PFM_SCOPE_CORE;
 	for (set = ctx->first_set; set; set = pfm_set_after(ctx, set))
 		scope |= set->group->scope;
 
 	err = pfm_allow_open(ctx);
 	if (!err)
 		err = pfm_allow_scope(ctx, scope);
+	if (!err && !task)
+		err = pfm_allow_cpu(ctx);
 	if (!err)
 		err = pfm_lock_task(ctx, task);
 	if (!err)

@@ -15,6 +15,8 @@ int pfm_access_init(struct pfm_context *ctx);
 int pfm_allow_open(struct pfm_context *ctx);
 int pfm_ask_seccomp(struct pfm_context *ctx, struct task_struct *task, int cpu);
 int pfm_allow_scope(struct pfm_context *ctx, unsigned int scope);
+int pfm_allow_cpu(struct pfm_context *ctx);
+bool pfm_may_see_every_stack(void);
 int pfm_allow_task(struct pfm_context *ctx, struct task_struct *task);
 int pfm_allow_as_loaded(struct pfm_context *ctx);
 int pfm_lock_exec(struct pfm_context *ctx, struct task_struct *task);

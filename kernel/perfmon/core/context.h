@@ -262,6 +262,8 @@ struct pfm_pause {
  * @format: NULL if there are none.
  * @buffer: Maybe shared with other contexts.
  * @max_frames: Of a call chain.
+ * @max_stack: The bytes of user stack that a sample can carry.
+ * @sees_every_stack: The creator had CAP_SYS_PTRACE.
  * @owns_buffer: This context created it.
  * @records: The rings get records of tasks and mappings too.
  */
@@ -269,6 +271,8 @@ struct pfm_sampling {
 	const struct pfm_format *format;
 	struct pfm_buffer *buffer;
 	u32 max_frames;
+	u32 max_stack;
+	bool sees_every_stack;
 	bool owns_buffer;
 	bool records;
 };

@@ -323,7 +323,7 @@ static int gated_replace_events(struct pfm_context *ctx, struct pfm_set *set)
 	if (!err)
 		err = pfm_allow_by_seccomp(ctx);
 	if (!err && !task)
-		err = pfm_allow_scope(ctx, PFM_SCOPE_CORE);
+		err = pfm_allow_cpu(ctx);
 	if (!err)
 		err = pfm_lock_task(ctx, task);
 	if (err)

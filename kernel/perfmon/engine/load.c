@@ -67,7 +67,7 @@ static int load_on_cpu(struct pfm_context *ctx, u32 id, struct pfm_load *load)
 	if (id >= nr_cpu_ids || !cpu_online(cpu))
 		return pfm_refuse(ctx, -EINVAL, "there is no CPU %u online", id);
 
-	err = pfm_allow_scope(ctx, PFM_SCOPE_CORE);
+	err = pfm_allow_cpu(ctx);
 	if (err)
 		return err;
 	return bind_and_load(ctx, NULL, cpu, load);

@@ -12,6 +12,7 @@
 #include "core/access.h"
 #include "output/format_ring.h"
 #include "output/ring.h"
+#include "output/stack.h"
 
 static int share_rings(struct pfm_context *ctx, int fd, const struct file_operations *context_ops)
 {
@@ -51,7 +52,12 @@ static int ring_setup(struct pfm_context *ctx, const struct pfm_format_request *
 	if (arg->max_frames > PFM_RING_MAX_FRAMES)
 		return pfm_refuse(ctx, -EINVAL, "a call chain can have at most %u frames",
 				  PFM_RING_MAX_FRAMES);
+	if (arg->max_stack > PFM_RING_MAX_STACK || !IS_ALIGNED(arg->max_stack, sizeof(u64)))
+		return pfm_refuse(ctx, -EINVAL, "max_stack must be a multiple of 8, up to %u",
+				  PFM_RING_MAX_STACK);
 
+	ctx->sampling.max_stack = arg->max_stack;
+	ctx->sampling.sees_every_stack = arg->max_stack && pfm_may_see_every_stack();
 	if (arg->max_frames) {
 		err = get_callchain_buffers(arg->max_frames);
 		if (err)
@@ -113,21 +119,36 @@ static void walk_stack(const struct pfm_context *ctx, const struct pfm_sample *s
 	}
 }
 
-/* Returns the bytes in use afterwards. */
+/* An entry's size has 16 bits.  The last page is for the rest of it, and the pieces' heads. */
+static_assert(PFM_RING_MAX_STACK + SZ_4K <= U16_MAX + 1);
+
+/* @stack may be NULL.  Returns the bytes in use afterwards. */
 static __always_inline u64 write_sample(struct pfm_context *ctx, struct pfm_ring *ring,
-					struct pfm_sample *sample, const struct pfm_chain *chain)
+					struct pfm_sample *sample, const struct pfm_chain *chain,
+					const struct pfm_stack_plan *stack)
 {
 	const struct pfm_pmd *pmd = sample->pmd;
 	const unsigned int nr_values = pmd->smpl_pmds ? hweight32(pmd->smpl_pmds) : 0;
 	struct pfm_buffer *buffer = ctx->sampling.buffer;
 	/* A target that blocks leaves room by doing so. */
-	const size_t spare = ctx->flags & PFM_FL_NOTIFY_BLOCK ? 0 : READ_ONCE(buffer->spare);
+	const bool blocks = ctx->flags & PFM_FL_NOTIFY_BLOCK;
+	const size_t spare = blocks ? 0 : READ_ONCE(buffer->spare);
+	u16 flags = chain->flags;
 	struct pfm_ring_entry *entry;
 	struct pfm_ring_room room;
 	size_t size;
 
 	size = sizeof(*entry) + (nr_values + chain->nr_frames) * sizeof(u64);
-	if (!pfm_ring_find_room(buffer, ring, size, spare, &room)) {
+	if (stack && pfm_ring_find_room(buffer, ring, size + stack->most,
+					blocks ? 0 : buffer->capacity / 4, &room)) {
+		const size_t copied = pfm_stack_copy(stack, room.entry + size);
+
+		room.advance -= stack->most - copied;
+		size += copied;
+		flags |= PFM_RING_ENTRY_STACK;
+	} else if (pfm_ring_find_room(buffer, ring, size, spare, &room)) {
+		flags |= stack ? PFM_RING_ENTRY_CROWDED : 0;
+	} else {
 		pfm_ring_lose_sample(ctx);
 		return buffer->capacity;
 	}
@@ -136,7 +157,7 @@ static __always_inline u64 write_sample(struct pfm_context *ctx, struct pfm_ring
 	entry = room.entry;
 	*entry = (struct pfm_ring_entry){
 		.size = size,
-		.flags = chain->flags,
+		.flags = flags,
 		.set = sample->set->id,
 		.ovfl_pmd = sample->reg,
 		.pid = sample->pid,
@@ -159,16 +180,19 @@ static __always_inline u64 write_sample(struct pfm_context *ctx, struct pfm_ring
 	return room.used + room.advance;
 }
 
-/* The same with a call chain, or into a ring that other CPUs write too. */
+/* The same with a call chain or a stack, or into a ring that other CPUs write too. */
 static noinline u64 write_any_sample(struct pfm_context *ctx, struct pfm_ring_writer *writer,
 				     struct pfm_sample *sample)
 {
+	struct pfm_stack_plan stack;
 	struct pfm_chain chain = {};
 	struct pfm_ring *ring;
+	bool has_stack;
 	u64 used;
 
 	if (ctx->sampling.max_frames)
 		walk_stack(ctx, sample, &chain);
+	has_stack = ctx->sampling.max_stack && pfm_stack_prepare(ctx, sample->regs, &stack);
 
 	ring = pfm_ring_take(writer);
 	if (!ring) {
@@ -176,7 +200,7 @@ static noinline u64 write_any_sample(struct pfm_context *ctx, struct pfm_ring_wr
 		return 0;
 	}
 
-	used = write_sample(ctx, ring, sample, &chain);
+	used = write_sample(ctx, ring, sample, &chain, has_stack ? &stack : NULL);
 	pfm_ring_give_back(writer);
 	return used;
 }
@@ -192,10 +216,10 @@ static bool ring_record(struct pfm_context *ctx, struct pfm_sample *sample)
 	}
 
 	pfm_ring_set_busy(writer, true);
-	if (ctx->sampling.max_frames || writer->common)
+	if (ctx->sampling.max_frames || ctx->sampling.max_stack || writer->common)
 		used = write_any_sample(ctx, writer, sample);
 	else
-		used = write_sample(ctx, &writer->own, sample, &(struct pfm_chain){});
+		used = write_sample(ctx, &writer->own, sample, &(struct pfm_chain){}, NULL);
 	pfm_ring_set_busy(writer, false);
 
 	return (ctx->flags & PFM_FL_NOTIFY_BLOCK) && sample->pmd->notify &&
