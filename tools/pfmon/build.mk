@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: MIT
 
-USER_PACKAGES += libdw-dev libelf-dev libjansson-dev zlib1g-dev
+USER_PACKAGES += libdw-dev libelf-dev libiberty-dev libjansson-dev libzstd-dev zlib1g-dev
 
 PFMON_SOURCES := $(wildcard tools/pfmon/*.c tools/pfmon/*/*.c)
 PFMON_HEADERS := $(wildcard tools/pfmon/*.h tools/pfmon/*/*.h) $(GLUE_PRIVATE_HEADERS)
 PFMON_OBJECTS := $(PFMON_SOURCES:%.c=$(B)/%.o)
-# libsupc++ has the C++ demangler, without the cost of loading the whole C++ library.
-PFMON_LIBS := -ldw -lelf -lz -ljansson -lsupc++ -pthread
+# libiberty has the demanglers.
+PFMON_LIBS := -ldw -lelf -lz -lzstd -ljansson -liberty -lm -pthread
 
 USER_TARGETS += $(B)/bin/pfmon
 TIDY_SOURCES += $(PFMON_SOURCES)

@@ -1,10 +1,50 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "catalog.h"
 #include "measure/session.h"
+#include "report/diff.h"
 #include "report/report.h"
+#include "report/saved.h"
+
+/* Runs add up just as saved ones do. */
+static void merge(struct results *results, const struct results *run)
+{
+	struct error error;
+	char *text;
+	size_t size;
+	FILE *const file = open_memstream(&text, &size);
+
+	if (!file)
+		die("out of memory");
+	json_write(file, run);
+	if (fclose(file))
+		die("out of memory");
+	if (!json_read(results, text, size, false, &error))
+		die("cannot add run %u: %s", run->runs[0].repeat, error.text);
+	free(text);
+	results->restored = false;
+	results->resolved = run->resolved;
+	results->switch_ns = run->switch_ns;
+}
+
+static void repeat(const struct options *options, struct command *command, struct results *results)
+{
+	for (uint32_t number = 1; number <= options->runs && !command->status; number++) {
+		struct results run = {};
+
+		command_forget(command);
+		session_run(options, command, &run);
+		command_wait(command);
+		run.runs[0].repeat = number;
+		merge(results, &run);
+		results_free(&run);
+	}
+	if (command->status)
+		results_remark(results, "the command failed in run %zu of %ju, which was the last",
+			       results->nr_runs, (uintmax_t)options->runs);
+}
 
 static int measure(const struct options *options)
 {
@@ -14,9 +54,12 @@ static int measure(const struct options *options)
 	int status;
 
 	command_init(&command);
-	session_run(options, &command, &results);
-	report(&results, options);
-	failed = output_failed() || results_loss(&results, INCOMPLETE_UNITS);
+	if (options->runs)
+		repeat(options, &command, &results);
+	else
+		session_run(options, &command, &results);
+	failed = !report(&results, options) || output_failed() ||
+		 results_loss(&results, INCOMPLETE_UNITS);
 	results_free(&results);
 
 	if (command.pid && !command.ended)
@@ -41,31 +84,36 @@ static void check_events(const struct options *options)
 	results_free(&results);
 }
 
-static void report_saved(const struct options *options)
+static bool report_saved(const struct options *options)
 {
 	struct results results = {};
-	struct error error;
+	size_t count = 0;
+	bool ok;
 
-	for (char **name = options->arguments; *name; name++) {
-		size_t size;
-		char *const data = read_file(strcmp(*name, "-") ? *name : "/dev/stdin", &size);
-		bool valid;
-
-		if (!data)
-			die("cannot read %s: %s", *name, strerror(errno));
-		valid = json_read(&results, data, size, &error);
-		free(data);
-		if (!valid)
-			die("%s: %s", *name, error.text);
-	}
-	report(&results, options);
+	while (options->arguments[count])
+		count++;
+	saved_load(&results, options->arguments, count);
+	ok = report(&results, options);
 	results_free(&results);
+	return ok;
+}
+
+static void compare_saved(const struct options *options)
+{
+	struct results sides[NR_SIDES] = {};
+
+	for (enum side side = BEFORE; side < NR_SIDES; side++)
+		saved_load(&sides[side], options->arguments + side, 1);
+	diff_report(sides, options);
+	for (enum side side = BEFORE; side < NR_SIDES; side++)
+		results_free(&sides[side]);
 }
 
 int main(int argc, char **argv)
 {
 	static struct options options;
 	struct output output = { .file = stdout };
+	bool failed = false;
 	struct error error;
 
 	if (!options_parse(&options, argc, argv, &error))
@@ -75,6 +123,9 @@ int main(int argc, char **argv)
 	if (options.outfile && options.sample_outfile &&
 	    !strcmp(options.outfile, options.sample_outfile))
 		options.sample_outfile = NULL;
+	if (options.format == FORMAT_PPROF && options_data_on_stdout(&options) &&
+	    isatty(STDOUT_FILENO))
+		die("pprof's format is not for a terminal; give --outfile");
 
 	switch (options.action) {
 	case MEASURE:
@@ -83,7 +134,10 @@ int main(int argc, char **argv)
 		check_events(&options);
 		break;
 	case REPORT:
-		report_saved(&options);
+		failed = !report_saved(&options);
+		break;
+	case DIFF:
+		compare_saved(&options);
 		break;
 	case LIST:
 	case LIST_MASKS:
@@ -103,5 +157,5 @@ int main(int argc, char **argv)
 		break;
 	}
 	output_close(&output);
-	return output_failed();
+	return failed || output_failed();
 }

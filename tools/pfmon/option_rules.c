@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "option_rules.h"
 
-#include <linux/perfmon.h>
 #include <pfm-glue.h>
 #include <string.h>
+
+#include "results.h"
 
 /* Kept from getopt, where they would make the short forms of other options ambiguous. */
 static const struct {
@@ -75,9 +76,38 @@ static const char *measuring_conflict(const struct options *o)
 		return "--cpu-list needs --system-wide";
 	if (!o->nr_events && (o->follow || o->filter_exec || o->first_thread))
 		return "energy and uncore events belong to no task; add another event, or leave out the options that choose tasks";
+	if (!o->nr_events && o->profile)
+		return "energy and uncore events cannot be sampled; add another event for --profile";
 	if (!o->sampling && (o->max_frames || o->block || o->module != MODULE_HISTOGRAM ||
 			     o->sample_outfile || o->per_function || o->source_lines))
-		return "a profile needs a period, such as --long-smpl-periods=1M";
+		return "a profile needs a period, such as --long-smpl-periods=1M, or --profile";
+	if (o->frequency && !o->choose_periods)
+		return "--frequency chooses the period, so it goes with none that is given";
+	if (o->runs && (!command || o->interval_ns || o->module != MODULE_HISTOGRAM))
+		return "--runs repeats a command, and reports at the end; it goes with neither --print-interval nor a module that prints each sample";
+	return NULL;
+}
+
+static const char *view_conflict(const struct options *o)
+{
+	const bool one_function = o->function || o->annotate;
+
+	if (one_function && (o->by != BY_FUNCTION || o->format != FORMAT_TEXT))
+		return "--function and --annotate print text about functions; they go with neither --by nor --format";
+	if (o->by && (o->per_function || o->module != MODULE_HISTOGRAM))
+		return "--by, --function and --annotate go with neither --smpl-per-function nor --smpl-module";
+	if (o->by && o->format != FORMAT_TEXT && (o->format != FORMAT_CSV || o->interval_ns))
+		return "--by makes one table, as text or CSV; a result that is saved as JSON can be regrouped later";
+	return NULL;
+}
+
+static const char *diff_conflict(const struct options *o)
+{
+	if (!o->arguments[0] || !o->arguments[1] || o->arguments[2])
+		return "--diff needs two files, before and after; merge more into one with --report --format=json";
+	if ((o->format != FORMAT_TEXT && o->format != FORMAT_SVG) || o->by > BY_FUNCTION ||
+	    o->function || o->annotate)
+		return "--diff compares counts and functions, as text or with --format=svg";
 	return NULL;
 }
 
@@ -92,16 +122,45 @@ static const char *conflict(const struct options *o)
 	for (char **file = o->arguments; o->action == REPORT && *file; file++)
 		if (!strncmp(*file, "--", 2))
 			return "options go before the files of --report";
+	if (o->append && o->format == FORMAT_PPROF)
+		return "--append would spoil a pprof file; use --report to merge results";
+	if (o->action == DIFF)
+		return diff_conflict(o);
+	if (view_conflict(o))
+		return view_conflict(o);
 	return o->action == MEASURE ? measuring_conflict(o) : NULL;
+}
+
+static void imply_profile(struct options *options)
+{
+	const bool one_table = options->format == FORMAT_TEXT ||
+			       (options->format == FORMAT_CSV && !options->interval_ns);
+
+	if (!options->by && (options->function || options->annotate))
+		options->by = BY_FUNCTION;
+	options->profile |= options->by || options->frequency;
+	if (!options->profile)
+		return;
+	if (!options->by && one_table && !options->per_function &&
+	    options->module == MODULE_HISTOGRAM)
+		options->by = BY_FUNCTION;
+	options->choose_periods = !options->sampling;
+	options->sampling = options->resolve = true;
+	if (!options->max_frames && options->action == MEASURE)
+		options->max_frames = MAX_DEPTH;
 }
 
 static void imply(struct options *options)
 {
-	if (options->format == FORMAT_FOLDED || options->format == FORMAT_SVG) {
+	imply_profile(options);
+	if (options->format == FORMAT_FOLDED || options->format == FORMAT_SVG)
 		options->aggregate = true;
-		if (!options->max_frames)
-			options->max_frames = PFM_RING_MAX_FRAMES;
-	}
+	if (!options->max_frames &&
+	    (options->format == FORMAT_FOLDED || options->format == FORMAT_SVG ||
+	     options->format == FORMAT_PPROF))
+		options->max_frames = MAX_DEPTH;
+	if (options->unwinder == UNWIND_NONE)
+		options->max_frames = 0;
 	if (options->per_function || options->source_lines || options->max_frames ||
 	    options->format != FORMAT_TEXT || options->action == REPORT || options->interval_ns)
 		options->resolve = true;
@@ -180,6 +239,26 @@ bool options_stream(const struct options *options)
 	if (options->format != FORMAT_TEXT)
 		return options->format == FORMAT_CSV && options->interval_ns;
 	return options->sampling ? options->module != MODULE_HISTOGRAM : options->interval_ns != 0;
+}
+
+bool options_show_lines(const struct options *options)
+{
+	return options->source_lines || options->annotate || options->by == BY_LINE ||
+	       options->by == BY_FILE;
+}
+
+bool options_keep_lines(const struct options *options)
+{
+	if (options->by)
+		return options->by < BY_MODULE;
+	return options->source_lines ||
+	       (options->format != FORMAT_TEXT && options->format != FORMAT_CSV);
+}
+
+bool options_keep_threads(const struct options *options)
+{
+	return options->by == BY_THREAD || (options->profile && (options->format == FORMAT_JSON ||
+								 options->format == FORMAT_PPROF));
 }
 
 static bool is_stdout(const char *name)

@@ -3,18 +3,20 @@
 
 #include <getopt.h>
 #include <limits.h>
-#include <linux/perfmon.h>
 #include <string.h>
 
 #include "libpfm-glue/list.h"
 #include "libpfm-glue/number.h"
 #include "option_rules.h"
+#include "results.h"
 
 enum {
 	OPT_AGGREGATE = 256,
+	OPT_ANNOTATE,
 	OPT_APPEND,
 	OPT_ATTACH,
 	OPT_BLOCK,
+	OPT_BY,
 	OPT_CALL_CHAINS,
 	OPT_CHECK,
 	OPT_COMPACT,
@@ -24,6 +26,7 @@ enum {
 	OPT_DEBUG_DIR,
 	OPT_DELAY,
 	OPT_DEMANGLE,
+	OPT_DIFF,
 	OPT_ENTRIES,
 	OPT_EU,
 	OPT_FIRST_THREAD,
@@ -33,14 +36,18 @@ enum {
 	OPT_FOLLOW_PTHREAD,
 	OPT_FOLLOW_VFORK,
 	OPT_FORMAT,
+	OPT_FULL_NAMES,
+	OPT_FUNCTION,
 	OPT_HEADER,
 	OPT_HEX,
 	OPT_INTERVAL,
 	OPT_MODULE,
 	OPT_OUTFILE,
 	OPT_PER_FUNCTION,
+	OPT_PROFILE,
 	OPT_REPORT,
 	OPT_RESOLVE,
+	OPT_ROOT,
 	OPT_SAMPLE_OUTFILE,
 	OPT_SHOW_TIME,
 	OPT_SILENCE,
@@ -48,6 +55,7 @@ enum {
 	OPT_SWITCH,
 	OPT_SYSTEM_WIDE,
 	OPT_TOP,
+	OPT_UNWIND,
 	OPT_US,
 	/* Lists with one value for each event of a set. */
 	OPT_LONG_PERIODS,
@@ -73,18 +81,21 @@ enum {
 		name, optional_argument, NULL, code \
 	}
 
-static const char short_options[] = "+:e:uk0123l::L::i:It:vhVS:";
+static const char short_options[] = "+:e:uk0123l::L::i:It:vhVS:F:r:";
 
 static const struct option long_options[] = {
 	FLAG("aggregate-results", OPT_AGGREGATE),
+	VALUE("annotate", OPT_ANNOTATE),
 	FLAG("append", OPT_APPEND),
 	VALUE("attach-task", OPT_ATTACH),
+	VALUE("by", OPT_BY),
 	OPTIONAL("call-chains", OPT_CALL_CHAINS),
 	FLAG("check-events-only", OPT_CHECK),
 	VALUE("counter-mask", OPT_THRESHOLD),
 	VALUE("cpu-list", OPT_CPU_LIST),
 	VALUE("debug-dir", OPT_DEBUG_DIR),
 	FLAG("demangle-cpp", OPT_DEMANGLE),
+	FLAG("diff", OPT_DIFF),
 	VALUE("edge-mask", OPT_EDGE),
 	FLAG("eu-counter-format", OPT_EU),
 	VALUE("event-info", 'i'),
@@ -96,6 +107,9 @@ static const struct option long_options[] = {
 	FLAG("follow-pthread", OPT_FOLLOW_PTHREAD),
 	FLAG("follow-vfork", OPT_FOLLOW_VFORK),
 	VALUE("format", OPT_FORMAT),
+	VALUE("frequency", 'F'),
+	FLAG("full-names", OPT_FULL_NAMES),
+	VALUE("function", OPT_FUNCTION),
 	FLAG("help", 'h'),
 	FLAG("hex-counter-format", OPT_HEX),
 	FLAG("info", 'I'),
@@ -107,8 +121,11 @@ static const struct option long_options[] = {
 	FLAG("overflow-block", OPT_BLOCK),
 	VALUE("print-interval", OPT_INTERVAL),
 	VALUE("priv-levels", OPT_LEVELS),
+	FLAG("profile", OPT_PROFILE),
 	FLAG("report", OPT_REPORT),
 	FLAG("resolve-addresses", OPT_RESOLVE),
+	VALUE("root", OPT_ROOT),
+	VALUE("runs", 'r'),
 	VALUE("session-timeout", 't'),
 	VALUE("short-smpl-periods", OPT_SHORT_PERIODS),
 	OPTIONAL("show-events", 'l'),
@@ -126,6 +143,7 @@ static const struct option long_options[] = {
 	VALUE("switch-timeout", OPT_SWITCH),
 	FLAG("system-wide", OPT_SYSTEM_WIDE),
 	VALUE("trigger-start-delay", OPT_DELAY),
+	VALUE("unwind", OPT_UNWIND),
 	FLAG("us-counter-format", OPT_US),
 	FLAG("user-level", 'u'),
 	FLAG("verbose", 'v'),
@@ -134,6 +152,12 @@ static const struct option long_options[] = {
 	{},
 };
 
+const char *const grouping_names[] = { "address", "function", "line", "file",
+				       "module",  "thread",   "rank", NULL };
+
+/* Timers fire no more often. */
+#define MAX_FREQUENCY 100000
+#define MAX_RUNS 10000
 #define NR_LISTS (OPT_END - OPT_LONG_PERIODS)
 
 struct parser {
@@ -353,14 +377,44 @@ static bool set_module(struct parser *parser, const char *name)
 
 static bool set_format(struct parser *parser, const char *name)
 {
-	static const char *const names[] = { "text", "json", "csv", "folded", "svg", NULL };
+	static const char *const names[] = {
+		"text", "json", "csv", "folded", "svg", "pprof", NULL
+	};
 	const int format = find_word(name, names);
 
 	if (format < 0)
-		return fail(parser->error, "--format: '%s' is not text, json, csv, folded or svg",
-			    name);
+		return fail(parser->error,
+			    "--format: '%s' is not text, json, csv, folded, svg or pprof", name);
 	parser->options->format = format;
 	return true;
+}
+
+static bool set_grouping(struct parser *parser, const char *name)
+{
+	const int by = find_word(name, grouping_names + BY_FUNCTION);
+
+	if (by < 0)
+		return fail(parser->error,
+			    "--by: '%s' is not function, line, file, module, thread or rank", name);
+	parser->options->by = BY_FUNCTION + by;
+	return true;
+}
+
+static bool set_unwinder(struct parser *parser, const char *name)
+{
+	static const char *const names[] = { "dwarf", "fp", "none", NULL };
+	const int unwinder = find_word(name, names);
+
+	if (unwinder < 0)
+		return fail(parser->error, "--unwind: '%s' is not dwarf, fp or none", name);
+	parser->options->unwinder = unwinder;
+	return true;
+}
+
+static bool set_function(struct parser *parser, int code, const char **name)
+{
+	*name = intern(optarg);
+	return **name || fail(parser->error, "--%s needs a function's name", option_name(code));
 }
 
 static bool set_exec_pattern(struct parser *parser, const char *pattern)
@@ -394,6 +448,10 @@ static __attribute__((nonnull)) bool *switch_of(struct options *options, int cod
 		return &options->print_counts;
 	case OPT_FIRST_THREAD:
 		return &options->first_thread;
+	case OPT_FULL_NAMES:
+		return &options->full_names;
+	case OPT_PROFILE:
+		return &options->profile;
 	case OPT_HEADER:
 		return &options->with_header;
 	case OPT_PER_FUNCTION:
@@ -430,6 +488,8 @@ static enum action action_of(int code)
 		return PMU_INFO;
 	case OPT_CHECK:
 		return CHECK_EVENTS;
+	case OPT_DIFF:
+		return DIFF;
 	case OPT_REPORT:
 		return REPORT;
 	default:
@@ -440,7 +500,7 @@ static enum action action_of(int code)
 static bool take_value(struct parser *parser, int code)
 {
 	struct options *const options = parser->options;
-	uint64_t value = PFM_RING_MAX_FRAMES;
+	uint64_t value = MAX_DEPTH;
 	bool ok;
 
 	switch (code) {
@@ -463,9 +523,21 @@ static bool take_value(struct parser *parser, int code)
 		options->attach = (pid_t)value;
 		return ok;
 	case OPT_CALL_CHAINS:
-		ok = !optarg || number(parser, code, optarg, 2, PFM_RING_MAX_FRAMES, &value);
+		ok = !optarg || number(parser, code, optarg, 2, MAX_DEPTH, &value);
 		options->max_frames = value;
 		return ok;
+	case 'F':
+		return number(parser, code, optarg, 1, MAX_FREQUENCY, &options->frequency);
+	case 'r':
+		return number(parser, code, optarg, 1, MAX_RUNS, &options->runs);
+	case OPT_BY:
+		return set_grouping(parser, optarg);
+	case OPT_UNWIND:
+		return set_unwinder(parser, optarg);
+	case OPT_FUNCTION:
+		return set_function(parser, code, &options->function);
+	case OPT_ANNOTATE:
+		return set_function(parser, code, &options->annotate);
 	case OPT_CUMULATIVE:
 		return share(parser, code, &options->cumulative_limit);
 	case OPT_FOLLOW_EXEC:
@@ -536,6 +608,9 @@ static bool take_option(struct parser *parser, int code)
 	case OPT_DEBUG_DIR:
 		options->debug_dir = optarg;
 		break;
+	case OPT_ROOT:
+		options->root = optarg;
+		break;
 	case OPT_OUTFILE:
 		options->outfile = optarg;
 		break;
@@ -597,7 +672,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 {
 	struct parser parser = { .options = options, .error = error };
 
-	*options = (struct options){ .debug_dir = "/usr/lib/debug", .cumulative_limit = 100 };
+	*options = (struct options){ .cumulative_limit = 100 };
 	if (!read_options(&parser, argc, argv) || !complete_events(&parser))
 		return false;
 	options->arguments = argv + optind;

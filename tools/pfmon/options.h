@@ -14,6 +14,7 @@ enum action {
 	MEASURE,
 	CHECK_EVENTS,
 	REPORT,
+	DIFF,
 	LIST,
 	LIST_MASKS,
 	DESCRIBE,
@@ -26,7 +27,22 @@ enum format {
 	FORMAT_JSON,
 	FORMAT_CSV,
 	FORMAT_FOLDED,
-	FORMAT_SVG
+	FORMAT_SVG,
+	FORMAT_PPROF
+};
+enum grouping {
+	BY_ADDRESS, /* the original's histogram */
+	BY_FUNCTION,
+	BY_LINE,
+	BY_FILE,
+	BY_MODULE,
+	BY_THREAD,
+	BY_RANK
+};
+enum unwinder {
+	UNWIND_TABLES,
+	UNWIND_FRAME_POINTERS,
+	UNWIND_NONE
 };
 enum sample_module {
 	MODULE_HISTOGRAM,
@@ -66,7 +82,7 @@ struct socket_request {
 struct options {
 	enum action action;
 	const char *pattern; /* of -l, -L and -i */
-	char **arguments; /* the command, or the files of --report; ends with NULL */
+	char **arguments; /* the command, or the files of --report or --diff; ends with NULL */
 	bool verbose;
 
 	struct event_request events[MAX_EVENTS];
@@ -87,8 +103,13 @@ struct options {
 	uint64_t delay_ns;
 	uint64_t interval_ns;
 	bool silence_command;
+	uint64_t runs; /* 0 unless it is to be repeated */
 
 	bool sampling;
+	bool profile;
+	bool choose_periods; /* for every event, as none was given */
+	uint64_t frequency; /* 0 for the default */
+	enum unwinder unwinder;
 	enum sample_module module;
 	uint64_t ring_entries; /* 0 for the default */
 	unsigned int max_frames;
@@ -106,10 +127,18 @@ struct options {
 	bool resolve;
 	bool per_function;
 	bool source_lines;
+	enum grouping by;
+	const char *function; /* whose callers and callees to list */
+	const char *annotate;
+	bool full_names;
 	const char *debug_dir;
+	const char *root;
 	uint64_t show_top; /* 0 for all */
 	double cumulative_limit; /* percent */
 };
+
+/* Ends with NULL. */
+extern const char *const grouping_names[];
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
 /* Whether sets take turns of a given length.  Only a context on one thread or CPU can do that. */
@@ -121,6 +150,11 @@ bool options_stream(const struct options *options);
 const char *options_stream_name(const struct options *options);
 /* Whether a format other than text goes there, which nothing else may then be mixed into. */
 bool options_data_on_stdout(const struct options *options);
+/* Whether the report is about source lines, and whether it at least holds them or inlined calls. */
+bool options_show_lines(const struct options *options);
+bool options_keep_lines(const struct options *options);
+/* Whether a profile of the whole command must tell its threads apart, now or in a later report. */
+bool options_keep_threads(const struct options *options);
 void options_print_help(void);
 
 #endif

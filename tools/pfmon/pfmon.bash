@@ -21,11 +21,13 @@ _pfmon_value()
 		prefix+=${value%"${value##*,}"} value=${value##*,}
 		mapfile -t words < <("$pfmon" -L 2>/dev/null)
 		;;
-	--format) words=(text json csv folded svg) ;;
+	--format) words=(text json csv folded svg pprof) ;;
+	--by) words=(function line file module thread rank) ;;
+	--unwind) words=(dwarf fp none) ;;
 	--smpl-module) words=(inst-hist compact detailed) ;;
 	--priv-levels) words=(u k uk) ;;
 	--attach-task) words=(/proc/[0-9]*) words=("${words[@]#/proc/}") ;;
-	--outfile | --smpl-outfile | --debug-dir) mapfile -t words < <(compgen -f -- "$value") ;;
+	--outfile | --smpl-outfile | --debug-dir | --root) mapfile -t words < <(compgen -f -- "$value") ;;
 	esac
 	_pfmon_offer "$prefix" "${words[@]}"
 }
@@ -38,11 +40,11 @@ _pfmon()
 	COMPREPLY=()
 	read -ra before <<<"${line% *}"
 	for word in "${before[@]:1}"; do
-		[[ $word == -* && $word != --report || $previous == -[eit] ]] || command=$word
+		[[ $word == -* && $word != --@(report|diff) || $previous == -[eitFr] ]] || command=$word
 		previous=$word
 	done
 
-	if [[ -n $command && ($command != --report || $value != -*) ]]; then
+	if [[ -n $command && ($command != --@(report|diff) || $value != -*) ]]; then
 		return # Files, by default.
 	elif [[ $previous == -[ei] ]]; then
 		_pfmon_value "$previous" '' "$value"

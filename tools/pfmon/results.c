@@ -25,19 +25,79 @@ void unit_name_as(struct unit *unit, const struct unit *other)
 	unit->command = other->command;
 }
 
+static int compare_slots(const void *left, const void *right)
+{
+	const struct slot *const a = left, *const b = right;
+
+	return a->key != b->key ? ORDER(a->key, b->key) : ORDER(a->subkey, b->subkey);
+}
+
+struct slot *unit_sorted_profile(const struct unit *unit, size_t *count)
+{
+	struct slot *const slots = allocate(unit->profile.count + unit->nr_packed, sizeof(*slots));
+	const uint8_t *next = unit->packed;
+	uint64_t key = 0, step, event, samples;
+
+	*count = 0;
+	while (*count < unit->nr_packed) {
+		next = varint_get(varint_get(varint_get(next, &step), &event), &samples);
+		key += step;
+		slots[(*count)++] = (struct slot){ key, event, true, { samples } };
+	}
+	table_for_each(slot, &unit->profile)
+		slots[(*count)++] = *slot;
+	sort(slots, *count, sizeof(*slots), compare_slots);
+	return slots;
+}
+
+void unit_pack(struct unit *unit)
+{
+	struct slot *slots;
+	uint8_t *bytes, *next;
+	size_t count;
+
+	if (!unit->profile.count)
+		return;
+	slots = unit_sorted_profile(unit, &count);
+	next = bytes = resize(NULL, count, sizeof(*slots));
+	for (size_t i = 0; i < count; i++) {
+		next = varint_put(next, slots[i].key - (i ? slots[i - 1].key : 0));
+		next = varint_put(varint_put(next, slots[i].subkey), slots[i].number);
+	}
+	unit->packed = memcpy(resize(NULL, next - bytes, 1), bytes, next - bytes);
+	unit->nr_packed = count;
+	table_free(&unit->profile);
+	free(bytes);
+	free(slots);
+}
+
+const struct table *unit_profile(const struct unit *unit, struct table *scratch)
+{
+	*scratch = (struct table){};
+	if (!unit->packed)
+		return &unit->profile;
+	scratch->slots = unit_sorted_profile(unit, &scratch->count);
+	scratch->capacity = scratch->count;
+	return scratch;
+}
+
 uint64_t unit_samples(const struct unit *unit, uint32_t event)
 {
+	struct table scratch;
+	const struct table *const profile = unit_profile(unit, &scratch);
 	uint64_t samples = 0;
 
-	table_for_each(slot, &unit->profile)
+	table_for_each(slot, profile)
 		if (event == NONE || slot->subkey == event)
 			samples = add_counts(samples, slot->number);
+	table_free(&scratch);
 	return samples;
 }
 
 void unit_free(struct unit *unit)
 {
 	table_free(&unit->profile);
+	free(unit->packed);
 	free(unit);
 }
 
@@ -96,11 +156,15 @@ struct unit *results_total(const struct results *results)
 	for (size_t event = 0; event < results->nr_events; event++)
 		total->counts[event] = total_count(results, event);
 	for (size_t i = 0; i < results->nr_units; i++) {
-		table_for_each(slot, &results->units[i]->profile) {
+		struct table scratch;
+		const struct table *const profile = unit_profile(results->units[i], &scratch);
+
+		table_for_each(slot, profile) {
 			struct slot *const to = table_get(&total->profile, slot->key, slot->subkey);
 
 			to->number = add_counts(to->number, slot->number);
 		}
+		table_free(&scratch);
 	}
 	return total;
 }
@@ -138,16 +202,37 @@ static uint32_t find_stack(struct results *results, uint64_t key, struct stack s
 	return slot->number - 1;
 }
 
-uint32_t results_root(struct results *results, const char *program, bool cut)
+uint32_t results_root(struct results *results, const char *program, enum chain_end end)
 {
-	return find_stack(results, (uintptr_t)program << 1 | cut,
-			  (struct stack){ NONE, NONE, program, cut });
+	return find_stack(results, (uintptr_t)program * NR_ENDS + end,
+			  (struct stack){ NONE, NONE, program, end });
 }
 
 uint32_t results_stack(struct results *results, uint32_t caller, uint32_t location)
 {
 	return find_stack(results, location,
 			  (struct stack){ .caller = caller, .location = location });
+}
+
+uint32_t results_inlining(struct results *results, const struct inlining *inlining)
+{
+	const uint64_t key = ((uintptr_t)inlining->function * 31 + (uintptr_t)inlining->file) *
+				     65599 +
+			     ((uint64_t)inlining->outer << 32) + inlining->line;
+
+	for (uint32_t attempt = 0;; attempt++) {
+		struct slot *const slot = table_get(&results->inlining_index, key, attempt);
+		const struct inlining *kept;
+
+		if (!slot->number) {
+			*APPEND(results->inlinings, results->nr_inlinings) = *inlining;
+			slot->number = results->nr_inlinings;
+		}
+		kept = &results->inlinings[slot->number - 1];
+		if (kept->function == inlining->function && kept->file == inlining->file &&
+		    kept->line == inlining->line && kept->outer == inlining->outer)
+			return slot->number;
+	}
 }
 
 void results_remark(struct results *results, const char *format, ...)
@@ -160,10 +245,8 @@ void results_remark(struct results *results, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	remark = intern(text);
-	for (size_t i = 0; i < results->nr_remarks; i++)
-		if (results->remarks[i] == remark)
-			return;
-	*APPEND(results->remarks, results->nr_remarks) = remark;
+	if (!table_get(&results->remark_index, (uintptr_t)remark, 0)->number++)
+		*APPEND(results->remarks, results->nr_remarks) = remark;
 }
 
 void results_free(struct results *results)
@@ -180,8 +263,12 @@ void results_free(struct results *results)
 	free(results->events);
 	free(results->runs);
 	free(results->locations);
+	free(results->inlinings);
 	free(results->stacks);
 	free(results->remarks);
+	table_free(&results->inlining_index);
+	table_free(&results->remark_index);
+	table_free(&results->run_index);
 	table_free(&results->stack_index);
 	table_free(&results->location_index);
 	*results = (struct results){};
@@ -199,6 +286,33 @@ const char *location_name(const struct location *location)
 		return location->module;
 	snprintf(name, sizeof(name), "[%s]", basename(location->module));
 	return intern(name);
+}
+
+size_t location_frames(const struct results *results, const struct location *location,
+		       struct frame frames[MAX_INLINED + 1])
+{
+	const char *file = location->file;
+	uint32_t line = location->line;
+	size_t count = 0;
+
+	for (uint32_t next = location->inlined; next && count < MAX_INLINED;) {
+		const struct inlining *const call = &results->inlinings[next - 1];
+
+		frames[count++] = (struct frame){ call->function, line ? file : NULL, line, true };
+		file = call->file;
+		line = call->line;
+		next = call->outer;
+	}
+	frames[count] = (struct frame){ location_name(location), line ? file : NULL, line, false };
+	return count + 1;
+}
+
+bool module_is_kernel(const char *module)
+{
+	const size_t length = strlen(KERNEL_MODULE);
+
+	return !strncmp(module, KERNEL_MODULE, length) &&
+	       (!module[length] || module[length] == '[');
 }
 
 uint64_t location_offset(const struct location *location)

@@ -27,8 +27,8 @@ static void take_entries(struct timeline *timeline, const uint8_t *data, size_t 
 					 .data_offset = offset };
 	header->rings[0].head = size;
 	memcpy((char *)header + offset, data, size < RING_SIZE ? size : RING_SIZE);
-	pfg_rings_drain(&(struct pfg_rings){ .header = header }, UINT64_MAX, timeline_take,
-			timeline);
+	pfg_rings_drain(&(struct pfg_rings){ .header = header }, UINT64_MAX, backlog_add,
+			&timeline->backlog);
 	assert(header->rings[0].tail == size);
 	free(header);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* pfmon's reading of an ELF file's symbols, and of the kernel's list. */
+/* pfmon's reading of an ELF file's symbols, and of the lists of the kernel and of compilers. */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,10 +9,10 @@
 
 static void describe_and_free(struct symbols *symbols, size_t size)
 {
-	for (size_t offset = 0; offset < size; offset += 16) {
+	for (size_t address = 0; address < size; address += 16) {
 		struct location location = {};
 
-		symbols_describe(symbols, offset, false, &location);
+		symbols_describe(symbols, address, &location);
 		assert(location.symbol || !location.symbol_offset);
 	}
 	symbols_free(symbols);
@@ -22,11 +22,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const int fd = memfd_create("input", MFD_CLOEXEC);
 	const ssize_t written = write(fd, data, size);
+	struct image *image;
 	char path[32];
 
 	assert(written == (ssize_t)size);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	describe_and_free(symbols_of_file(fd, "/nowhere/input", "/nowhere"), size);
+	image = image_open(fd, "", "/nowhere/input", NULL);
+	if (image)
+		describe_and_free(symbols_of_image(image), size);
+	image_close(image);
+	describe_and_free(symbols_of_generated_code(path), size);
 	describe_and_free(symbols_of_kernel(path), size);
 	close(fd);
 	return 0;

@@ -27,7 +27,7 @@ for ((started = 0; started < cpus; started++)); do
 done
 tap_is "all ranks have buffers at once" "$started" "$cpus"
 tap_is "each a whole one" "$(grep -h 'sample buffer' "$work"/errors.* | uniq -c | xargs)" \
-	"$cpus pfmon: sample buffers: 1 of 256 KiB"
+	"$cpus pfmon: sample buffers: 1 of 512 KiB"
 seq "$cpus" >&4
 wait
 

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: MIT
 
-PACKAGES += jq libxml2-utils linux-perf strace xz-utils
-RELEASE_PACKAGES += libmpich-dev libopenmpi-dev mpich openmpi-bin
+PACKAGES += g++ gfortran jq libxml2-utils linux-perf strace xz-utils
+RELEASE_PACKAGES += golang-go libmpich-dev libopenmpi-dev lua5.4 mpich openmpi-bin python3 time
 
 PFMON_TESTS := $(B)/tests/pfmon
 PFMON_TEST_SOURCE := tests/clients/pfmon
 PFMON_WORKLOADS := $(addprefix $(PFMON_TESTS)/,exact workload libalpha.so libgamma.so \
-	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o leak papi-user papi-threads)
+	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o leak papi-user papi-threads \
+	optimized optimized-mini optimized-zstd optimized-apart templates modules)
 # The tests know these programs' frames and lines, so CFLAGS has no say.
 PFMON_WORKLOAD_CC = $(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer
 
@@ -19,7 +20,7 @@ DEMO_STEPS += $(PFMON_TEST_SOURCE)/demo.sh
 
 .PHONY: pfmon-tests
 pfmon-tests: $(B)/bin/pfmon $(PFMON_WORKLOADS) $(PFMON_TESTS)/sanitized/pfmon \
-	$(PFMON_TESTS)/properties
+	$(PFMON_TESTS)/properties $(PFMON_TESTS)/naming
 check-release: $(B)/tests/bench/pfmon-cost $(B)/tests/bench/tasks
 demo-programs: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(PFMON_TESTS)/libalpha.so
 
@@ -40,6 +41,29 @@ $(PFMON_TESTS)/lib%.so: $(PFMON_TEST_SOURCE)/plugin.c
 $(PFMON_TESTS)/no-id/lib%.so: $(PFMON_TEST_SOURCE)/plugin.c
 	@mkdir -p $(@D)
 	@$(PFMON_WORKLOAD_CC) -DNAME=$* -fno-builtin -fPIC -shared -Wl,--build-id=none -o $@ $<
+
+$(PFMON_TESTS)/optimized: $(PFMON_TEST_SOURCE)/optimized.c
+	@gcc -D_GNU_SOURCE $(WARNINGS) -O2 -g -fopenmp -Wl,-z,now -o $@ $<
+
+$(PFMON_TESTS)/templates: $(PFMON_TEST_SOURCE)/templates.cc
+	@g++ -Wall -Werror -O2 -g -static-libstdc++ -static-libgcc -o $@ $<
+
+$(PFMON_TESTS)/modules: $(PFMON_TEST_SOURCE)/modules.f90
+	@gfortran -Wall -Werror -O2 -g -fopenmp -J $(@D) -o $@ $<
+
+# Stripped, with some names in MiniDebugInfo.
+$(PFMON_TESTS)/optimized-mini: $(PFMON_TESTS)/optimized
+	@objcopy --only-keep-debug $< $@.names
+	@objcopy --strip-all --keep-symbol=leaf --keep-symbol=often $@.names
+	@xz --force $@.names
+	@objcopy --strip-all --add-section .gnu_debugdata=$@.names.xz $< $@
+
+$(PFMON_TESTS)/optimized-zstd: $(PFMON_TESTS)/optimized
+	@objcopy --compress-debug-sections=zstd $< $@
+
+$(PFMON_TESTS)/optimized-apart: $(PFMON_TESTS)/optimized
+	@objcopy --only-keep-debug --compress-debug-sections=zstd $< $@.debug
+	@objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
 
 $(PFMON_TESTS)/odd-symbol: $(PFMON_TESTS)/workload
 	@objcopy --redefine-sym "sixty=$$(printf 'a\377\033;<&"é')" $< $@
@@ -75,11 +99,16 @@ $(PFMON_TESTS)/properties: $(PFMON_TEST_SOURCE)/properties.c tests/clients/fuzz/
 		$(filter-out %/main.o,$(PFMON_SANITIZED)) $(GLUE_A)
 	@$(CC) $(PFMON_TEST_FLAGS) $(WARNINGS) $(PFMON_SANITIZE) -o $@ $^ -lpfm $(PFMON_LIBS)
 
+$(PFMON_TESTS)/naming: $(PFMON_TEST_SOURCE)/naming.c $(filter-out %/main.o,$(PFMON_SANITIZED)) \
+		$(GLUE_A)
+	@$(CC) $(PFMON_TEST_FLAGS) $(WARNINGS) $(PFMON_SANITIZE) -o $@ $^ -lpfm $(PFMON_LIBS)
+
 .PHONY: bench-pfmon
 bench-pfmon: rig kernel $(B)/tests/bench/pfmon-cost ## Measure pfmon's costs beside perf's
-	@tests/rig/vm --cpu skylake --smp 1 --timeout 1800 -- bash -c \
-		'tests/bench/pfmon.sh; fixed=$$?; tests/bench/pfmon-tasks.sh && exit $$fixed' </dev/null
-bench-pfmon: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(B)/tests/bench/tasks
+	@tests/rig/vm --cpu skylake --smp 1 --timeout 3600 -- bash -c \
+		'for part in "" -callers -tasks; do tests/bench/pfmon$$part.sh || failed=1; done; exit $$failed' \
+		</dev/null
+bench-pfmon: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(PFMON_TESTS)/optimized $(B)/tests/manual/lua $(B)/tests/bench/tasks
 
 $(B)/tests/bench/tasks: tests/bench/tasks.c tests/rig/totals.h | packages
 	@$(BENCH_LINK)

@@ -78,13 +78,13 @@ tap_like "one that is rewritten in place before pfmon looks" "$stdout" \
 profile 100k --format=json --outfile="$work/saved" "$programs/odd-symbol" plain 2000000
 tap_is "odd bytes in a symbol" \
 	"$(pfmon --format=folded --report "$work/saved" 2>/dev/null | grep ' 20$')" \
-	'odd-symbol;a\xff\x1b:<&"é 20'
+	'odd-symbol;a\xff\x1b:<&"é;burn 20'
 
 profile 100k --format=folded "$workload" chain
-tap_is "callers" "$(grep -o 'main;outer.*' <<<"$stdout")" "main;outer;inner;sixty 30
-main;outer;sixty 10"
+tap_is "callers" "$(grep -o 'main;outer.*' <<<"$stdout")" "main;outer;inner;sixty;burn 30
+main;outer;sixty;burn 10"
 profile 100k --format=folded --call-chains=2 "$workload" chain
-tap_like "a cut chain is marked" "$stdout" '^workload;\[cut\];inner;sixty 30$'
+tap_like "a cut chain is marked" "$stdout" '^workload;\[cut\];inner;sixty;burn 30$'
 tap_like "and noted" "$stderr" '% of the call chains are cut short'
 
 profile 10k --smpl-entries=1 --format=json "$workload" unread 10000000

@@ -262,7 +262,9 @@ static bool mappings_match_an_array(void)
 
 	for (int i = 1; i <= ROUNDS; i++) {
 		const uint64_t start = below(56);
-		const struct mapping mapping = { start, start + below(9), 100 * i, NULL };
+		const struct mapping mapping = { .start = start,
+						 .end = start + below(9),
+						 .offset = 100 * i };
 
 		space_map(&space, &mapping);
 		for (uint64_t address = start; address < mapping.end; address++)
@@ -376,6 +378,42 @@ static bool unsound_records_are_never_handed_over(void)
 	return true;
 }
 
+static void count_sample(const struct pfm_ring_entry *entry, void *count)
+{
+	*(size_t *)count += pfg_ring_stack(entry) != NULL;
+}
+
+static bool unsound_stacks_are_never_handed_over(void)
+{
+	struct pfg_rings rings = fake_rings();
+
+	for (int round = 0; round < 100; round++) {
+		struct {
+			struct pfm_ring_entry entry;
+			struct pfm_ring_stack stack;
+			struct pfm_stack_piece piece;
+			uint64_t words[2];
+		} sample = { { .size = sizeof(sample), .flags = PFM_RING_ENTRY_STACK },
+			     { .nr_pieces = 1 },
+			     { .size = sizeof(sample.words) },
+			     {} };
+		const uint64_t flaw = below(4);
+		size_t count = 0;
+
+		if (flaw == 1)
+			sample.stack.nr_pieces += 1 + below(999);
+		if (flaw == 2)
+			sample.piece.size += 1 + any_size() / 2;
+		if (flaw == 3)
+			sample.entry.size -= 8 * (1 + below(sizeof(sample.stack) / 8));
+		put(&rings, below(FAKE_RINGS), &sample, sample.entry.size);
+		REQUIRE(pfg_rings_drain(&rings, UINT64_MAX, count_sample, &count) == !flaw);
+		REQUIRE(count == !flaw);
+	}
+	free(rings.header);
+	return true;
+}
+
 static size_t nr_right;
 
 static void check_sample(void *context, const struct pfm_ring_entry *sample, uint32_t stack)
@@ -415,7 +453,7 @@ static bool samples_meet_the_mapping_of_their_time(void)
 		}
 		if (time % 3 && time != ROUNDS - 1)
 			continue;
-		REQUIRE(pfg_rings_drain(&rings, until, timeline_take, &timeline));
+		REQUIRE(pfg_rings_drain(&rings, until, backlog_add, &timeline.backlog));
 		timeline_play(&timeline);
 	}
 	free(rings.header);
@@ -467,6 +505,7 @@ int main(void)
 		PROPERTY(mappings_match_an_array),
 		PROPERTY(any_bytes_become_text),
 		PROPERTY(unsound_records_are_never_handed_over),
+		PROPERTY(unsound_stacks_are_never_handed_over),
 		PROPERTY(samples_meet_the_mapping_of_their_time),
 		PROPERTY(damaged_results_are_refused_or_sound),
 	};

@@ -161,6 +161,15 @@ size_t procfs_own_command_size(void)
 	return size;
 }
 
+uint64_t read_setting(const char *path)
+{
+	char *const text = read_file(path, NULL);
+	const uint64_t number = text ? strtoull(text, NULL, 10) : 0;
+
+	free(text);
+	return number;
+}
+
 void online_cpus(bool cpus[MAX_CPUS])
 {
 	static const char path[] = "/sys/devices/system/cpu/online";

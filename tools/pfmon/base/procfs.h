@@ -30,6 +30,8 @@ const char *command_label(const char *command);
 /* The bytes of pfmon's own arguments; 0 if unknown. */
 size_t procfs_own_command_size(void);
 
+/* The number in a file of sysfs or sysctl; 0 if there is none. */
+uint64_t read_setting(const char *path);
 void online_cpus(bool cpus[MAX_CPUS]);
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -185,6 +186,36 @@ const char *intern(const char *text)
 	if (*kept != copy)
 		free(copy);
 	return *kept;
+}
+
+uint8_t *varint_put(uint8_t *to, uint64_t number)
+{
+	for (; number >= 0x80; number >>= 7)
+		*to++ = number | 0x80;
+	*to++ = number;
+	return to;
+}
+
+const uint8_t *varint_get(const uint8_t *from, uint64_t *number)
+{
+	unsigned int shift = 0;
+
+	for (*number = 0; *from & 0x80; shift += 7)
+		*number |= (uint64_t)(*from++ & 0x7f) << shift;
+	*number |= (uint64_t)*from++ << shift;
+	return from;
+}
+
+int open_regular(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return -1;
+	if (S_ISREG(status.st_mode))
+		return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+	return -1;
 }
 
 char *read_file(const char *path, size_t *size)

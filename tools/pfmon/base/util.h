@@ -45,6 +45,12 @@ void sort(void *array, size_t count, size_t size, int (*compare)(const void *, c
  */
 const char *intern(const char *text);
 
+/* Seven bits to a byte, lowest first, in up to 10 bytes.  Both return the next byte. */
+uint8_t *varint_put(uint8_t *to, uint64_t number);
+const uint8_t *varint_get(const uint8_t *from, uint64_t *number);
+
+/* Opens an ordinary file, and nothing that could block.  -1 and errno on failure. */
+int open_regular(const char *path);
 /* The file up to its end, with a NUL added.  NULL and errno on failure. */
 char *read_file(const char *path, size_t *size);
 

@@ -53,6 +53,13 @@ void command_init(struct command *command)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
+void command_forget(struct command *command)
+{
+	command->pid = 0;
+	command->ended = false;
+	command->usage = (struct rusage){};
+}
+
 static bool direct_output(const struct options *options)
 {
 	int null;

@@ -33,6 +33,8 @@ struct command {
 
 /* Blocks the signals that pfmon handles, and raises its limit on open files. */
 void command_init(struct command *command);
+/* After command_wait(), for another run. */
+void command_forget(struct command *command);
 /* The child waits for command_release(), and exits if pfmon does so first. */
 void command_fork(struct command *command, const struct options *options);
 void command_release(const struct command *command);

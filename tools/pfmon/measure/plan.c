@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "measure/rate.h"
+
 /* NULL for cycles, unless there is no PMU to count them or the period is a time. */
 static const char *default_clock(const struct pfg_pmu *pmu, const struct options *options)
 {
@@ -79,7 +81,7 @@ void plan_make(struct pfg_plan *plan, const struct options *options, struct resu
 
 	for (size_t i = 0; i < plan->count; i++) {
 		const struct event_request *const request = &options->events[i];
-		const struct pfg_period period = {
+		struct pfg_period period = {
 			.events = request->short_period,
 			.after_restart = request->long_period,
 			.random_mask = request->random_mask,
@@ -87,13 +89,16 @@ void plan_make(struct pfg_plan *plan, const struct options *options, struct resu
 			.with_counts = options->module != MODULE_HISTOGRAM,
 		};
 
-		pfg_plan_arm(plan, i, &period);
 		*APPEND(results->events, results->nr_events) = (struct event){
 			.name = label(plan, clock ? clock : request->name),
 			.levels = intern(level_names[plan->events[i].levels & 3]),
 			.set = request->set,
 			.period = request->short_period,
 		};
+		if (options->choose_periods)
+			rate_choose(&plan->events[i], options, results, &period,
+				    &results->events[i]);
+		pfg_plan_arm(plan, i, &period);
 		if (options->verbose)
 			say("%s is %s, code %#jx, in PMD%u of set %u", results->events[i].name,
 			    plan->events[i].name, (uintmax_t)plan->events[i].code,

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pfm-glue.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/sysinfo.h>
 
@@ -11,6 +12,12 @@
 
 /* Half of what perf_event_mlock_kb allows by default, which leaves room for another profiler. */
 #define DEFAULT_RING_SIZE (256 * 1024UL)
+/* All of that, for samples with stacks.  On a few CPUs, ulimit -l usually allows more. */
+#define STACKS_RING_SIZE (512 * 1024UL)
+#define STACKS_LEAST_IN_ALL (2048 * 1024UL)
+/* A ring takes this many of the largest, so that it wakes its reader before it refuses one. */
+#define STACKS_IN_A_RING 8
+#define TYPICAL_STACK 4096
 /* When memory is short, fewer rings serve better than smaller ones from here on. */
 #define MODEST_RING_SIZE (64 * 1024UL)
 #define SMALLEST_RING_SIZE (8 * 1024UL)
@@ -24,6 +31,11 @@ struct layout {
 	size_t size;
 };
 
+static bool wants_stacks(const struct options *options)
+{
+	return options->max_frames && options->unwinder == UNWIND_TABLES;
+}
+
 /* The ranks on a host are one user, so they share an allowance that grows with the online CPUs. */
 static struct layout wanted_layout(const struct options *options)
 {
@@ -32,13 +44,15 @@ static struct layout wanted_layout(const struct options *options)
 	const unsigned int cpus = (unsigned int)get_nprocs(), ranks = (unsigned int)ranks_on_host();
 	struct layout layout = { .rings = cpus > ranks ? cpus / ranks : 1,
 				 .size = SMALLEST_RING_SIZE };
+	const size_t usual = wants_stacks(options) ? STACKS_RING_SIZE : DEFAULT_RING_SIZE;
+	const size_t entry = sizeof(struct pfm_ring_entry) + 8 * frames +
+			     (wants_stacks(options) ? TYPICAL_STACK : 0);
 	size_t bytes;
 
 	if (options->ring_entries) /* An eighth is kept for records. */
-		bytes = options->ring_entries * (sizeof(struct pfm_ring_entry) + 8 * frames) * 8 /
-			7;
+		bytes = options->ring_entries * entry * 8 / 7;
 	else
-		bytes = cpus < ranks ? DEFAULT_RING_SIZE * cpus / ranks / 2 + 1 : DEFAULT_RING_SIZE;
+		bytes = cpus < ranks ? usual * cpus / ranks / 2 + 1 : usual;
 	while (layout.size < bytes && layout.size < LARGEST_RING_SIZE)
 		layout.size *= 2;
 	return layout;
@@ -54,19 +68,33 @@ static void shrink(struct layout *layout)
 		die("no locked memory is left for sample buffers; raise ulimit -l or kernel.perf_event_mlock_kb, or end other profilers");
 }
 
+/* The kernel walks its own frames, and those of 32-bit programs. */
+static uint32_t frames_to_ask_for(const struct options *options)
+{
+	uint64_t most = PFM_RING_MAX_FRAMES;
+
+	if (options->profile)
+		most = read_setting("/proc/sys/kernel/perf_event_max_stack");
+	most = most < PFM_RING_MAX_FRAMES ? most : PFM_RING_MAX_FRAMES;
+	return options->max_frames < most ? options->max_frames : most;
+}
+
 void sampler_open(struct sampler *sampler, struct results *results, const struct options *options,
 		  sample_handler *handler, void *context)
 {
 	struct layout layout = wanted_layout(options);
+	const struct layout needed = layout;
 	struct pfg_error error;
-	bool cut = false;
 
-	for (; pfg_rings_open(&sampler->rings, layout.size, layout.rings, &error); cut = true) {
+	while (wants_stacks(options) && !options->ring_entries && ranks_on_host() == 1 &&
+	       2 * layout.size * layout.rings <= STACKS_LEAST_IN_ALL)
+		layout.size *= 2;
+	while (pfg_rings_open(&sampler->rings, layout.size, layout.rings, &error)) {
 		if (error.code != ENOMEM)
 			die("%s", error.text);
 		shrink(&layout);
 	}
-	if (cut)
+	if (layout.size < needed.size || layout.rings < needed.rings)
 		results_remark(
 			results,
 			"the buffers were cut to %zu KiB, and there are %u; raise ulimit -l or kernel.perf_event_mlock_kb for more",
@@ -75,6 +103,25 @@ void sampler_open(struct sampler *sampler, struct results *results, const struct
 		say("sample buffers: %u of %zu KiB", layout.rings, layout.size / 1024);
 	timeline_init(&sampler->timeline, results, options, handler, context);
 	sampler->timeline.last_mapping_ns = monotonic_ns();
+	sampler->max_frames = frames_to_ask_for(options);
+	sampler->fd = sampler->rings.fd;
+	sampler->events = POLLPRI;
+	if (!wants_stacks(options))
+		return;
+	if (drainer_start(&sampler->drainer, &sampler->rings)) {
+		sampler->fd = sampler->drainer.ready_fd;
+		sampler->events = POLLIN;
+	}
+	sampler->max_stack = layout.size / STACKS_IN_A_RING < PFM_RING_MAX_STACK ?
+				     layout.size / STACKS_IN_A_RING :
+				     PFM_RING_MAX_STACK;
+	sampler->timeline.expects_stacks = true;
+}
+
+void sampler_do_without_stacks(struct sampler *sampler)
+{
+	sampler->max_stack = 0;
+	sampler->timeline.expects_stacks = false;
 }
 
 void sampler_learn(struct sampler *sampler, pid_t pid)
@@ -97,10 +144,16 @@ uint64_t sampler_take(struct sampler *sampler)
 {
 	struct timeline *const timeline = &sampler->timeline;
 	uint64_t now;
+	bool sound;
 
 	spaces_probe(&timeline->spaces);
-	now = monotonic_ns();
-	if (!pfg_rings_drain(&sampler->rings, now, timeline_take, timeline))
+	if (sampler->drainer.rings) {
+		sound = drainer_take(&sampler->drainer, &timeline->backlog, &now);
+	} else {
+		now = monotonic_ns();
+		sound = pfg_rings_drain(&sampler->rings, now, backlog_add, &timeline->backlog);
+	}
+	if (!sound)
 		results_remark(timeline->code.results,
 			       "a buffer was malformed, and the rest of it was dropped");
 	return now;
@@ -126,6 +179,7 @@ uint64_t sampler_next_drain(const struct sampler *sampler, uint64_t now)
 
 void sampler_close(struct sampler *sampler)
 {
+	drainer_stop(&sampler->drainer);
 	timeline_free(&sampler->timeline);
 	pfg_rings_close(&sampler->rings);
 }

@@ -3,16 +3,23 @@
 #ifndef PFMON_SAMPLER_H
 #define PFMON_SAMPLER_H
 
-#include "measure/timeline.h"
+#include "measure/drainer.h"
 
 struct sampler {
 	struct pfg_rings rings;
 	struct timeline timeline;
+	struct drainer drainer; /* if samples have stacks */
+	int fd; /* has the poll events below when samples should be taken */
+	uint32_t events;
+	uint32_t max_frames; /* to ask of the kernel */
+	uint32_t max_stack;
 };
 
 /* Exits on failure. */
 void sampler_open(struct sampler *sampler, struct results *results, const struct options *options,
 		  sample_handler *handler, void *context);
+/* From now on, callers come from frame pointers. */
+void sampler_do_without_stacks(struct sampler *sampler);
 /* Learns what a running process has mapped, or what all have for 0. */
 void sampler_learn(struct sampler *sampler, pid_t pid);
 /* Empties the rings of what came before the time that it returns. */

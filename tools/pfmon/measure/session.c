@@ -112,6 +112,7 @@ static void describe_run(struct session *session)
 		 now.tv_nsec);
 	run->id = intern(text);
 	results->call_chains = options->max_frames;
+	results->by_function = options->profile;
 	results->resolved = options->resolve;
 }
 
@@ -127,7 +128,7 @@ static void open_sampler(struct session *session)
 	sampler_open(sampler, session->results, session->options, targets_take_sample, session);
 	if (session->inheriting && !session->summed)
 		sampler->timeline.on_fork = take_fork;
-	session_poll(session, sampler->rings.fd, EPOLLPRI, SOURCE_RINGS);
+	session_poll(session, sampler->fd, sampler->events, SOURCE_RINGS);
 }
 
 static void choose_scope(struct session *session)
@@ -146,7 +147,8 @@ static void choose_scope(struct session *session)
 	if (session->whole_process)
 		session->follow |= FOLLOW_PTHREAD;
 	session->summed = options->aggregate ||
-			  !(options->system_wide || options->follow || options->filter_exec);
+			  !(options->system_wide || options->follow || options->filter_exec ||
+			    options_keep_threads(options));
 	session->inheriting = !options->system_wide && !options_stop_the_program(options);
 }
 
@@ -518,7 +520,7 @@ void session_run(const struct options *options, struct command *command, struct 
 
 	if (options->sampling) {
 		if (options->resolve)
-			code_resolve(&session.sampler.timeline.code);
+			code_finish(&session.sampler.timeline.code);
 		sampler_close(&session.sampler);
 	}
 	table_free(&session.traced);

@@ -85,7 +85,8 @@ static bool open_context(struct session *session, struct target *target, struct 
 		.switch_ns = options->switch_ns,
 		.rings = options->sampling ? &session->sampler.rings : NULL,
 		.ring_flags = family_records_itself(session) ? PFM_RING_FL_RECORDS : 0,
-		.max_frames = options->max_frames,
+		.max_frames = session->sampler.max_frames,
+		.max_stack = session->sampler.max_stack,
 		.first_eventid = FIRST_EVENTID(target->tag),
 	};
 	const int result = pfg_context_open(&target->context, &session->plan, &setup, error);
@@ -94,7 +95,7 @@ static bool open_context(struct session *session, struct target *target, struct 
 		snprintf(
 			error->text, sizeof(error->text),
 			"call chains of %u frames exceed kernel.perf_event_max_stack; raise it, or give --call-chains=DEPTH",
-			options->max_frames);
+			session->sampler.max_frames);
 	return !result;
 }
 
@@ -150,7 +151,7 @@ static bool leaves_spare_descriptors(int fd, struct pfg_error *error)
 	return false;
 }
 
-bool target_resume(struct session *session, struct target *target, struct pfg_error *error)
+static bool try_resume(struct session *session, struct target *target, struct pfg_error *error)
 {
 	const struct options *const options = session->options;
 	struct pfg_context *const context = &target->context;
@@ -165,6 +166,24 @@ bool target_resume(struct session *session, struct target *target, struct pfg_er
 	session_poll(session, context->fd, EPOLLIN | EPOLLRDBAND, target->tag);
 	if (options->verbose)
 		say("measuring %s %d", options->system_wide ? "CPU" : "thread", target->id);
+	return true;
+}
+
+/* Whoever may watch a program, but not trace it, still gets what frame pointers show. */
+bool target_resume(struct session *session, struct target *target, struct pfg_error *error)
+{
+	struct pfg_error refusal;
+
+	if (try_resume(session, target, error))
+		return true;
+	if (error->code != EPERM || !session->sampler.max_stack || session->next_tag != FIRST_TAG)
+		return false;
+	refusal = *error;
+	sampler_do_without_stacks(&session->sampler);
+	if (!try_resume(session, target, error))
+		return false;
+	results_remark(session->results, "callers come from frame pointers alone: %s",
+		       refusal.text);
 	return true;
 }
 

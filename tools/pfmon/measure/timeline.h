@@ -12,15 +12,8 @@
 typedef void sample_handler(void *context, const struct pfm_ring_entry *sample, uint32_t stack);
 typedef void fork_handler(void *context, pid_t child, uint64_t time);
 
-struct timeline {
-	struct code code;
-	struct spaces spaces;
-	struct module *kernel;
-	uint64_t last_mapping_ns; /* the time of the latest record of one, or of an exec */
-	sample_handler *handler;
-	fork_handler *on_fork; /* may be NULL */
-	void *context;
-
+/* Copies of samples and records, in no order.  Zeroed, it is empty. */
+struct backlog {
 	char *copies;
 	size_t copied;
 	size_t room;
@@ -28,13 +21,27 @@ struct timeline {
 	size_t nr_moments;
 };
 
+/* For pfg_rings_drain(), with a backlog as @argument. */
+void backlog_add(const struct pfm_ring_entry *entry, void *argument);
+void backlog_free(struct backlog *backlog);
+
+struct timeline {
+	struct code code;
+	struct spaces spaces;
+	bool expects_stacks;
+	pid_t last_parent;
+	uint64_t last_mapping_ns; /* the time of the latest record of one, or of an exec */
+	sample_handler *handler;
+	fork_handler *on_fork; /* may be NULL */
+	void *context;
+	struct backlog backlog;
+};
+
 void timeline_init(struct timeline *timeline, struct results *results,
 		   const struct options *options, sample_handler *handler, void *context);
 void timeline_free(struct timeline *timeline);
 
-/* Keeps a copy of a sample or a record in the timeline @argument, for pfg_rings_drain(). */
-void timeline_take(const struct pfm_ring_entry *entry, void *argument);
-/* Acts on all that was taken, oldest first. */
+/* Acts on its backlog, oldest first, and empties that. */
 void timeline_play(struct timeline *timeline);
 
 #endif

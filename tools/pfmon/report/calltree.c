@@ -2,9 +2,13 @@
 #include "report/calltree.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "report/report.h"
+
+/* The tree is walked by recursion.  Deeper calls count for their caller. */
+#define DEEPEST 4096
 
 struct builder {
 	const struct results *results;
@@ -13,6 +17,7 @@ struct builder {
 	struct table by_stack; /* (stack, event) to a call */
 	struct call *root;
 	bool name_events;
+	bool name_programs;
 };
 
 static struct call *callee(struct builder *builder, struct call *caller, const char *name,
@@ -23,14 +28,33 @@ static struct call *callee(struct builder *builder, struct call *caller, const c
 
 	if (!number->number)
 		number->number = builder->numbers.count;
+	if (caller->depth == DEEPEST)
+		return caller;
 	slot = table_get(&builder->by_name, (uintptr_t)name, number->number);
 	if (!slot->pointer) {
 		struct call *const call = allocate(1, sizeof(*call));
 
-		*call = (struct call){ .name = name, .module = module, .caller = caller };
+		*call = (struct call){ .name = name,
+				       .module = module,
+				       .caller = caller,
+				       .depth = caller->depth + 1,
+				       .inlined = module };
 		slot->pointer = *APPEND(caller->callees, caller->nr_callees) = call;
 	}
 	return slot->pointer;
+}
+
+/* Not inlined, so that its array is not on the stack once for each caller. */
+static __attribute__((noinline)) struct call *enter(struct builder *builder, struct call *call,
+						    const struct location *location)
+{
+	struct frame frames[MAX_INLINED + 1];
+
+	for (size_t i = location_frames(builder->results, location, frames); i--;) {
+		call = callee(builder, call, frames[i].function, location->module);
+		call->inlined &= frames[i].inlined;
+	}
+	return call;
 }
 
 static struct call *call_of(struct builder *builder, uint32_t index, uint32_t event)
@@ -43,15 +67,14 @@ static struct call *call_of(struct builder *builder, uint32_t index, uint32_t ev
 	if (known)
 		return known->pointer;
 	if (stack->caller != NONE) {
-		const struct location *const location = &results->locations[stack->location];
-
-		call = callee(builder, call_of(builder, stack->caller, event),
-			      location_name(location), location->module);
+		call = enter(builder, call_of(builder, stack->caller, event),
+			     &results->locations[stack->location]);
 	} else {
 		if (builder->name_events)
 			call = callee(builder, call, results->events[event].name, NULL);
-		call = callee(builder, call, stack->program, NULL);
-		if (stack->cut)
+		if (builder->name_programs)
+			call = callee(builder, call, stack->program, NULL);
+		if (stack->end >= END_CUT)
 			call = callee(builder, call, intern("[cut]"), NULL);
 	}
 	table_get(&builder->by_stack, index, event)->pointer = call;
@@ -67,31 +90,73 @@ static uint64_t finish(struct call *call)
 {
 	sort(call->callees, call->nr_callees, sizeof(struct call *), compare_calls);
 	call->total = call->self;
-	for (size_t i = 0; i < call->nr_callees; i++)
+	for (size_t i = 0; i < call->nr_callees; i++) {
 		call->total = add_counts(call->total, finish(call->callees[i]));
+		for (size_t side = 0; side < ARRAY_SIZE(call->samples); side++)
+			call->samples[side] = add_counts(call->samples[side],
+							 call->callees[i]->samples[side]);
+	}
 	return call->total;
+}
+
+static struct call *end_tree(struct builder *builder)
+{
+	table_free(&builder->by_name);
+	table_free(&builder->numbers);
+	table_free(&builder->by_stack);
+	finish(builder->root);
+	return builder->root;
 }
 
 struct call *calltree_build(const struct results *results)
 {
-	struct builder builder = { .results = results, .root = allocate(1, sizeof(struct call)) };
+	struct builder builder = { .results = results,
+				   .root = allocate(1, sizeof(struct call)),
+				   .name_programs = true };
+	struct unit *const total = results_total(results);
 	size_t sampled = 0;
 
 	for (size_t i = 0; i < results->nr_events; i++)
 		sampled += results->events[i].period != 0;
 	builder.name_events = sampled > 1;
-	for (size_t i = 0; i < results->nr_units; i++) {
-		table_for_each(slot, &results->units[i]->profile) {
-			struct call *const call = call_of(&builder, slot->key, slot->subkey);
+	table_for_each(slot, &total->profile) {
+		struct call *const call = call_of(&builder, slot->key, slot->subkey);
 
-			call->self = add_counts(call->self, slot->number);
-		}
+		call->self = add_counts(call->self, slot->number);
 	}
-	table_free(&builder.by_name);
-	table_free(&builder.numbers);
-	table_free(&builder.by_stack);
-	finish(builder.root);
-	return builder.root;
+	unit_free(total);
+	return end_tree(&builder);
+}
+
+static void add_side(struct builder *builder, size_t side, uint32_t event)
+{
+	const struct results *const results = builder->results;
+	const double weight = (double)results->events[event].period / results_trials(results);
+	struct unit *const total = results_total(results);
+
+	table_for_each(slot, &total->profile) {
+		struct call *call;
+
+		if (slot->subkey != event)
+			continue;
+		call = call_of(builder, slot->key, event);
+		call->self = add_counts(call->self,
+					(uint64_t)fmin(ceil(slot->number * weight), 0x1p62));
+		call->samples[side] = add_counts(call->samples[side], slot->number);
+	}
+	unit_free(total);
+	table_free(&builder->by_stack);
+}
+
+struct call *calltree_compare(const struct results sides[2], const uint32_t events[2])
+{
+	struct builder builder = { .root = allocate(1, sizeof(struct call)) };
+
+	for (size_t side = 0; side < 2; side++) {
+		builder.results = &sides[side];
+		add_side(&builder, side, events[side]);
+	}
+	return end_tree(&builder);
 }
 
 void calltree_free(struct call *call)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/report.h"
+#include "report/shares.h"
 
 #define UNIT_COLUMNS "host,rank,cpu,pid,tid,command"
 
@@ -166,9 +167,11 @@ static void put_profile(FILE *file, const struct results *results, const struct 
 			const struct options *options)
 {
 	struct histogram histogram;
+	struct table scratch;
 	size_t shown;
 
-	histogram_build(&histogram, results, &unit->profile, options->per_function);
+	histogram_build(&histogram, results, unit_profile(unit, &scratch), options->per_function);
+	table_free(&scratch);
 	shown = histogram_shown(&histogram, options->show_top, options->cumulative_limit);
 	for (const struct row *row = histogram.rows; shown--; row++) {
 		for (size_t event = 0; event < results->nr_events; event++) {
@@ -217,4 +220,43 @@ void csv_write(FILE *file, const struct results *results, enum csv_table table,
 		csv_rows(file, results, units[i], table, options);
 	if (table == CSV_COUNTS)
 		put_sockets(file, results, series);
+}
+
+static void put_share(FILE *file, const char *event, const struct share *row, uint64_t samples)
+{
+	put_text(file, event);
+	fprintf(file, "%" PRIu64 ",%.2f,%" PRIu64 ",%.2f,", row->self, percent(row->self, samples),
+		row->total, percent(row->total, samples));
+	put_text(file, row->name);
+	put_text(file, row->module);
+	put_text(file, row->file);
+	put_number(file, row->file && row->line, row->line);
+	fputs(row->inlined ? "yes\n" : "\n", file);
+}
+
+void csv_write_shares(FILE *file, const struct results *results, const struct options *options)
+{
+	struct unit *const total = results_total(results);
+
+	if (file == stdout || ftell(file) <= 0)
+		fputs("event,self,self_percent,total,total_percent,name,module,file,line,inlined\n",
+		      file);
+	for (size_t event = 0; event < results->nr_events; event++) {
+		const struct share **rows;
+		struct shares shares;
+		uint64_t so_far = 0;
+
+		if (!results->events[event].period)
+			continue;
+		shares_build(&shares, results, &total->profile, event, options->by);
+		rows = shares_ranked(shares.rows, shares.nr_rows);
+		for (size_t i = 0; rows[i] && shares_within_limits(&shares, options, i, so_far);
+		     i++) {
+			put_share(file, results->events[event].name, rows[i], shares.samples);
+			so_far = add_counts(so_far, rows[i]->self);
+		}
+		free(rows);
+		shares_free(&shares);
+	}
+	unit_free(total);
 }

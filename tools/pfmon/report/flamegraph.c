@@ -8,6 +8,7 @@
 
 #include "report/calltree.h"
 #include "report/report.h"
+#include "report/short_names.h"
 
 #define WIDTH 1200
 #define MARGIN 12
@@ -35,7 +36,7 @@ static const char script[] =
 	"const width = byId('frames').width.baseVal.value;\n"
 	"const frames = [...document.querySelectorAll('.frame')].map(node => ({\n"
 	"  node, start: +node.dataset.start, size: +node.dataset.size, y: node.y.baseVal.value,\n"
-	"  name: node.querySelector('text').textContent }));\n"
+	"  name: node.dataset.name || node.querySelector('text').textContent }));\n"
 	"function zoom(to) {\n"
 	"  for (const f of frames) {\n"
 	"    const left = Math.max(f.start, to.start);\n"
@@ -72,6 +73,8 @@ struct graph {
 	FILE *file;
 	uint64_t samples;
 	unsigned int depth;
+	const struct results *sides; /* two, if it shows a change; otherwise NULL */
+	const uint32_t *events;
 };
 
 static void put_xml(FILE *file, const char *text, size_t length)
@@ -147,12 +150,57 @@ static void put_colour(FILE *file, const struct call *call, const char *name)
 	for (const char *next = name; *next; next++)
 		hash = (hash + (unsigned char)*next) * 2654435761U;
 	hash >>= 16;
-	if (call->module && !strcmp(call->module, KERNEL_MODULE))
+	if (call->module && module_is_kernel(call->module))
 		fprintf(file, "#%02x%02xf0", 130 + hash % 40, 185 + hash / 256 % 30);
 	else if (!call->module || name[0] == '[')
 		fputs("#d4d4d4", file);
 	else
 		fprintf(file, "#f8%02x%02x", 145 + hash % 75, 85 + hash / 256 % 35);
+}
+
+static struct estimate events_in(const struct graph *graph, const struct call *call, size_t side)
+{
+	const struct results *const results = &graph->sides[side];
+
+	return estimate_of_samples(call->samples[side], results->events[graph->events[side]].period,
+				   results_trials(results));
+}
+
+static bool has_changed(const struct graph *graph, const struct call *call)
+{
+	return judge_change(events_in(graph, call, 0), events_in(graph, call, 1)) == BEYOND_NOISE;
+}
+
+/* Red for more and blue for less, the deeper the greater the change. */
+static void put_change_colour(const struct graph *graph, const struct call *call)
+{
+	const double before = events_in(graph, call, 0).mean,
+		     after = events_in(graph, call, 1).mean;
+	const double ratio = after > before ? before / after : after / before;
+	const unsigned int pale = 120 + (unsigned int)(90 * ratio);
+
+	if (has_changed(graph, call))
+		fprintf(graph->file, after > before ? "#f8%02x%02x" : "#%02x%02xf8", pale, pale);
+	else
+		fputs("#d4d4d4", graph->file);
+}
+
+static void put_figures(const struct graph *graph, const struct call *call)
+{
+	double before, after;
+
+	if (!graph->sides) {
+		fprintf(graph->file, ": %" PRIu64 " samples, %.2f%% (%.2f%% itself)", call->total,
+			percent(call->total, graph->samples), percent(call->self, graph->samples));
+		return;
+	}
+	before = events_in(graph, call, 0).mean;
+	after = events_in(graph, call, 1).mean;
+	fprintf(graph->file, ": %.0f before, %.0f after", before, after);
+	if (!has_changed(graph, call))
+		fputs(" (within the noise)", graph->file);
+	else if (before)
+		fprintf(graph->file, " (%+.2f%%)", 100 * (after / before - 1));
 }
 
 static void put_frame(const struct graph *graph, const struct call *call, uint64_t start,
@@ -161,25 +209,35 @@ static void put_frame(const struct graph *graph, const struct call *call, uint64
 	const double scale = (double)(WIDTH - 2 * MARGIN) / graph->samples;
 	const char *const name = call->name ? call->name : "all";
 	FILE *const file = graph->file;
+	const char *label;
 
 	if (!is_drawn(graph, call))
 		return;
+	label = short_name(name, NAME_COLUMNS);
 	fprintf(file,
 		"<svg class=\"frame%s\" x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
-		"data-start=\"%" PRIu64 "\" data-size=\"%" PRIu64 "\"><title>",
+		"data-start=\"%" PRIu64 "\" data-size=\"%" PRIu64 "\"",
 		call->total * scale < 24 ? " narrow" : "", start * scale,
 		(graph->depth - 1 - level) * ROW, call->total * scale, ROW, start, call->total);
+	if (label != name) {
+		fputs(" data-name=\"", file);
+		put_xml(file, name, SIZE_MAX);
+		fputc('"', file);
+	}
+	fputs("><title>", file);
 	put_xml(file, name, SIZE_MAX);
-	fprintf(file, ": %" PRIu64 " samples, %.2f%% (%.2f%% itself)", call->total,
-		percent(call->total, graph->samples), percent(call->self, graph->samples));
+	put_figures(graph, call);
 	if (call->module) {
-		fputs(" in ", file);
+		fputs(call->inlined ? " inlined in " : " in ", file);
 		put_xml(file, basename(call->module), SIZE_MAX);
 	}
 	fputs("</title><rect width=\"100%\" height=\"100%\" fill=\"", file);
-	put_colour(file, call, name);
+	if (graph->sides)
+		put_change_colour(graph, call);
+	else
+		put_colour(file, call, name);
 	fputs("\"/><text x=\"4\" y=\"13\">", file);
-	put_xml(file, name, SIZE_MAX);
+	put_xml(file, label, SIZE_MAX);
 	fputs("</text></svg>\n", file);
 
 	for (size_t i = 0; i < call->nr_callees; i++) {
@@ -188,17 +246,10 @@ static void put_frame(const struct graph *graph, const struct call *call, uint64
 	}
 }
 
-static void put_heading(FILE *file, const struct results *results, uint64_t samples)
+static void put_sampling(FILE *file, const struct results *results, uint64_t samples)
 {
-	const char *const command = results->runs[0].command;
-	const size_t length = line_length(command, TITLE_COLUMNS);
-
-	fprintf(file, "<text id=\"heading\" x=\"%d\" y=\"26\">", MARGIN);
-	put_xml(file, command, length);
-	fprintf(file,
-		"%s</text>\n<text class=\"note\" x=\"%d\" y=\"45\">%" PRIu64 " samples, %" PRIu64
-		" lost",
-		command[length] ? "..." : "", MARGIN, samples, results_loss(results, LOST_SAMPLES));
+	fprintf(file, "%" PRIu64 " samples, %" PRIu64 " lost", samples,
+		results_loss(results, LOST_SAMPLES));
 	if (results->nr_runs > 1)
 		fprintf(file, ", in %zu runs", results->nr_runs);
 	for (size_t i = 0; i < results->nr_events; i++) {
@@ -207,6 +258,25 @@ static void put_heading(FILE *file, const struct results *results, uint64_t samp
 		fprintf(file, "; one every %" PRIu64 " ", results->events[i].period);
 		put_xml(file, results->events[i].name, SIZE_MAX);
 	}
+}
+
+static void put_heading(const struct graph *graph, const struct results *results)
+{
+	const char *const command = results->runs[0].command;
+	const size_t length = line_length(command, TITLE_COLUMNS);
+	FILE *const file = graph->file;
+
+	fprintf(file, "<text id=\"heading\" x=\"%d\" y=\"26\">", MARGIN);
+	put_xml(file, command, length);
+	fprintf(file, "%s</text>\n<text class=\"note\" x=\"%d\" y=\"45\">",
+		command[length] ? "..." : "", MARGIN);
+	if (graph->sides) {
+		put_xml(file, results->events[graph->events[1]].name, SIZE_MAX);
+		fputs(": red is more than before, blue is less, and grey is within the noise.  Width is before plus after.",
+		      file);
+	} else {
+		put_sampling(file, results, graph->samples);
+	}
 	fprintf(file,
 		"</text>\n"
 		"<text id=\"search\" class=\"button\" x=\"%d\" y=\"26\" text-anchor=\"end\">Search</text>\n"
@@ -214,17 +284,17 @@ static void put_heading(FILE *file, const struct results *results, uint64_t samp
 		WIDTH - MARGIN, WIDTH - MARGIN);
 }
 
-void flame_graph_write(FILE *file, const struct results *results)
+/* Frees @root. */
+static void put_graph(struct graph graph, struct call *root, const struct results *results,
+		      const struct notes *notes)
 {
-	struct call *const root = calltree_build(results);
-	struct graph graph = { .file = file, .samples = root->total };
-	struct notes notes = {};
+	FILE *const file = graph.file;
 	unsigned int bottom, height;
 
-	notes_on_everything(&notes, results);
+	graph.samples = root->total;
 	graph.depth = depth_of(&graph, root);
 	bottom = HEADING + graph.depth * ROW + LINE + 4;
-	height = bottom + put_notes(NULL, &notes, 0) * LINE + MARGIN;
+	height = bottom + put_notes(NULL, notes, 0) * LINE + MARGIN;
 
 	fprintf(file,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -232,15 +302,30 @@ void flame_graph_write(FILE *file, const struct results *results)
 		"viewBox=\"0 0 %d %u\">\n<style>\n%s</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		WIDTH, height, WIDTH, height, style);
-	put_heading(file, results, graph.samples);
+	put_heading(&graph, results);
 	fprintf(file, "<svg id=\"frames\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%u\">\n", MARGIN,
 		HEADING, WIDTH - 2 * MARGIN, graph.depth * ROW);
 	if (graph.samples)
 		put_frame(&graph, root, 0, 0);
 	fprintf(file, "</svg>\n<text id=\"detail\" x=\"%d\" y=\"%u\">%s</text>\n", MARGIN, bottom,
 		"Callers are below, and width is the share of the samples.");
-	put_notes(file, &notes, bottom + LINE);
+	put_notes(file, notes, bottom + LINE);
 	fprintf(file, "<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
-	notes_free(&notes);
 	calltree_free(root);
+}
+
+void flame_graph_write(FILE *file, const struct results *results)
+{
+	struct notes notes = {};
+
+	notes_on_everything(&notes, results);
+	put_graph((struct graph){ .file = file }, calltree_build(results), results, &notes);
+	notes_free(&notes);
+}
+
+void flame_graph_write_change(FILE *file, const struct results sides[2], const uint32_t events[2],
+			      const struct notes *notes)
+{
+	put_graph((struct graph){ .file = file, .sides = sides, .events = events },
+		  calltree_compare(sides, events), &sides[1], notes);
 }

@@ -3,21 +3,22 @@
  * Reads saved results, trusting nothing in them.  The getters note the first fault and return a
  * harmless value, so that each part reads straight through and checks once before it acts.
  */
-#include <iconv.h>
-#include <jansson.h>
-#include <linux/perfmon.h>
 #include <string.h>
 
 #include "libpfm-glue/number.h"
+#include "report/json_text.h"
 #include "report/report.h"
 
 /* Up to here a tool that keeps numbers as doubles has not rounded them. */
 #define EXACT_REAL_MAX 9007199254740992.0
 /* Far above any measurement, and low enough that no sum of them overflows. */
 #define AMOUNT_MAX 1e30
+/* Periods that pfmon has chosen differ by so much from chance alone. */
+#define ALIKE 0.9
 
 struct reader {
 	struct results *results;
+	struct json_text text;
 	struct error *error;
 	bool ok;
 	const char *part; /* the array being read, and the element, for messages */
@@ -25,6 +26,8 @@ struct reader {
 	size_t first_run;
 	uint32_t *locations; /* from the file's numbers to ours */
 	size_t nr_locations;
+	uint32_t *inlinings; /* likewise */
+	size_t nr_inlinings;
 	uint64_t samples;
 };
 
@@ -126,16 +129,68 @@ static void read_each(struct reader *reader, const json_t *array, const char *pa
 	reader->part = NULL;
 }
 
+/* The same for an array of the document itself, which may be too large to parse at once. */
+static void read_all(struct reader *reader, const char *part, size_t least,
+		     void (*read_one)(struct reader *, const json_t *))
+{
+	size_t place = json_text_array(&reader->text, part);
+	json_t *element;
+
+	if (!place)
+		damaged(reader, part, "is missing or not an array");
+	reader->part = part;
+	for (reader->index = 0; reader->ok && (element = json_text_element(&reader->text, &place));
+	     reader->index++) {
+		read_one(reader, element);
+		json_decref(element);
+	}
+	reader->part = NULL;
+	reader->ok &= reader->text.ok;
+	if (reader->index < least)
+		damaged(reader, part, "has the wrong number of elements");
+}
+
+static void read_any(struct reader *reader, const char *part,
+		     void (*read_one)(struct reader *, const json_t *))
+{
+	const bool is_array = json_text_array(&reader->text, part);
+	json_t *const other = is_array || !reader->ok ? NULL :
+							json_text_member(&reader->text, part);
+
+	reader->ok &= reader->text.ok;
+	if (is_array || (other && !json_is_null(other)))
+		read_all(reader, part, 0, read_one);
+	json_decref(other);
+}
+
+/* pfmon fits periods to the pace of each host, and then their samples stand for equal times. */
+static bool weigh_alike(struct results *results, const struct event *a, const struct event *b)
+{
+	if (a->period == b->period)
+		return true;
+	if (!a->period || !b->period || !a->frequency || a->frequency != b->frequency)
+		return false;
+	if (a->period / (double)b->period > ALIKE && b->period / (double)a->period > ALIKE)
+		return true;
+	results_remark(
+		results,
+		"the runs have other periods for %s, as their CPUs' speeds differ; the first run's is shown",
+		a->name);
+	return true;
+}
+
 static void read_event(struct reader *reader, const json_t *object)
 {
 	struct results *const results = reader->results;
 	const struct event *earlier;
-	struct event event;
+	struct event event = {};
 
 	event.name = get_string(reader, object, "name");
 	event.levels = get_string(reader, object, "levels");
 	event.set = get_below(reader, object, "set", MAX_EVENTS);
 	event.period = get_number(reader, object, "period");
+	if (!is_absent(object, "frequency"))
+		event.frequency = get_number(reader, object, "frequency");
 	if (!*event.name)
 		damaged(reader, "name", "is empty");
 	if (!reader->first_run) {
@@ -143,8 +198,9 @@ static void read_event(struct reader *reader, const json_t *object)
 		return;
 	}
 	earlier = &results->events[reader->index];
-	if (reader->ok && (strcasecmp(event.name, earlier->name) != 0 ||
-			   event.levels != earlier->levels || event.period != earlier->period))
+	if (reader->ok &&
+	    (strcasecmp(event.name, earlier->name) != 0 || event.levels != earlier->levels ||
+	     !weigh_alike(results, &event, earlier)))
 		reader->ok = fail(
 			reader->error,
 			"cannot merge %s (levels %s, period %ju) with the earlier %s (levels %s, period %ju)",
@@ -161,6 +217,7 @@ static void read_run(struct reader *reader, const json_t *object)
 {
 	struct results *const results = reader->results;
 	struct run run = { .id = get_string(reader, object, "id"), .rank = -1 };
+	struct slot *earlier;
 
 	run.command = get_string(reader, object, "command");
 	run.host = get_string(reader, object, "host");
@@ -170,6 +227,8 @@ static void read_run(struct reader *reader, const json_t *object)
 		run.rank = (int32_t)get_below(reader, object, "rank", INT32_MAX + 1ULL);
 	if (!is_absent(object, "job_size"))
 		run.job_size = get_below(reader, object, "job_size", INT32_MAX + 1ULL);
+	if (!is_absent(object, "repeat"))
+		run.repeat = get_below(reader, object, "repeat", UINT32_MAX);
 	run.real_ns = get_number(reader, object, "real_ns");
 	run.user_ns = get_number(reader, object, "user_ns");
 	run.system_ns = get_number(reader, object, "system_ns");
@@ -177,15 +236,14 @@ static void read_run(struct reader *reader, const json_t *object)
 		run.losses[loss] = get_number(reader, json_object_get(object, "lost"),
 					      json_loss_names[loss]);
 
-	for (size_t i = 0; reader->ok && i < results->nr_runs; i++) {
-		if (results->runs[i].id == run.id)
-			reader->ok = fail(
-				reader->error,
-				"holds a run (%s) that was read already, and would count twice",
-				run_name(results, i));
-		else if (run.rank >= 0 && results->runs[i].rank == run.rank)
-			results_remark(results, "a rank appears twice: these are several jobs");
-	}
+	earlier = table_get(&results->run_index, (uintptr_t)run.id, 0);
+	if (reader->ok && earlier->number)
+		reader->ok = fail(reader->error,
+				  "holds a run (%s) that was read already, and would count twice",
+				  run_name(results, earlier->number - 1));
+	earlier->number = results->nr_runs + 1;
+	if (run.rank >= 0 && table_get(&results->run_index, run.rank, 1 + run.repeat)->number++)
+		results_remark(results, "a rank appears twice: these are several jobs");
 	if (results->nr_runs && results->runs[0].pmu != run.pmu)
 		results_remark(results, "the runs used different PMUs: %s and %s",
 			       results->runs[0].pmu, run.pmu);
@@ -211,7 +269,7 @@ static uint64_t place_of(const struct location *location)
 static bool same_place(const struct location *a, const struct location *b)
 {
 	return a->module == b->module && a->symbol == b->symbol && a->file == b->file &&
-	       a->line == b->line && place_of(a) == place_of(b);
+	       a->line == b->line && a->inlined == b->inlined && place_of(a) == place_of(b);
 }
 
 static uint32_t find_location(struct results *results, const struct location *location)
@@ -231,6 +289,28 @@ static uint32_t find_location(struct results *results, const struct location *lo
 	}
 }
 
+/* An index into those that have been read, as 1 + ours.  0 if there is none. */
+static uint32_t get_inlining(struct reader *reader, const json_t *object, const char *key)
+{
+	uint64_t index;
+
+	if (is_absent(object, key))
+		return 0;
+	index = get_below(reader, object, key, reader->nr_inlinings);
+	return reader->ok ? reader->inlinings[index] : 0;
+}
+
+static void read_inlining(struct reader *reader, const json_t *object)
+{
+	struct inlining inlining = { .function = get_string(reader, object, "function") };
+
+	inlining.file = get_optional(reader, object, "file");
+	inlining.line = get_below(reader, object, "line", UINT32_MAX);
+	inlining.outer = get_inlining(reader, object, "within");
+	*APPEND(reader->inlinings, reader->nr_inlinings) = results_inlining(reader->results,
+									    &inlining);
+}
+
 static void read_location(struct reader *reader, const json_t *object)
 {
 	struct location location = { .address = get_address(reader, object, "address") };
@@ -242,6 +322,7 @@ static void read_location(struct reader *reader, const json_t *object)
 	location.symbol_offset = get_number(reader, object, "offset");
 	location.file = get_optional(reader, object, "file");
 	location.line = get_below(reader, object, "line", UINT32_MAX);
+	location.inlined = get_inlining(reader, object, "inlined");
 	*APPEND(reader->locations, reader->nr_locations) = find_location(reader->results,
 									 &location);
 }
@@ -292,14 +373,26 @@ static void read_count(struct reader *reader, const json_t *object, const struct
 		damaged(reader, "value", "does not follow from the raw count and its times");
 }
 
+static enum chain_end get_end(struct reader *reader, const json_t *object)
+{
+	const bool cut = get_boolean(reader, object, "cut");
+	const char *const name = json_string_value(json_object_get(object, "end"));
+
+	for (enum chain_end end = 0; name && end < NR_ENDS; end++)
+		if (json_end_names[end] && !strcmp(name, json_end_names[end]) &&
+		    cut == (end >= END_CUT))
+			return end;
+	return cut ? END_CUT : END_UNKNOWN;
+}
+
 static void read_sample(struct reader *reader, const json_t *object, struct unit *unit)
 {
 	struct results *const results = reader->results;
-	const json_t *const frames = get_array(reader, object, "stack", 1, PFM_RING_MAX_FRAMES + 1);
+	const json_t *const frames = get_array(reader, object, "stack", 1, MAX_DEPTH);
 	const uint32_t event = get_below(reader, object, "event", results->nr_events);
 	const uint64_t count = get_number(reader, object, "count");
 	const char *const program = get_string(reader, object, "program");
-	uint32_t stack = results_root(results, program, get_boolean(reader, object, "cut"));
+	uint32_t stack = results_root(results, program, get_end(reader, object));
 	struct slot *slot;
 
 	if (reader->ok && !results->events[event].period)
@@ -346,6 +439,7 @@ static void fill_unit(struct reader *reader, const json_t *object, struct unit *
 	array = get_array(reader, object, "samples", 0, SIZE_MAX);
 	for (size_t i = 0; reader->ok && i < json_array_size(array); i++)
 		read_sample(reader, json_array_get(array, i), unit);
+	unit_pack(unit);
 }
 
 static void read_unit(struct reader *reader, const json_t *object)
@@ -458,14 +552,11 @@ static void read_socket_interval(struct reader *reader, const json_t *object)
 	fill_reading(reader, object, reading);
 }
 
-static void read_sockets(struct reader *reader, const json_t *document, const json_t *events)
+static void read_sockets(struct reader *reader, const json_t *events)
 {
 	read_each(reader, events, "socket_events", read_socket_event);
-	read_each(reader, get_array(reader, document, "sockets", 1, SIZE_MAX), "sockets",
-		  read_socket);
-	if (!is_absent(document, "socket_intervals"))
-		read_each(reader, get_array(reader, document, "socket_intervals", 0, SIZE_MAX),
-			  "socket_intervals", read_socket_interval);
+	read_all(reader, "sockets", 1, read_socket);
+	read_any(reader, "socket_intervals", read_socket_interval);
 }
 
 static bool read_document(struct reader *reader, const json_t *document)
@@ -495,82 +586,54 @@ static bool read_document(struct reader *reader, const json_t *document)
 
 	results->resolved = results->restored = true;
 	results->call_chains |= get_boolean(reader, document, "call_chains");
+	if (!is_absent(document, "profile"))
+		results->by_function |= get_boolean(reader, document, "profile");
 	read_each(reader, events, "events", read_event);
-	read_each(reader, get_array(reader, document, "runs", 1, SIZE_MAX), "runs", read_run);
-	read_each(reader, get_array(reader, document, "remarks", 0, SIZE_MAX), "remarks",
-		  read_remark);
-	read_each(reader, get_array(reader, document, "locations", 0, SIZE_MAX), "locations",
-		  read_location);
-	read_each(reader, get_array(reader, document, "units", 0, SIZE_MAX), "units", read_unit);
-	if (!is_absent(document, "intervals"))
-		read_each(reader, get_array(reader, document, "intervals", 0, SIZE_MAX),
-			  "intervals", read_interval);
+	read_all(reader, "runs", 1, read_run);
+	read_all(reader, "remarks", 0, read_remark);
+	read_any(reader, "inlinings", read_inlining);
+	read_all(reader, "locations", 0, read_location);
+	read_all(reader, "units", 0, read_unit);
+	read_any(reader, "intervals", read_interval);
 	if (socket_events)
-		read_sockets(reader, document, socket_events);
+		read_sockets(reader, socket_events);
 	if (get_number(reader, json_object_get(document, "summary"), "samples") != reader->samples)
 		damaged(reader, "samples", "of the summary is not the sum of the units' samples");
 	return reader->ok;
 }
 
-/* Windows PowerShell redirects to UTF-16.  Returns NULL if that is not what this is. */
-static char *from_utf16(const char *data, size_t *size)
+/* The members that stay small, however many runs there are. */
+static json_t *small_members(struct json_text *text)
 {
-	size_t left = *size, room = 2 * *size;
-	char *in = (char *)data, *text, *out;
-	iconv_t converter;
+	static const char *const keys[] = { "format",	   "version", "summary",      "events",
+					    "call_chains", "profile", "socket_events" };
+	json_t *const document = json_object();
 
-	if (*size < 2 || (memcmp(data, "\xff\xfe", 2) != 0 && memcmp(data, "\xfe\xff", 2) != 0))
-		return NULL;
-	converter = iconv_open("UTF-8", "UTF-16");
-	if ((intptr_t)converter == -1)
-		return NULL;
-	out = text = allocate(room, 1);
-	/* What cannot be converted ends the text, which the parser then finds cut short. */
-	iconv(converter, &in, &left, &out, &room);
-	iconv_close(converter);
-	*size = out - text;
-	return text;
-}
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		json_t *const value = json_text_member(text, keys[i]);
 
-static json_t *parse(const char *data, size_t size, struct error *error)
-{
-	json_error_t syntax;
-	json_t *document;
-	size_t start = 0;
-
-	if (size >= 3 && !memcmp(data, "\xef\xbb\xbf", 3)) {
-		data += 3;
-		size -= 3;
+		if (value)
+			json_object_set_new(document, keys[i], value);
 	}
-	while (start < size && data[start] && strchr(" \t\r\n", data[start]))
-		start++;
-	if (start == size || data[start] != '{') {
-		fail(error, "%s; save results with --format=json --outfile=FILE",
-		     start == size ?
-			     "the file is empty" :
-			     "not a pfmon result, or other output is mixed in: it does not begin with {");
-		return NULL;
-	}
-	document = json_loadb(data, size, JSON_REJECT_DUPLICATES, &syntax);
-	if (!document)
-		fail(error, "%s at line %d, column %d: %s",
-		     json_error_code(&syntax) == json_error_premature_end_of_input ? "cut short" :
-										     "damaged JSON",
-		     syntax.line, syntax.column, syntax.text);
 	return document;
 }
 
-bool json_read(struct results *results, const char *data, size_t size, struct error *error)
+bool json_read(struct results *results, const char *data, size_t size, bool is_mapped,
+	       struct error *error)
 {
 	struct reader reader = {
-		.results = results, .error = error, .ok = true, .first_run = results->nr_runs
+		.results = results,
+		.text = { .data = data, .size = size, .is_mapped = is_mapped, .error = error },
+		.error = error,
+		.ok = true,
+		.first_run = results->nr_runs,
 	};
-	char *const converted = from_utf16(data, &size);
-	json_t *const document = parse(converted ? converted : data, size, error);
-	const bool ok = document && read_document(&reader, document);
+	json_t *const document = json_text_open(&reader.text) ? small_members(&reader.text) : NULL;
+	const bool ok = reader.text.ok && read_document(&reader, document);
 
 	json_decref(document);
-	free(converted);
+	json_text_close(&reader.text);
 	free(reader.locations);
+	free(reader.inlinings);
 	return ok;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "report/batch.h"
 #include "report/report.h"
 
 const char *const json_loss_names[NR_LOSSES] = {
@@ -12,6 +13,12 @@ const char *const json_loss_names[NR_LOSSES] = {
 	[LOST_RECORDS] = "records",
 	[UNMEASURED_TASKS] = "unmeasured_tasks",
 	[INCOMPLETE_UNITS] = "incomplete_units",
+};
+
+const char *const json_end_names[NR_ENDS] = {
+	[END_NO_STACK] = "no stack",   [END_WHOLE] = "whole",
+	[END_TOO_DEEP] = "depth",      [END_LONG_STACK] = "long stack",
+	[END_NO_TABLES] = "no tables", [END_FULL_BUFFER] = "buffer",
 };
 
 const char *const unit_kind_names[3] = { "total", "task", "cpu" };
@@ -54,6 +61,32 @@ static void set(json_t *object, const char *key, json_t *value)
 		die("out of memory");
 }
 
+/* Releases @value.  A failed write is reported when the file is closed. */
+static void put(FILE *file, json_t *value, size_t flags)
+{
+	if (json_dumpf(built(value), file, JSON_COMPACT | JSON_ENCODE_ANY | flags) && !ferror(file))
+		die("out of memory");
+	json_decref(value);
+}
+
+static void put_member(FILE *file, const char *key, json_t *value)
+{
+	fprintf(file, ",\"%s\":", key);
+	put(file, value, 0);
+}
+
+/* One element at a time, since a job's results would not fit into memory as JSON. */
+static void put_array(FILE *file, const char *key, const struct results *results, size_t count,
+		      json_t *(*element)(const struct results *, size_t))
+{
+	fprintf(file, ",\"%s\":[", key);
+	for (size_t i = 0; i < count; i++) {
+		fputs(i ? "," : "", file);
+		put(file, element(results, i), 0);
+	}
+	fputc(']', file);
+}
+
 static json_t *events_of(const struct results *results)
 {
 	json_t *const array = json_array();
@@ -61,84 +94,91 @@ static json_t *events_of(const struct results *results)
 	for (size_t i = 0; i < results->nr_events; i++) {
 		const struct event *const event = &results->events[i];
 
-		append(array, OBJECT("{ss ss so so}", "name", event->name, "levels", event->levels,
-				     "set", number(event->set), "period", number(event->period)));
-	}
-	return array;
-}
-
-static json_t *runs_of(const struct results *results)
-{
-	json_t *const array = json_array();
-
-	for (size_t i = 0; i < results->nr_runs; i++) {
-		const struct run *const run = &results->runs[i];
-		json_t *const lost = json_object();
-		json_t *const object = OBJECT("{ss ss ss so ss ss}", "id", run->id, "command",
-					      run->command, "host", run->host, "rank",
-					      number_if(run->rank >= 0, run->rank), "pmu", run->pmu,
-					      "started", run->started);
-
-		if (run->job_size)
-			set(object, "job_size", number(run->job_size));
-		set(object, "real_ns", number(run->real_ns));
-		set(object, "user_ns", number(run->user_ns));
-		set(object, "system_ns", number(run->system_ns));
-		for (int loss = 0; loss < NR_LOSSES; loss++)
-			set(lost, json_loss_names[loss], number(run->losses[loss]));
-		set(object, "lost", lost);
-		append(array, object);
-	}
-	return array;
-}
-
-static json_t *locations_of(const struct results *results)
-{
-	json_t *const array = json_array();
-
-	for (size_t i = 0; i < results->nr_locations; i++) {
-		const struct location *const location = &results->locations[i];
-
 		append(array,
-		       OBJECT("{so ss? so ss? so ss? so}", "address",
-			      hexadecimal(location->address), "module", location->module,
-			      "file_address",
-			      location->file_address ? hexadecimal(location->file_address) :
-						       json_null(),
-			      "symbol", location->symbol, "offset", number(location->symbol_offset),
-			      "file", location->file, "line", number(location->line)));
+		       OBJECT("{ss ss so so so*}", "name", event->name, "levels", event->levels,
+			      "set", number(event->set), "period", number(event->period),
+			      "frequency", event->frequency ? number(event->frequency) : NULL));
 	}
 	return array;
 }
 
-static int compare_slots(const void *left, const void *right)
+static json_t *run_at(const struct results *results, size_t index)
 {
-	const struct slot *const a = left, *const b = right;
+	const struct run *const run = &results->runs[index];
+	json_t *const lost = json_object();
+	json_t *const object = OBJECT("{ss ss ss so ss ss}", "id", run->id, "command", run->command,
+				      "host", run->host, "rank",
+				      number_if(run->rank >= 0, run->rank), "pmu", run->pmu,
+				      "started", run->started);
 
-	return a->key != b->key ? ORDER(a->key, b->key) : ORDER(a->subkey, b->subkey);
+	if (run->job_size)
+		set(object, "job_size", number(run->job_size));
+	if (run->repeat)
+		set(object, "repeat", number(run->repeat));
+	set(object, "real_ns", number(run->real_ns));
+	set(object, "user_ns", number(run->user_ns));
+	set(object, "system_ns", number(run->system_ns));
+	for (int loss = 0; loss < NR_LOSSES; loss++)
+		set(lost, json_loss_names[loss], number(run->losses[loss]));
+	set(object, "lost", lost);
+	return object;
 }
 
-static json_t *samples_of(const struct results *results, const struct unit *unit)
+static json_t *remark_at(const struct results *results, size_t index)
 {
-	struct slot *const slots = allocate(unit->profile.count, sizeof(*slots));
-	json_t *const array = json_array();
-	size_t count = 0;
+	return json_string(results->remarks[index]);
+}
 
-	table_for_each(slot, &unit->profile)
-		slots[count++] = *slot;
-	sort(slots, count, sizeof(*slots), compare_slots);
-	for (size_t i = 0; i < count; i++) {
-		const struct stack *stack = &results->stacks[slots[i].key];
-		json_t *const frames = json_array();
+static json_t *inlining_at(const struct results *results, size_t index)
+{
+	const struct inlining *const call = &results->inlinings[index];
 
-		for (; stack->caller != NONE; stack = &results->stacks[stack->caller])
-			append(frames, number(stack->location));
-		append(array, OBJECT("{so so ss sb so}", "event", number(slots[i].subkey), "count",
-				     number(slots[i].number), "program", stack->program, "cut",
-				     stack->cut, "stack", frames));
+	return OBJECT("{ss ss? so so*}", "function", call->function, "file", call->file, "line",
+		      number(call->line), "within", call->outer ? number(call->outer - 1) : NULL);
+}
+
+static json_t *location_at(const struct results *results, size_t index)
+{
+	const struct location *const location = &results->locations[index];
+
+	return OBJECT("{so ss? so ss? so ss? so so*}", "address", hexadecimal(location->address),
+		      "module", location->module, "file_address",
+		      location->file_address ? hexadecimal(location->file_address) : json_null(),
+		      "symbol", location->symbol, "offset", number(location->symbol_offset), "file",
+		      location->file, "line", number(location->line), "inlined",
+		      location->inlined ? number(location->inlined - 1) : NULL);
+}
+
+static void put_number(struct batch *batch, const char *before, uint64_t value)
+{
+	char text[COUNT_TEXT_SIZE];
+
+	batch_put(batch, before);
+	batch_put(batch, format_count(text, value < COUNT_MAX ? value : COUNT_MAX, COUNT_PLAIN));
+}
+
+/* Nearly all of a profile is these, so they do without an object for each number. */
+static void put_sample(FILE *file, const struct results *results, const struct slot *slot)
+{
+	const struct stack *stack = &results->stacks[slot->key];
+	struct batch batch;
+
+	batch_begin(&batch, file);
+	put_number(&batch, "{\"event\":", slot->subkey);
+	put_number(&batch, ",\"count\":", slot->number);
+	for (const char *before = ",\"stack\":["; stack->caller != NONE;
+	     stack = &results->stacks[stack->caller], before = ",")
+		put_number(&batch, before, stack->location);
+	batch_put(&batch, stack->end >= END_CUT ? "],\"cut\":true" : "],\"cut\":false");
+	if (json_end_names[stack->end]) {
+		batch_put(&batch, ",\"end\":\"");
+		batch_put(&batch, json_end_names[stack->end]);
+		batch_put(&batch, "\"");
 	}
-	free(slots);
-	return array;
+	batch_put(&batch, ",\"program\":");
+	batch_flush(&batch);
+	put(file, json_string(stack->program), 0);
+	fputc('}', file);
 }
 
 static json_t *with_state(json_t *object, const struct count *count)
@@ -180,33 +220,48 @@ static json_t *counts_of(const struct results *results, const struct unit *unit,
 	return array;
 }
 
-static json_t *units_of(const struct results *results, struct unit *const *units, size_t count)
+static void put_unit(FILE *file, const struct results *results, const struct unit *unit, bool timed)
+{
+	json_t *const object = OBJECT("{so ss}", "run", number(unit->run), "kind",
+				      unit_kind_names[unit->kind]);
+	size_t count;
+	struct slot *const samples = unit_sorted_profile(unit, &count);
+
+	if (unit->kind == UNIT_CPU)
+		set(object, "cpu", number(unit->cpu));
+	if (unit->kind == UNIT_TASK) {
+		set(object, "pid", number(unit->pid));
+		set(object, "tid", number(unit->tid));
+		set(object, "parent", number(unit->parent));
+		set(object, "command", json_string(unit->command));
+	}
+	if (unit->end_ns) {
+		set(object, "start_ns", number(unit->start_ns));
+		set(object, "end_ns", number(unit->end_ns));
+	}
+	set(object, "counts", counts_of(results, unit, timed));
+	fputc('{', file);
+	put(file, object, JSON_EMBED);
+	fputs(",\"samples\":[", file);
+	for (size_t i = 0; i < count; i++) {
+		fputs(i ? "," : "", file);
+		put_sample(file, results, &samples[i]);
+	}
+	fputs("]}", file);
+	free(samples);
+}
+
+static void put_units(FILE *file, const char *key, const struct results *results,
+		      struct unit *const *units, size_t count)
 {
 	const bool timed = any_took_turns(results, units, count);
-	json_t *const array = json_array();
 
+	fprintf(file, ",\"%s\":[", key);
 	for (size_t i = 0; i < count; i++) {
-		const struct unit *const unit = units[i];
-		json_t *const object = OBJECT("{so ss}", "run", number(unit->run), "kind",
-					      unit_kind_names[unit->kind]);
-
-		if (unit->kind == UNIT_CPU)
-			set(object, "cpu", number(unit->cpu));
-		if (unit->kind == UNIT_TASK) {
-			set(object, "pid", number(unit->pid));
-			set(object, "tid", number(unit->tid));
-			set(object, "parent", number(unit->parent));
-			set(object, "command", json_string(unit->command));
-		}
-		if (unit->end_ns) {
-			set(object, "start_ns", number(unit->start_ns));
-			set(object, "end_ns", number(unit->end_ns));
-		}
-		set(object, "counts", counts_of(results, unit, timed));
-		set(object, "samples", samples_of(results, unit));
-		append(array, object);
+		fputs(i ? "," : "", file);
+		put_unit(file, results, units[i], timed);
 	}
-	return array;
+	fputc(']', file);
 }
 
 static json_t *totals_of(const struct results *results, const struct unit *total)
@@ -225,6 +280,8 @@ static json_t *totals_of(const struct results *results, const struct unit *total
 					      number_if(ran, spread.maximum), "outlier",
 					      number_if(spread.outlier != NONE, spread.outlier));
 
+		if (spread.nr_runs > 1)
+			set(object, "deviation", json_real(series_deviation(&spread.series)));
 		append(array, with_state(object, &total->counts[i]));
 	}
 	return array;
@@ -264,26 +321,30 @@ static json_t *amounts_of(const struct results *results, const struct reading *r
 	return array;
 }
 
-static json_t *readings_of(const struct results *results, const struct readings *readings)
+static json_t *reading_of(const struct results *results, const struct reading *reading)
 {
-	json_t *const array = json_array();
+	json_t *const object = OBJECT("{so so}", "run", number(reading->run), "socket",
+				      number(reading->socket));
 
-	for (size_t i = 0; i < readings->count; i++) {
-		const struct reading *const reading = readings->all[i];
-		json_t *const object = OBJECT("{so so}", "run", number(reading->run), "socket",
-					      number(reading->socket));
-
-		if (reading->end_ns) {
-			set(object, "start_ns", number(reading->start_ns));
-			set(object, "end_ns", number(reading->end_ns));
-		} else {
-			set(object, "began_us", number(reading->began_us));
-			set(object, "span_ns", number(reading->span_ns));
-		}
-		set(object, "counts", amounts_of(results, reading));
-		append(array, object);
+	if (reading->end_ns) {
+		set(object, "start_ns", number(reading->start_ns));
+		set(object, "end_ns", number(reading->end_ns));
+	} else {
+		set(object, "began_us", number(reading->began_us));
+		set(object, "span_ns", number(reading->span_ns));
 	}
-	return array;
+	set(object, "counts", amounts_of(results, reading));
+	return object;
+}
+
+static json_t *socket_at(const struct results *results, size_t index)
+{
+	return reading_of(results, results->sockets.all[index]);
+}
+
+static json_t *socket_interval_at(const struct results *results, size_t index)
+{
+	return reading_of(results, results->socket_intervals.all[index]);
 }
 
 static json_t *socket_totals_of(const struct results *results)
@@ -327,30 +388,26 @@ static json_t *summary_of(const struct results *results)
 
 void json_write(FILE *file, const struct results *results)
 {
-	json_t *const document = OBJECT("{ss si}", "format", "pfmon", "version", JSON_VERSION);
-	json_t *const remarks = json_array();
-
-	for (size_t i = 0; i < results->nr_remarks; i++)
-		append(remarks, json_string(results->remarks[i]));
-	set(document, "summary", summary_of(results));
-	set(document, "events", events_of(results));
-	set(document, "call_chains", json_boolean(results->call_chains));
-	set(document, "runs", runs_of(results));
-	set(document, "remarks", remarks);
-	set(document, "locations", locations_of(results));
-	set(document, "units", units_of(results, results->units, results->nr_units));
+	fprintf(file, "{\"format\":\"pfmon\",\"version\":%d", JSON_VERSION);
+	put_member(file, "summary", summary_of(results));
+	put_member(file, "events", events_of(results));
+	put_member(file, "call_chains", json_boolean(results->call_chains));
+	if (results->by_function)
+		put_member(file, "profile", json_true());
+	put_array(file, "runs", results, results->nr_runs, run_at);
+	put_array(file, "remarks", results, results->nr_remarks, remark_at);
+	if (results->nr_inlinings)
+		put_array(file, "inlinings", results, results->nr_inlinings, inlining_at);
+	put_array(file, "locations", results, results->nr_locations, location_at);
+	put_units(file, "units", results, results->units, results->nr_units);
 	if (results->nr_intervals)
-		set(document, "intervals",
-		    units_of(results, results->intervals, results->nr_intervals));
+		put_units(file, "intervals", results, results->intervals, results->nr_intervals);
 	if (results->nr_socket_events) {
-		set(document, "socket_events", socket_events_of(results));
-		set(document, "sockets", readings_of(results, &results->sockets));
+		put_member(file, "socket_events", socket_events_of(results));
+		put_array(file, "sockets", results, results->sockets.count, socket_at);
 	}
 	if (results->socket_intervals.count)
-		set(document, "socket_intervals", readings_of(results, &results->socket_intervals));
-	/* A failed write is reported when the file is closed. */
-	if (json_dumpf(document, file, JSON_COMPACT) && !ferror(file))
-		die("out of memory");
-	fputc('\n', file);
-	json_decref(document);
+		put_array(file, "socket_intervals", results, results->socket_intervals.count,
+			  socket_interval_at);
+	fputs("}\n", file);
 }

@@ -9,8 +9,10 @@
 
 /* The share of an event's count that may fall between samples without a note. */
 #define UNSAMPLED_PERCENT 1.0
+/* Of three standard deviations, in periods for each sample, as if samples came by chance. */
+#define SPREAD_SQUARED 9
 
-static bool starts_a_thread(const char *symbol)
+bool starts_a_thread(const char *symbol)
 {
 	static const char *const names[] = {
 		"main",
@@ -44,46 +46,55 @@ enum chain {
  * only if it reaches what starts a thread.  In a stripped C library that code has no name, and
  * nor has the code that calls a function back, as in qsort().
  */
-static enum chain judge_chain(const struct results *results, uint32_t leaf)
+static enum chain judge_chain(const struct results *results, uint32_t leaf, enum chain_end *end)
 {
 	const struct stack *stack = &results->stacks[leaf];
 	const struct location *outermost = NULL;
-	bool whole = false;
 	size_t depth = 0;
 
-	for (; stack->caller != NONE; stack = &results->stacks[stack->caller], depth++) {
+	for (; stack->caller != NONE; stack = &results->stacks[stack->caller], depth++)
 		outermost = &results->locations[stack->location];
-		whole |= outermost->symbol && starts_a_thread(outermost->symbol);
+	*end = stack->end;
+	if (*end >= END_WHOLE)
+		return *end == END_WHOLE ? CHAIN_WHOLE : CHAIN_CUT;
+	for (stack = &results->stacks[leaf]; stack->caller != NONE;
+	     stack = &results->stacks[stack->caller]) {
+		const char *const symbol = results->locations[stack->location].symbol;
+
+		if (symbol && starts_a_thread(symbol))
+			return CHAIN_WHOLE;
 	}
-	if (stack->cut)
-		return CHAIN_CUT;
-	if (whole)
-		return CHAIN_WHOLE;
 	if (depth < 2 || !outermost->module)
 		return CHAIN_CUT;
 	if (!outermost->symbol && !strncmp(basename(outermost->module), "libc.so", 7))
 		return CHAIN_MAYBE_CUT;
-	return strcmp(outermost->module, KERNEL_MODULE) != 0 ? CHAIN_CUT : CHAIN_WHOLE;
+	return module_is_kernel(outermost->module) ? CHAIN_WHOLE : CHAIN_CUT;
 }
 
 struct quality quality_of(const struct results *results, const struct unit *unit)
 {
 	struct quality quality = {};
-	struct table modules = {};
+	struct table modules = {}, scratch;
+	const struct table *const profile = unit_profile(unit, &scratch);
 	uint64_t most = 0;
 
-	if (!unit->profile.count)
+	if (!profile->count)
 		return quality;
-	table_for_each(slot, &unit->profile) {
+	table_for_each(slot, profile) {
 		const struct location *const location =
 			&results->locations[results->stacks[slot->key].location];
-		const enum chain chain = results->call_chains ? judge_chain(results, slot->key) :
-								CHAIN_WHOLE;
+		enum chain_end end = END_UNKNOWN;
+		const enum chain chain = results->call_chains ?
+						 judge_chain(results, slot->key, &end) :
+						 CHAIN_WHOLE;
 		struct slot *module;
 
 		quality.samples = add_counts(quality.samples, slot->number);
-		if (chain == CHAIN_CUT)
+		if (chain == CHAIN_CUT) {
+			end = end == END_CUT ? END_UNKNOWN : end;
 			quality.cut = add_counts(quality.cut, slot->number);
+			quality.cut_by_end[end] = add_counts(quality.cut_by_end[end], slot->number);
+		}
 		if (chain == CHAIN_MAYBE_CUT)
 			quality.maybe_cut = add_counts(quality.maybe_cut, slot->number);
 		if (location->symbol)
@@ -97,6 +108,7 @@ struct quality quality_of(const struct results *results, const struct unit *unit
 		}
 	}
 	table_free(&modules);
+	table_free(&scratch);
 	return quality;
 }
 
@@ -164,8 +176,8 @@ static void note_whose_sockets_are(struct notes *notes, const struct results *re
 static const char *symbol_remedy(const char *module)
 {
 	if (!module || module[0] == '[')
-		return "generated or unmapped code has none";
-	if (!strcmp(module, KERNEL_MODULE))
+		return "generated code needs a /tmp/perf-PID.map, and unmapped code has none";
+	if (module_is_kernel(module))
 		return "run as root, or lower kernel.kptr_restrict and kernel.perf_event_paranoid";
 	return "install its debug symbols, or build it with -g and do not strip it";
 }
@@ -180,6 +192,9 @@ static void note_unsampled(struct notes *notes, const struct results *results,
 		const double raw = unit->counts[i].raw;
 		const double rest = raw - (double)unit_samples(unit, i) * event->period;
 
+		/* Periods that pfmon has varied add up to the count only within their spread. */
+		if (event->frequency && rest * rest < raw * event->period * SPREAD_SQUARED)
+			continue;
 		if (event->period && rest >= event->period && 100 * rest > UNSAMPLED_PERCENT * raw)
 			NOTE(notes,
 			     "samples times period is %.2f%% short of the count of %s: the two agree only on average, and random periods are longer; use a shorter period",
@@ -208,6 +223,28 @@ static bool note_sampled_time(struct notes *notes, const struct results *results
 	return ran;
 }
 
+static void note_cuts(struct notes *notes, const struct quality *quality)
+{
+	static const char *const remedies[NR_ENDS] = {
+		[END_UNKNOWN] =
+			"; build all code with -fno-omit-frame-pointer, and leave --call-chains at its full depth",
+		[END_NO_STACK] =
+			", as the kernel had no stack for them: the thread was in exec or exit, or its process is not dumpable",
+		[END_TOO_DEEP] = " at the depth of --call-chains, which is at most 1024",
+		[END_LONG_STACK] =
+			", as a caller lies outside the copy of the stack: that has 60 KiB, or 15 KiB at each end of a longer one",
+		[END_NO_TABLES] =
+			" in code that has neither right unwind tables nor a frame pointer",
+		[END_FULL_BUFFER] =
+			", as a buffer had no room for their stacks; raise --smpl-entries, or lower --frequency",
+	};
+
+	for (int end = 0; end < NR_ENDS; end++)
+		if (quality->cut_by_end[end])
+			NOTE(notes, "%.2f%% of the call chains are cut short%s",
+			     percent(quality->cut_by_end[end], quality->samples), remedies[end]);
+}
+
 void notes_on_profile(struct notes *notes, const struct results *results, const struct unit *unit)
 {
 	const struct quality quality = quality_of(results, unit);
@@ -215,7 +252,10 @@ void notes_on_profile(struct notes *notes, const struct results *results, const 
 
 	if (!quality.samples) {
 		*APPEND(notes->lines, notes->count) =
-			copy_string(ran ? "no samples; use a shorter period" : "no samples");
+			copy_string(ran ? results->by_function ?
+					  "no samples; raise --frequency, or use a shorter period" :
+					  "no samples; use a shorter period" :
+					  "no samples");
 		return;
 	}
 	if (results->resolved && quality.unnamed)
@@ -223,10 +263,7 @@ void notes_on_profile(struct notes *notes, const struct results *results, const 
 		     percent(quality.unnamed, quality.samples),
 		     quality.most_unnamed ? quality.most_unnamed : "no known mapping",
 		     symbol_remedy(quality.most_unnamed));
-	if (quality.cut)
-		NOTE(notes,
-		     "%.2f%% of the call chains are cut short; build all code with -fno-omit-frame-pointer, and leave --call-chains at its full depth",
-		     percent(quality.cut, quality.samples));
+	note_cuts(notes, &quality);
 	if (quality.maybe_cut)
 		NOTE(notes,
 		     "%.2f%% of the call chains end in the C library, at a thread's start or cut short; install its debug symbols to tell which",

@@ -12,7 +12,7 @@ struct text_report {
 	bool sockets;
 };
 
-static void write_text(const struct text_report *text, const char *name, size_t first, size_t count,
+static bool write_text(const struct text_report *text, const char *name, size_t first, size_t count,
 		       bool split)
 {
 	const struct results *const results = text->results;
@@ -21,6 +21,7 @@ static void write_text(const struct text_report *text, const char *name, size_t 
 	const bool continued = options_stream(options) && name == options_stream_name(options);
 	const char *const prefix = continued && !options->sampling ? "# total: " : "";
 	struct notes notes = {};
+	bool found = true;
 	struct output output;
 	FILE *const file = output_open(&output, name, split ? text->units[first] : NULL,
 				       options->append || continued);
@@ -28,40 +29,47 @@ static void write_text(const struct text_report *text, const char *name, size_t 
 	if (options->with_header && !continued)
 		text_header(file, results);
 	for (size_t i = first; i < first + count; i++) {
-		if (text->counts)
+		if (text->counts && results_are_repeats(results))
+			text_means(file, results, options);
+		else if (text->counts)
 			text_counts(file, results, text->units[i], options, prefix);
 		if (text->profile)
-			text_profile(file, results, text->units[i], options);
+			found &= text_profile(file, results, text->units[i], options);
 	}
 	if (text->sockets && !split)
 		text_sockets(file, results, options, text->profile ? "# " : prefix);
-	if (text->counts && results->nr_runs > 1 && results->nr_events)
+	if (text->counts && results_are_repeats(results))
+		text_repeats(file, results);
+	else if (text->counts && results->nr_runs > 1 && results->nr_events)
 		text_spread(file, results, options);
 	notes_on_runs(&notes, results);
 	text_notes(file, &notes);
 	if (options->show_time)
 		text_times(file, results);
 	output_close(&output);
+	return found;
 }
 
-static void write_text_files(const struct text_report *text, const char *name)
+static bool write_text_files(const struct text_report *text, const char *name)
 {
-	if (!output_splits(name) || !text->nr_units || text->units[0]->kind == UNIT_TOTAL) {
-		write_text(text, name, 0, text->nr_units, false);
-		return;
-	}
+	bool found = true;
+
+	if (!output_splits(name) || !text->nr_units || text->units[0]->kind == UNIT_TOTAL)
+		return write_text(text, name, 0, text->nr_units, false);
 	for (size_t i = 0; i < text->nr_units; i++)
-		write_text(text, name, i, 1, true);
+		found &= write_text(text, name, i, 1, true);
 	/* They are no task's or CPU's, so they have the file without a suffix. */
 	if (text->sockets)
 		write_text(text, name, 0, 0, false);
+	return found;
 }
 
-static void report_text(const struct results *results, const struct options *options)
+static bool report_text(const struct results *results, const struct options *options)
 {
 	const bool sampled = results_sampled(results), merged = results->nr_runs > 1;
 	const bool counts = !sampled || options->print_counts || merged;
-	const bool summed = merged || (options->action == REPORT && options->aggregate);
+	const bool summed = merged || (sampled && options->by) ||
+			    (options->action == REPORT && options->aggregate);
 	struct unit *const total = summed ? results_total(results) : NULL;
 	struct text_report text = {
 		.results = results,
@@ -72,16 +80,18 @@ static void report_text(const struct results *results, const struct options *opt
 		.profile = sampled && !options->sample_outfile,
 		.sockets = results->nr_socket_events,
 	};
+	bool found = true;
 
 	if (text.counts || text.profile || text.sockets)
-		write_text_files(&text, options->outfile);
+		found = write_text_files(&text, options->outfile);
 	if (sampled && options->sample_outfile) {
 		text.counts = text.sockets = false;
 		text.profile = true;
-		write_text_files(&text, options->sample_outfile);
+		found = write_text_files(&text, options->sample_outfile);
 	}
 	if (total)
 		unit_free(total);
+	return found;
 }
 
 static void write_document(const struct results *results, const struct options *options)
@@ -97,9 +107,18 @@ static void write_document(const struct results *results, const struct options *
 		folded_write(file, results);
 	else if (options->format == FORMAT_SVG)
 		flame_graph_write(file, results);
+	else if (options->format == FORMAT_PPROF)
+		pprof_write(file, results);
+	else if (options->by && csv_table_for(results, options) == CSV_PROFILE)
+		csv_write_shares(file, results, options);
 	else
 		csv_write(file, results, csv_table_for(results, options), options);
 	output_close(&output);
+}
+
+static bool holds_only_a_profile(enum format format)
+{
+	return format == FORMAT_FOLDED || format == FORMAT_SVG || format == FORMAT_PPROF;
 }
 
 /* A document is one thing, so counts that it cannot hold go elsewhere. */
@@ -111,7 +130,7 @@ static void write_counts_apart(const struct results *results, const struct optio
 		csv_write(output_open(&output, options->outfile, NULL, options->append), results,
 			  CSV_COUNTS, options);
 		output_close(&output);
-	} else if (options->format == FORMAT_FOLDED || options->format == FORMAT_SVG) {
+	} else if (holds_only_a_profile(options->format)) {
 		struct unit *const total = results_total(results);
 
 		text_counts(stderr, results, total, options, "");
@@ -136,24 +155,40 @@ static bool has_source_lines(const struct results *results)
 
 static void mention_what_is_lacking(const struct results *results, const struct options *options)
 {
-	if (options->source_lines && results->nr_locations && !has_source_lines(results))
-		say("there are no source lines; build with -g, and give --source-lines when measuring");
-	if (options->max_frames && !results->call_chains)
-		say("these results hold no callers; give --call-chains when measuring");
+	if (options_show_lines(options) && results->nr_locations && !has_source_lines(results))
+		say("there are no source lines; build with -g, and measure again");
+	if ((options->max_frames || options->function) && !results->call_chains)
+		say("these results hold no callers; give --profile or --call-chains when measuring");
+	if (options->by == BY_THREAD && results->nr_units && results->units[0]->kind == UNIT_TOTAL)
+		say("these results hold the sum of the threads; give --profile or --follow-all when measuring");
 }
 
-void report(const struct results *results, const struct options *options)
+/* What was taken with --profile is reported as it would have been then. */
+static bool report_restored_profile(const struct results *results, const struct options *options)
+{
+	struct options *const view = allocate(1, sizeof(*view));
+	bool found;
+
+	*view = *options;
+	view->by = BY_FUNCTION;
+	found = report_text(results, view);
+	free(view);
+	return found;
+}
+
+bool report(const struct results *results, const struct options *options)
 {
 	struct notes notes = {};
 
-	if (!results_sampled(results) && (options->format == FORMAT_FOLDED ||
-					  options->format == FORMAT_SVG || options->sample_outfile))
+	if (!results_sampled(results) &&
+	    (holds_only_a_profile(options->format) || options->sample_outfile || options->by))
 		die("these results hold counts and no profile");
 	mention_what_is_lacking(results, options);
-	if (options->format == FORMAT_TEXT) {
-		report_text(results, options);
-		return;
-	}
+	if (options->format == FORMAT_TEXT && results->restored && results->by_function &&
+	    !options->by && !options->per_function && !options->source_lines)
+		return report_restored_profile(results, options);
+	if (options->format == FORMAT_TEXT)
+		return report_text(results, options);
 	if (!options_stream(options))
 		write_document(results, options);
 	if (options->print_counts)
@@ -166,4 +201,5 @@ void report(const struct results *results, const struct options *options)
 	for (size_t i = 0; i < notes.count; i++)
 		say("%s", notes.lines[i]);
 	notes_free(&notes);
+	return true;
 }

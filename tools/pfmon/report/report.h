@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Results as text, JSON, CSV, folded stacks and flame graphs. */
+/* Results as text, JSON, CSV, folded stacks, flame graphs and pprof's profiles. */
 #ifndef PFMON_REPORT_H
 #define PFMON_REPORT_H
 
@@ -11,8 +11,8 @@
 
 #define JSON_VERSION 1
 
-/* Writes all that the options ask for, to the places that they name. */
-void report(const struct results *results, const struct options *options);
+/* Writes all that the options ask for, to the places that they name.  False if it is not there. */
+bool report(const struct results *results, const struct options *options);
 
 void text_header(FILE *file, const struct results *results);
 /* Prints the notes as # lines, and frees them. */
@@ -21,7 +21,8 @@ void text_count_notes(FILE *file, const struct results *results, const struct un
 /* @prefix starts each line. */
 void text_counts(FILE *file, const struct results *results, const struct unit *unit,
 		 const struct options *options, const char *prefix);
-void text_profile(FILE *file, const struct results *results, const struct unit *unit,
+/* False if the options name a function that has no samples. */
+bool text_profile(FILE *file, const struct results *results, const struct unit *unit,
 		  const struct options *options);
 void text_rows(FILE *file, const struct results *results, const struct table *profile,
 	       const struct options *options);
@@ -29,6 +30,9 @@ void text_rows(FILE *file, const struct results *results, const struct table *pr
 void text_sample(FILE *file, const struct results *results, const struct options *options,
 		 uint64_t index, const struct pfm_ring_entry *sample, uint32_t leaf);
 void text_spread(FILE *file, const struct results *results, const struct options *options);
+/* For repeated runs: the lines of their mean counts, and their spread. */
+void text_means(FILE *file, const struct results *results, const struct options *options);
+void text_repeats(FILE *file, const struct results *results);
 void text_times(FILE *file, const struct results *results);
 
 #define AMOUNT_TEXT_SIZE (COUNT_TEXT_SIZE + 16)
@@ -58,14 +62,23 @@ void csv_rows(FILE *file, const struct results *results, const struct unit *unit
 void csv_write(FILE *file, const struct results *results, enum csv_table table,
 	       const struct options *options);
 
+/* The table of --by. */
+void csv_write_shares(FILE *file, const struct results *results, const struct options *options);
+
 void folded_write(FILE *file, const struct results *results);
 void flame_graph_write(FILE *file, const struct results *results);
+/* From the first of @sides to the second, for an event of each. */
+void flame_graph_write_change(FILE *file, const struct results sides[2], const uint32_t events[2],
+			      const struct notes *notes);
+void pprof_write(FILE *file, const struct results *results);
 
+extern const char *const json_end_names[NR_ENDS]; /* NULL where "cut" says it all */
 extern const char *const json_loss_names[NR_LOSSES];
 extern const char *const unit_kind_names[3];
 
 void json_write(FILE *file, const struct results *results);
 /* Adds a saved result to @results, which after a failure is fit only to be freed. */
-bool json_read(struct results *results, const char *data, size_t size, struct error *error);
+bool json_read(struct results *results, const char *data, size_t size, bool is_mapped,
+	       struct error *error);
 
 #endif

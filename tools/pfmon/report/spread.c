@@ -23,6 +23,7 @@ struct spread spread_of(const struct results *results, uint32_t event)
 		if (value > spread.maximum)
 			spread.maximum = value;
 		sum += value;
+		series_add(&spread.series, (double)value);
 	}
 	if (spread.nr_runs)
 		spread.mean = (double)(sum / spread.nr_runs);

@@ -3,7 +3,7 @@
 #ifndef PFMON_SUMMARY_H
 #define PFMON_SUMMARY_H
 
-#include "results.h"
+#include "report/noise.h"
 
 struct row {
 	struct location location; /* by function: its start, and its hottest line */
@@ -28,10 +28,13 @@ struct quality {
 	uint64_t samples;
 	uint64_t unnamed;
 	uint64_t cut;
+	uint64_t cut_by_end[NR_ENDS];
 	uint64_t maybe_cut;
 	const char *most_unnamed; /* the module with the most such samples, or NULL */
 };
 
+/* Whether it is main(), or one of the functions that every thread begins in. */
+bool starts_a_thread(const char *symbol);
 struct quality quality_of(const struct results *results, const struct unit *unit);
 
 /* Sentences on how far a report can be trusted. */
@@ -55,6 +58,7 @@ struct spread {
 	uint64_t minimum;
 	uint64_t maximum;
 	double mean;
+	struct series series;
 	uint32_t outlier; /* the run farthest from the mean; NONE if all are equal */
 	double deviation; /* of that run, in percent of the mean */
 };

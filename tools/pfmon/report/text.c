@@ -2,9 +2,12 @@
 /* The classic output.  Scripts parse it, so anything new goes on # lines. */
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "report/batch.h"
+#include "report/hotspots.h"
 #include "report/report.h"
+#include "report/short_names.h"
 
 #define WIDE_COUNT 26
 
@@ -148,7 +151,12 @@ void text_counts(FILE *file, const struct results *results, const struct unit *u
 static void text_location(FILE *file, const struct location *location,
 			  const struct options *options)
 {
-	fputs(location->symbol ? location->symbol : "[unknown]", file);
+	const char *name = location->symbol ? location->symbol : "[unknown]";
+
+	/* Scripts get the names whole. */
+	if (strlen(name) > NAME_COLUMNS && !options->full_names && isatty(fileno(file)))
+		name = short_name(name, NAME_COLUMNS);
+	fputs(name, file);
 	if (location_offset(location))
 		fprintf(file, "+0x%" PRIx64, location_offset(location));
 	if (location->module)
@@ -217,7 +225,22 @@ void text_rows(FILE *file, const struct results *results, const struct table *pr
 	print_rows(file, results, profile, options);
 }
 
-void text_profile(FILE *file, const struct results *results, const struct unit *unit,
+static bool print_profile(FILE *file, const struct results *results, const struct unit *unit,
+			  const struct options *options)
+{
+	struct table scratch;
+	const struct table *const profile = unit_profile(unit, &scratch);
+	bool found = true;
+
+	if (options->by)
+		found = hotspots_write(file, results, profile, options);
+	else
+		print_rows(file, results, profile, options);
+	table_free(&scratch);
+	return found;
+}
+
+bool text_profile(FILE *file, const struct results *results, const struct unit *unit,
 		  const struct options *options)
 {
 	struct notes notes = {};
@@ -246,16 +269,16 @@ void text_profile(FILE *file, const struct results *results, const struct unit *
 		batch_put(&batch, results->events[i].name);
 		batch_put(&batch, ", every ");
 		put_number(&batch, results->events[i].period);
+		batch_put(&batch, results->events[i].frequency ? " on average" : "");
 	}
 	batch_put(&batch, "\n");
 	notes_on_counts(&notes, results, unit);
 	notes_on_profile(&notes, results, unit);
 	put_notes(&batch, &notes);
-	if (options->module == MODULE_HISTOGRAM)
+	if (options->module == MODULE_HISTOGRAM && !options->by)
 		put_columns(&batch, results, options);
 	batch_flush(&batch);
-	if (options->module == MODULE_HISTOGRAM)
-		print_rows(file, results, &unit->profile, options);
+	return options->module != MODULE_HISTOGRAM || print_profile(file, results, unit, options);
 }
 
 void text_spread(FILE *file, const struct results *results, const struct options *options)

@@ -55,6 +55,11 @@ void text_readings(FILE *file, const struct results *results, const struct readi
 	if (options->aggregate || results->nr_runs > 1) {
 		struct reading *const total = readings_total(results, readings);
 
+		for (size_t i = 0; results_are_repeats(results) && i < results->nr_socket_events;
+		     i++) {
+			total->amounts[i].value /= results->nr_runs;
+			total->amounts[i].count.raw /= results->nr_runs;
+		}
 		text_reading(file, results, total, options, prefix);
 		free(total);
 		return;

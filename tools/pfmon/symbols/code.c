@@ -1,140 +1,61 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/code.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "base/procfs.h"
-#include "symbols/elf_files.h"
-
-/* The time of writing of a version that is gone already, which no file has. */
-#define OVERWRITTEN UINT64_MAX
-
-struct module {
-	char *path;
-	const char *name;
-	uint32_t number;
-	struct build_id id;
-	uint64_t inode;
-	uint64_t written_ns; /* tells versions apart where there is no build id; 0 if unknown */
-	bool sought; /* the file is opened at the first sample, as it may not last */
-	int fd;
-	struct stat opened;
-	struct symbols *symbols;
-};
+/* Of the samples.  A module with fewer is not worth a note, or the C library's lines. */
+#define NOTABLE_PERCENT 1.0
 
 struct site {
 	struct module *module;
 	uint64_t offset;
+	uint64_t samples;
+	struct rule *rule; /* NULL until it is needed */
 };
 
-static bool is_file(const struct module *module)
+void code_init(struct code *code, struct results *results, const struct options *options)
 {
-	return module->path[0] == '/';
+	*code = (struct code){ .results = results, .options = options };
+	code->kernel = code_module(code, &(struct origin){ .path = KERNEL_MODULE });
+	if (!options->attach && !options->system_wide)
+		code->began = time(NULL) - 1;
 }
 
-static char *clean_path(const char *path)
+void code_free(struct code *code)
 {
-	const size_t length = strlen(path), ending = strlen(DELETED);
-
-	if (!*path || !strcmp(path, "//anon"))
-		return format_string("[anonymous]");
-	if (length > ending && !strcmp(path + length - ending, DELETED))
-		return format_string("%.*s", (int)(length - ending), path);
-	return copy_string(path);
+	table_for_each(slot, &code->by_name) {
+		module_free(slot->pointer);
+		free(slot->pointer);
+	}
+	for (size_t i = 0; i < code->by_place.count; i++)
+		free(code->sites[i].rule);
+	table_free(&code->by_name);
+	table_free(&code->by_place);
+	roots_free(&code->roots);
+	free(code->sites);
 }
 
-static uint64_t ns_of(struct timespec time)
+struct module *code_module(struct code *code, const struct origin *origin)
 {
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
-/* An inode can be rewritten or reused, even between a mapping and the reading of its record. */
-static uint64_t version_mapped(const char *path, uint64_t inode, uint64_t mapped_ns)
-{
-	struct timespec now;
-	struct stat status;
-	uint64_t age;
-
-	if (!inode || !mapped_ns || stat(path, &status) || status.st_ino != inode)
-		return 0;
-	clock_gettime(CLOCK_REALTIME, &now);
-	/* A time in the future, from a file server's clock, wraps to a great age. */
-	age = ns_of(now) - ns_of(status.st_mtim);
-	return age < monotonic_ns() - mapped_ns ? OVERWRITTEN : ns_of(status.st_mtim);
-}
-
-struct module *code_module(struct code *code, const char *path, const struct build_id *id,
-			   uint64_t inode, uint64_t mapped_ns)
-{
-	char *const clean = clean_path(path);
-	const uint64_t written_ns = version_mapped(clean, inode, mapped_ns);
-	const char *const name = intern(clean);
-	struct module *module;
+	struct module wanted, *module;
 	struct slot *slot;
 
+	module_init(&wanted, origin);
 	for (uint32_t version = 0;; version++) {
-		slot = table_get(&code->by_name, (uintptr_t)name, version);
+		slot = table_get(&code->by_name, (uintptr_t)wanted.name + wanted.inode, version);
 		module = slot->pointer;
 		if (!module)
 			break;
-		if (module->inode == inode && module->written_ns == written_ns &&
-		    build_id_equal(&module->id, id)) {
-			free(clean);
+		if (module_is_same(module, &wanted)) {
+			module_free(&wanted);
 			return module;
 		}
 	}
 	slot->pointer = module = allocate(1, sizeof(*module));
-	*module = (struct module){ .path = clean,
-				   .name = name,
-				   .number = code->by_name.count,
-				   .id = *id,
-				   .inode = inode,
-				   .written_ns = written_ns,
-				   .fd = -1 };
+	*module = wanted;
+	module->number = code->by_name.count;
 	return module;
-}
-
-static bool is_version(const struct module *module, int fd)
-{
-	struct build_id id;
-
-	if (!module->id.size)
-		return module->opened.st_ino == module->inode &&
-		       (!module->written_ns || module->written_ns == ns_of(module->opened.st_mtim));
-	id = build_id_of(fd);
-	return build_id_equal(&id, &module->id);
-}
-
-/* Frees @path, which may be NULL. */
-static bool try_file(struct module *module, char *path)
-{
-	const int fd = path ? open_regular(path) : -1;
-
-	free(path);
-	if (fd < 0)
-		return false;
-	if (!fstat(fd, &module->opened) && is_version(module, fd)) {
-		module->fd = fd;
-		return true;
-	}
-	close(fd);
-	return false;
-}
-
-/* The process may be in a container, and an upgrade may have deleted its files. */
-void code_seek_file(struct code *code, struct module *module, pid_t pid, uint64_t address)
-{
-	if (module->sought || !is_file(module) || !code->options->resolve)
-		return;
-	module->sought = true;
-	if (!try_file(module, copy_string(module->path)) &&
-	    !try_file(module, format_string("/proc/%d/root%s", pid, module->path)) &&
-	    !try_file(module, format_string("/proc/%d/exe", pid)))
-		try_file(module, procfs_mapped_file(pid, address));
 }
 
 uint32_t code_location(struct code *code, struct module *module, uint64_t offset, uint64_t address,
@@ -146,67 +67,148 @@ uint32_t code_location(struct code *code, struct module *module, uint64_t offset
 	if (slot->number)
 		return slot->number - 1;
 	if (module)
-		code_seek_file(code, module, pid, address);
+		module_seek(module, &code->roots, code->options, pid, address);
 	code->sites = grow(code->sites, results->nr_locations, sizeof(*code->sites));
-	code->sites[results->nr_locations] = (struct site){ module, offset };
+	code->sites[results->nr_locations] = (struct site){ .module = module, .offset = offset };
 	*APPEND(results->locations, results->nr_locations) =
 		(struct location){ .module = module ? module->name : NULL, .address = address };
 	slot->number = results->nr_locations;
 	return slot->number - 1;
 }
 
-static bool is_unchanged(const struct module *module)
+void code_count_sample(struct code *code, uint32_t location)
 {
-	struct stat now;
-
-	return !fstat(module->fd, &now) && now.st_size == module->opened.st_size &&
-	       ns_of(now.st_mtim) == ns_of(module->opened.st_mtim);
+	code->sites[location].samples++;
+	code->samples++;
 }
 
-static struct symbols *load_symbols(struct code *code, const struct module *module,
-				    uint64_t address)
+const struct rule *code_rule(struct code *code, uint32_t location)
 {
-	if (!strcmp(module->path, KERNEL_MODULE))
-		return symbols_of_kernel("/proc/kallsyms");
-	/* Ours is the same as that of any 64-bit program. */
-	if (!strcmp(module->path, "[vdso]") && address > UINT32_MAX)
-		return symbols_of_vdso();
-	if (is_file(module) && is_unchanged(module))
-		return symbols_of_file(module->fd, module->path, code->options->debug_dir);
-	if (is_file(module))
-		results_remark(code->results,
-			       "%s was deleted, replaced or unreadable, so its code has no names",
-			       module->name);
-	return symbols_of_file(-1, module->path, NULL);
+	struct site *const site = &code->sites[location];
+	const struct image *image = NULL;
+
+	if (site->rule)
+		return site->rule;
+	if (site->module)
+		image = module_image(site->module, code->options,
+				     code->results->locations[location].address);
+	site->rule = rule_at(image, site->offset);
+	return site->rule;
+}
+
+static void add_lines(struct code *code, struct module *module, struct location *location)
+{
+	if (!location->file_address || module->spoiled)
+		return;
+	if (!module->lines_tried)
+		module->lines = lines_open(module->image);
+	module->lines_tried = true;
+	if (module->lines)
+		lines_describe(module->lines, code->results, location);
+}
+
+static void add_name(const struct site *site, struct location *location)
+{
+	const struct module *const module = site->module;
+
+	if (!module->symbols || module->spoiled)
+		return;
+	if (!module->image)
+		symbols_describe(module->symbols, location->address, location);
+	else if (image_address(module->image, site->offset, &location->file_address))
+		symbols_describe(module->symbols, location->file_address, location);
+}
+
+/* A list of generated code grows, so each pass looks at it again, but only once. */
+static void load_once(struct code *code, struct table *loaded, uint32_t index)
+{
+	struct module *const module = code->sites[index].module;
+
+	if (!table_get(loaded, module->number, 0)->number++)
+		module_load_symbols(module, code->options, code->results->locations[index].address,
+				    code->began);
 }
 
 void code_resolve(struct code *code)
 {
+	struct table loaded = {};
+
 	for (; code->nr_resolved < code->results->nr_locations; code->nr_resolved++) {
 		struct location *const location = &code->results->locations[code->nr_resolved];
 		const struct site *const site = &code->sites[code->nr_resolved];
 
 		if (!site->module)
 			continue;
-		if (!site->module->symbols)
-			site->module->symbols = load_symbols(code, site->module, location->address);
-		symbols_describe(site->module->symbols, site->offset, code->options->source_lines,
-				 location);
+		load_once(code, &loaded, code->nr_resolved);
+		add_name(site, location);
+		if (code->options->source_lines)
+			add_lines(code, site->module, location);
 	}
+	table_free(&loaded);
 }
 
-void code_free(struct code *code)
+static bool is_notable(const struct code *code, uint64_t samples)
 {
-	table_for_each(slot, &code->by_name) {
-		struct module *const module = slot->pointer;
+	return percent(samples, code->samples) >= NOTABLE_PERCENT;
+}
 
-		symbols_free(module->symbols);
-		if (module->fd >= 0)
-			close(module->fd);
-		free(module->path);
-		free(module);
+/* Every chain passes through the C library, whose debug file takes longer than all else to read. */
+static bool wants_lines(const struct code *code, const struct module *module)
+{
+	const char *const name = basename(module->path);
+
+	if (strncmp(name, "libc.so", 7) != 0 && strncmp(name, "ld-linux", 8) != 0)
+		return true;
+	return options_show_lines(code->options) && is_notable(code, module->samples);
+}
+
+static void explain(struct code *code, const struct module *module)
+{
+	char *const excuse = is_notable(code, module->unnamed) || module->spoiled ?
+				     module_excuse(module) :
+				     NULL;
+
+	if (excuse)
+		results_remark(code->results, "%s", excuse);
+	else if (options_show_lines(code->options) && module->kind == OF_FILE &&
+		 module->lines_tried && !module->lines && is_notable(code, module->samples))
+		results_remark(code->results,
+			       "%s has no source lines: it lacks debug information, which -g adds",
+			       module->name);
+	free(excuse);
+}
+
+void code_finish(struct code *code)
+{
+	struct location *const locations = code->results->locations;
+	const size_t count = code->results->nr_locations, named_before = code->nr_resolved;
+	struct table loaded = {}, explained = {};
+
+	code_resolve(code);
+	for (size_t i = 0; i < count; i++) {
+		struct module *const module = code->sites[i].module;
+
+		if (!module)
+			continue;
+		if (i < named_before && module->map_path) {
+			load_once(code, &loaded, i);
+			add_name(&code->sites[i], &locations[i]);
+		}
+		module->samples += code->sites[i].samples;
+		module->unnamed += locations[i].symbol ? 0 : code->sites[i].samples;
 	}
-	table_free(&code->by_name);
-	table_free(&code->by_place);
-	free(code->sites);
+	for (size_t i = 0; options_keep_lines(code->options) && i < count; i++) {
+		struct module *const module = code->sites[i].module;
+
+		if (module && !code->options->source_lines && wants_lines(code, module))
+			add_lines(code, module, &locations[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct module *const module = code->sites[i].module;
+
+		if (module && !table_get(&explained, module->number, 0)->number++)
+			explain(code, module);
+	}
+	table_free(&loaded);
+	table_free(&explained);
 }

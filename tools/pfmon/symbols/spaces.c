@@ -25,7 +25,7 @@ static size_t first_after(const struct space *space, uint64_t address)
 	return low;
 }
 
-const struct mapping *space_lookup(const struct space *space, uint64_t address)
+struct mapping *space_lookup(const struct space *space, uint64_t address)
 {
 	const size_t index = space ? first_after(space, address) : 0;
 
@@ -64,6 +64,47 @@ void space_map(struct space *space, const struct mapping *mapping)
 	space->count += nr_pieces - (last - first);
 }
 
+void space_add(struct space *space, struct mapping mapping)
+{
+	const size_t first = first_after(space, mapping.start);
+	const struct mapping *const old = first < space->count ? &space->mappings[first] : NULL;
+
+	if (space->just_executed)
+		space->executable = mapping.module;
+	space->just_executed = false;
+	/* Memory has no offsets, and a list of generated code has addresses. */
+	if (mapping.module->kind == OF_MEMORY)
+		mapping.offset = mapping.start;
+	if (old && old->start < mapping.end && module_may_be_a_copy(mapping.module)) {
+		if (old->beneath) {
+			mapping.beneath = old->beneath;
+			mapping.beneath_base = old->beneath_base;
+		} else if (!module_may_be_a_copy(old->module)) {
+			mapping.beneath = old->module;
+			mapping.beneath_base = old->start - old->offset;
+		}
+	}
+	space_map(space, &mapping);
+}
+
+/*
+ * No record tells of an unmapping, so generated code may just lie where a library once did.  Only
+ * the executable is sure never to be unloaded.
+ */
+void space_settle(const struct space *space, struct code *code, struct mapping *mapping, pid_t pid,
+		  uint64_t address)
+{
+	struct module *const file = mapping->beneath;
+
+	mapping->beneath = NULL;
+	module_seek(file, &code->roots, code->options, pid, address);
+	if (file == space->executable ||
+	    module_matches_memory(file, address - mapping->beneath_base, pid, address)) {
+		mapping->module = file;
+		mapping->offset = mapping->start - mapping->beneath_base;
+	}
+}
+
 static struct slot *slot_of(const struct spaces *spaces, pid_t pid)
 {
 	struct slot *const slot = table_find(&spaces->by_pid, pid, 0);
@@ -83,6 +124,7 @@ static struct space *copy_space(const struct space *from)
 	struct space *const to = allocate(1, sizeof(*to));
 
 	to->program = from->program;
+	to->executable = from->executable;
 	to->count = from->count;
 	to->mappings = resize(NULL, from->count, sizeof(*to->mappings));
 	for (size_t i = 0; i < from->count; i++)
@@ -128,30 +170,58 @@ void spaces_fork(struct spaces *spaces, pid_t parent, pid_t child)
 
 void spaces_exec(struct spaces *spaces, pid_t pid)
 {
-	spaces_get(spaces, pid)->count = 0;
+	struct space *const space = spaces_get(spaces, pid);
+
+	space->count = 0;
+	space->just_executed = true;
 }
 
-/* A line is: START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static void read_mapping(struct space *space, struct code *code, pid_t pid, char *line)
-{
+struct maps_line {
 	struct mapping mapping;
-	uint64_t inode;
+	struct origin origin;
+	bool executable;
+};
 
-	mapping.start = strtoull(line, &line, 16);
-	if (*line != '-')
+/* A line is: START-END PERMISSIONS OFFSET DEVICE INODE PATH */
+static bool parse_mapping(char *text, struct maps_line *line)
+{
+	line->mapping.start = strtoull(text, &text, 16);
+	if (*text != '-')
+		return false;
+	line->mapping.end = strtoull(text + 1, &text, 16);
+	if (strlen(text) < sizeof(" rwxp "))
+		return false;
+	line->executable = text[3] == 'x';
+	line->mapping.offset = strtoull(text + 5, &text, 16);
+	text += strspn(text, " ");
+	line->origin.inode = strtoull(strchrnul(text, ' '), &text, 10);
+	line->origin.path = text + strspn(text, " ");
+	return true;
+}
+
+static void read_mapping(struct space *space, struct code *code, pid_t pid, char *text,
+			 struct maps_line *previous)
+{
+	struct maps_line line = { .origin.pid = pid };
+	struct mapping *const mapping = &line.mapping;
+
+	if (!parse_mapping(text, &line))
 		return;
-	mapping.end = strtoull(line + 1, &line, 16);
-	if (strlen(line) < sizeof(" rwxp ") || line[3] != 'x')
-		return;
-	mapping.offset = strtoull(line + 5, &line, 16);
-	line += strspn(line, " ");
-	inode = strtoull(strchrnul(line, ' '), &line, 10);
-	mapping.module = code_module(code, line + strspn(line, " "), &(struct build_id){}, inode,
-				     0);
-	space_map(space, &mapping);
-	/* Only the process leads to it, and that may be gone when the first sample is read. */
-	if (strstr(line, DELETED))
-		code_seek_file(code, mapping.module, pid, mapping.start);
+	if (line.executable) {
+		mapping->module = code_module(code, &line.origin);
+		/* Code that has been moved to huge pages still follows the start of its file. */
+		if (module_may_be_a_copy(mapping->module) && previous->origin.inode &&
+		    previous->mapping.end == mapping->start) {
+			mapping->beneath = code_module(code, &previous->origin);
+			mapping->beneath_base = previous->mapping.start - previous->mapping.offset;
+		}
+		space_add(space, *mapping);
+		/* Only the process leads to it, and that may be gone when a sample is read. */
+		if (strstr(line.origin.path, DELETED))
+			module_seek(mapping->module, &code->roots, code->options, pid,
+				    mapping->start);
+	}
+	*previous = line;
 }
 
 void spaces_read(struct spaces *spaces, struct code *code, pid_t pid)
@@ -159,13 +229,14 @@ void spaces_read(struct spaces *spaces, struct code *code, pid_t pid)
 	struct space *const space = spaces_get(spaces, pid);
 	char *const name = procfs_read(pid, "comm");
 	char *const maps = procfs_maps(pid);
+	struct maps_line previous = {};
 
 	if (name) {
 		name[strcspn(name, "\n")] = '\0';
 		space->program = intern(name);
 	}
 	for (char *rest = maps; rest;)
-		read_mapping(space, code, pid, strsep(&rest, "\n"));
+		read_mapping(space, code, pid, strsep(&rest, "\n"), &previous);
 	free(name);
 	free(maps);
 }

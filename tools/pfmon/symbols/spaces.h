@@ -10,10 +10,15 @@ struct mapping {
 	uint64_t end;
 	uint64_t offset;
 	struct module *module;
+	/* If not NULL, a file that the memory has replaced, and whose code it may hold. */
+	struct module *beneath;
+	uint64_t beneath_base; /* the address of that file's offset 0 */
 };
 
 struct space {
 	const char *program;
+	const struct module *executable; /* NULL if unknown */
+	bool just_executed; /* the next mapping is the executable's */
 	struct mapping *mappings; /* in order, and apart */
 	size_t count;
 	size_t other_users; /* a child shares its parent's, until either changes it */
@@ -45,6 +50,11 @@ void spaces_free(struct spaces *spaces);
 
 /* The new mapping replaces whatever it overlaps. */
 void space_map(struct space *space, const struct mapping *mapping);
-const struct mapping *space_lookup(const struct space *space, uint64_t address);
+/* The same for one that the process has just made, which may hold a copy of what it replaces. */
+void space_add(struct space *space, struct mapping mapping);
+struct mapping *space_lookup(const struct space *space, uint64_t address);
+/* Decides whether a mapping is a copy of the file beneath, now that @pid has run @address in it. */
+void space_settle(const struct space *space, struct code *code, struct mapping *mapping, pid_t pid,
+		  uint64_t address);
 
 #endif

@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/symbols.h"
 
-#include <elfutils/libdw.h>
-#include <gelf.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
-#include "symbols/elf_files.h"
+#include "symbols/names.h"
 
-/* From the C++ runtime. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+#define KERNEL_PAGE 4096
 
 struct symbol {
 	uint64_t start;
 	uint64_t end;
 	const char *name;
+	const char *readable; /* NULL until it is needed */
+	const char *owner; /* the kernel's module, as in "[ext4]", or NULL */
 	bool sized; /* otherwise it ends at the next symbol, or with its section */
 	bool local;
 };
@@ -23,13 +20,15 @@ struct symbol {
 struct symbols {
 	struct symbol *list;
 	size_t count;
-	char *text; /* that the kernel's names point into */
-	Elf *elf;
-	Elf *debug_elf;
-	int debug_fd;
-	Dwarf *dwarf;
-	bool dwarf_tried;
+	char *text; /* of a list, which the names point into */
+	uint64_t longest; /* of generated functions, which may overlap; otherwise 0 */
 };
+
+static bool marks_a_section(const struct symbol *symbol)
+{
+	return !symbol->sized &&
+	       (strstr(symbol->name, "text_start") || strstr(symbol->name, "text_end"));
+}
 
 /* Of several names for one address, the one that a programmer would write comes first. */
 static int compare_symbols(const void *left, const void *right)
@@ -39,6 +38,8 @@ static int compare_symbols(const void *left, const void *right)
 
 	if (!order)
 		order = ORDER(b->sized, a->sized);
+	if (!order)
+		order = ORDER(marks_a_section(a), marks_a_section(b));
 	if (!order)
 		order = ORDER(a->local, b->local);
 	if (!order)
@@ -81,128 +82,135 @@ static bool code_section(Elf *elf, size_t index, GElf_Shdr *header)
 	       gelf_getshdr(elf_getscn(elf, index), header) && header->sh_flags & SHF_EXECINSTR;
 }
 
-static void add_symbol(struct symbols *symbols, Elf *elf, size_t names, const GElf_Sym *entry)
+static void add_table(struct symbols *symbols, const struct image *image)
 {
-	const int type = GELF_ST_TYPE(entry->st_info);
-	const char *name;
-	GElf_Shdr section;
-	uint64_t end = entry->st_value + entry->st_size;
+	const int count = dwfl_module_getsymtab(image->module);
+	const bool stripped = !image_has_section(image, ".symtab");
 
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    entry->st_shndx == SHN_UNDEF)
-		return;
-	if (!entry->st_size) {
-		if (!code_section(elf, entry->st_shndx, &section))
-			return;
-		end = section.sh_addr + section.sh_size;
-	}
-	name = elf_strptr(elf, names, entry->st_name);
-	if (name && *name)
-		*APPEND(symbols->list, symbols->count) =
-			(struct symbol){ entry->st_value, end, name, entry->st_size != 0,
-					 GELF_ST_BIND(entry->st_info) == STB_LOCAL };
-}
+	for (int i = 1; i < count; i++) {
+		GElf_Shdr section = {};
+		GElf_Word index;
+		GElf_Addr start;
+		GElf_Sym entry;
+		Elf *elf;
+		const char *const name = dwfl_module_getsym_info(image->module, i, &entry, &start,
+								 &index, &elf, NULL);
+		const int type = name && *name ? GELF_ST_TYPE(entry.st_info) : STT_FILE;
 
-static bool add_table(struct symbols *symbols, Elf *elf, GElf_Word type)
-{
-	const size_t before = symbols->count;
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	GElf_Sym entry;
-
-	while ((section = elf_nextscn(elf, section))) {
-		Elf_Data *data;
-
-		if (!gelf_getshdr(section, &header) || header.sh_type != type)
+		if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+		    index == SHN_UNDEF)
 			continue;
-		data = elf_getdata(section, NULL);
 		/* Without a size, an exported name would cover the stripped functions after it. */
-		for (int i = 0; gelf_getsym(data, i, &entry); i++)
-			if (entry.st_size || type == SHT_SYMTAB)
-				add_symbol(symbols, elf, header.sh_link, &entry);
+		if (!entry.st_size &&
+		    ((stripped && elf == image->elf) || !code_section(elf, index, &section)))
+			continue;
+		*APPEND(symbols->list, symbols->count) = (struct symbol){
+			.start = start,
+			.end = entry.st_size ? start + entry.st_size :
+					       section.sh_addr + section.sh_size,
+			.name = name,
+			.sized = entry.st_size,
+			.local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
+		};
 	}
-	return symbols->count > before;
 }
 
 /* The stubs through which libraries are called have no symbols, and take their section's name. */
-static void add_stubs(struct symbols *symbols)
+static void add_stubs(struct symbols *symbols, Elf *elf)
 {
 	size_t names, count;
 	GElf_Shdr header;
 
-	if (elf_getshdrstrndx(symbols->elf, &names) || elf_getshdrnum(symbols->elf, &count))
+	if (elf_getshdrstrndx(elf, &names) || elf_getshdrnum(elf, &count))
 		return;
 	for (size_t i = 1; i < count; i++) {
-		const char *const name = code_section(symbols->elf, i, &header) ?
-						 elf_strptr(symbols->elf, names, header.sh_name) :
+		const char *const name = code_section(elf, i, &header) ?
+						 elf_strptr(elf, names, header.sh_name) :
 						 NULL;
 
 		if (name && !strncmp(name, ".plt", 4))
 			*APPEND(symbols->list, symbols->count) = (struct symbol){
-				header.sh_addr, header.sh_addr + header.sh_size, name, true, true
+				.start = header.sh_addr,
+				.end = header.sh_addr + header.sh_size,
+				.name = name,
+				.sized = true,
+				.local = true,
 			};
 	}
 }
 
-static struct symbols *load(Elf *elf, int debug_fd)
+struct symbols *symbols_of_image(const struct image *image)
 {
 	struct symbols *const symbols = allocate(1, sizeof(*symbols));
 
-	*symbols =
-		(struct symbols){ .elf = elf, .debug_elf = elf_of(debug_fd), .debug_fd = debug_fd };
-	if (!elf)
-		return symbols;
-	if (!add_table(symbols, symbols->debug_elf, SHT_SYMTAB) &&
-	    !add_table(symbols, elf, SHT_SYMTAB))
-		add_table(symbols, elf, SHT_DYNSYM);
-	add_stubs(symbols);
+	add_table(symbols, image);
+	add_stubs(symbols, image->elf);
 	sort(symbols->list, symbols->count, sizeof(struct symbol), compare_symbols);
 	drop_hidden(symbols);
 	return symbols;
 }
 
-struct symbols *symbols_of_file(int fd, const char *path, const char *debug_dir)
+/* A line is: ADDRESS TYPE NAME, and after a tab any [MODULE] */
+static void add_kernel_symbol(struct symbols *symbols, char *line)
 {
-	Elf *const elf = elf_of(fd);
+	const uint64_t start = strtoull(line, &line, 16);
+	struct symbol *symbol;
+	char *owner;
 
-	return load(elf, elf ? open_debug_file(elf, path, debug_dir) : -1);
-}
-
-struct symbols *symbols_of_vdso(void)
-{
-	const Elf64_Ehdr *const header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-
-	elf_version(EV_CURRENT);
-	if (!header)
-		return load(NULL, -1);
-	return load(elf_memory((char *)header,
-			       header->e_shoff + (size_t)header->e_shnum * header->e_shentsize),
-		    -1);
+	/* Hidden addresses read as 0. */
+	if (!start || line[0] != ' ' || !line[1] || !strchr("tTwW", line[1]) || line[2] != ' ')
+		return;
+	symbol = APPEND(symbols->list, symbols->count);
+	owner = line + 3;
+	symbol->name = strsep(&owner, "\t");
+	symbol->owner = owner;
+	symbol->start = start;
+	/* Code after the end of the kernel's text is not that marker's. */
+	symbol->end = !strcmp(line + 3, "_etext") || !strcmp(line + 3, "_einittext") ? start :
+										       UINT64_MAX;
 }
 
 struct symbols *symbols_of_kernel(const char *list)
 {
-	struct symbols *const symbols = load(NULL, -1);
-	char *rest = symbols->text = read_file(list, NULL);
+	struct symbols *const symbols = allocate(1, sizeof(*symbols));
 
-	while (rest) {
-		char *line = strsep(&rest, "\n");
-		const uint64_t start = strtoull(line, &line, 16);
-		bool marker;
-
-		/* Hidden addresses read as 0. */
-		if (!start || line[0] != ' ' || !line[1] || !strchr("tTwW", line[1]) ||
-		    line[2] != ' ')
-			continue;
-		*strchrnul(line, '\t') = '\0';
-		/* Code after the end of the kernel's text is not that marker's. */
-		marker = !strcmp(line + 3, "_etext") || !strcmp(line + 3, "_einittext");
-		*APPEND(symbols->list,
-			symbols->count) = (struct symbol){ start, marker ? start : UINT64_MAX,
-							   line + 3, false, false };
-	}
+	for (char *rest = symbols->text = read_file(list, NULL); rest;)
+		add_kernel_symbol(symbols, strsep(&rest, "\n"));
 	if (!in_order(symbols))
 		sort(symbols->list, symbols->count, sizeof(struct symbol), compare_symbols);
+
+	/* The list has no sizes, and what follows a module's last function is not the module's. */
+	for (size_t i = 0; i < symbols->count; i++) {
+		struct symbol *const symbol = &symbols->list[i];
+		const char *const next = i + 1 < symbols->count ? symbol[1].owner : NULL;
+
+		if (symbol->owner && (!next || strcmp(next, symbol->owner) != 0))
+			symbol->end = (symbol->start | (KERNEL_PAGE - 1)) + 1 + KERNEL_PAGE;
+	}
+	return symbols;
+}
+
+static void add_generated_symbol(struct symbols *symbols, char *line)
+{
+	const uint64_t start = strtoull(line, &line, 16), size = strtoull(line, &line, 16);
+	const size_t blanks = strspn(line, " \t");
+
+	line[strcspn(line, "\r")] = '\0';
+	if (!blanks || !line[blanks] || start + size <= start)
+		return;
+	*APPEND(symbols->list, symbols->count) = (struct symbol){
+		.start = start, .end = start + size, .name = line + blanks, .sized = true
+	};
+	symbols->longest = size > symbols->longest ? size : symbols->longest;
+}
+
+struct symbols *symbols_of_generated_code(const char *list)
+{
+	struct symbols *const symbols = allocate(1, sizeof(*symbols));
+
+	for (char *rest = symbols->text = read_file(list, NULL); rest;)
+		add_generated_symbol(symbols, strsep(&rest, "\n"));
+	sort(symbols->list, symbols->count, sizeof(struct symbol), compare_symbols);
 	return symbols;
 }
 
@@ -210,30 +218,12 @@ void symbols_free(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
-	dwarf_end(symbols->dwarf);
-	elf_end(symbols->debug_elf);
-	elf_end(symbols->elf);
-	if (symbols->debug_fd >= 0)
-		close(symbols->debug_fd);
 	free(symbols->text);
 	free(symbols->list);
 	free(symbols);
 }
 
-static bool address_of(Elf *elf, uint64_t offset, uint64_t *address)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
-			*address = offset - segment.p_offset + segment.p_vaddr;
-			return true;
-		}
-	}
-	return false;
-}
-
-static const struct symbol *symbol_at(const struct symbols *symbols, uint64_t address)
+static size_t count_starting_by(const struct symbols *symbols, uint64_t address)
 {
 	size_t low = 0, high = symbols->count;
 
@@ -245,69 +235,52 @@ static const struct symbol *symbol_at(const struct symbols *symbols, uint64_t ad
 		else
 			high = middle;
 	}
-	return low && address < symbols->list[low - 1].end ? &symbols->list[low - 1] : NULL;
+	return low;
 }
 
-static const char *readable_name(const char *name)
+/* The kernel's list is too long to sort for the sake of a few aliases. */
+static struct symbol *best_alias(const struct symbols *symbols, uint64_t address)
 {
-	char *const bare = format_string("%.*s", (int)strcspn(name, "@"), name);
-	char *const demangled = strncmp(bare, "_Z", 2) ? NULL :
-							 __cxa_demangle(bare, NULL, NULL, NULL);
-	const char *const readable = intern(demangled ? demangled : *bare ? bare : name);
+	size_t i = count_starting_by(symbols, address);
+	struct symbol *best = i ? &symbols->list[--i] : NULL;
 
-	free(demangled);
-	free(bare);
-	return readable;
+	if (!best || address >= best->end)
+		return NULL;
+	while (i-- && symbols->list[i].start == best->start)
+		if (compare_symbols(&symbols->list[i], best) < 0)
+			best = &symbols->list[i];
+	return best;
 }
 
-static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
+/* Generated code may replace other code, and the list has no times.  Later lines win. */
+static struct symbol *latest_generated(const struct symbols *symbols, uint64_t address)
 {
-	Dwarf_CU *next = NULL;
+	struct symbol *latest = NULL;
 
-	if (dwarf_addrdie(dwarf, address, unit))
-		return true;
-	/* Clang writes no index of addresses. */
-	while (!dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL))
-		if (dwarf_haspc(unit, address) > 0)
-			return true;
-	return false;
+	for (size_t i = count_starting_by(symbols, address);
+	     i-- && address - symbols->list[i].start < symbols->longest;)
+		if (address < symbols->list[i].end &&
+		    (!latest || symbols->list[i].name > latest->name))
+			latest = &symbols->list[i];
+	return latest;
 }
 
-static void find_line(struct symbols *symbols, uint64_t address, struct location *location)
+void symbols_describe(struct symbols *symbols, uint64_t address, struct location *location)
 {
-	Dwarf_Line *line;
-	Dwarf_Die unit;
-	int number;
+	struct symbol *const symbol = symbols->longest ? latest_generated(symbols, address) :
+							 best_alias(symbols, address);
 
-	if (!symbols->dwarf_tried)
-		symbols->dwarf = dwarf_begin_elf(symbols->debug_elf ? symbols->debug_elf :
-								      symbols->elf,
-						 DWARF_C_READ, NULL);
-	symbols->dwarf_tried = true;
-	if (!symbols->dwarf || !find_unit(symbols->dwarf, address, &unit))
+	if (!symbol)
 		return;
-	line = dwarf_getsrc_die(&unit, address);
-	if (!dwarf_lineno(line, &number) && number > 0) {
-		location->file = intern(dwarf_linesrc(line, NULL, NULL));
-		location->line = number;
-	}
-}
+	if (!symbol->readable)
+		symbol->readable = symbols->longest ? intern(symbol->name) :
+						      readable_name(symbol->name);
+	location->symbol = symbol->readable;
+	location->symbol_offset = address - symbol->start;
+	if (symbol->owner) {
+		char *const module = format_string(KERNEL_MODULE "%s", symbol->owner);
 
-void symbols_describe(struct symbols *symbols, uint64_t offset, bool source_line,
-		      struct location *location)
-{
-	const struct symbol *symbol;
-	uint64_t address = offset;
-
-	if (symbols->elf && !address_of(symbols->elf, offset, &address))
-		return;
-	if (symbols->elf)
-		location->file_address = address;
-	symbol = symbol_at(symbols, address);
-	if (symbol) {
-		location->symbol = readable_name(symbol->name);
-		location->symbol_offset = address - symbol->start;
+		location->module = intern(module);
+		free(module);
 	}
-	if (source_line && symbols->elf)
-		find_line(symbols, address, location);
 }

@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: MIT
+#include "report/diff.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "report/hotspots.h"
+#include "report/noise.h"
+#include "report/report.h"
+
+/* Unless the user has set a limit, a function needs this share on one side. */
+#define LEAST_PERCENT 0.5
+
+struct change {
+	struct share function; /* for its name */
+	uint64_t samples[NR_SIDES];
+	uint64_t *by_trial[NR_SIDES];
+	struct estimate events[NR_SIDES];
+};
+
+struct changes {
+	struct change *list;
+	size_t count;
+	struct table index;
+	uint64_t samples[NR_SIDES];
+};
+
+/* The event of @other that is @event of @results, or NONE. */
+static uint32_t counterpart(const struct results *results, uint32_t event,
+			    const struct results *other)
+{
+	const struct event *const wanted = &results->events[event];
+
+	for (uint32_t i = 0; i < other->nr_events; i++)
+		if (!strcasecmp(other->events[i].name, wanted->name) &&
+		    other->events[i].levels == wanted->levels)
+			return i;
+	return NONE;
+}
+
+static void put_change(FILE *file, const struct estimate values[NR_SIDES], int decimals,
+		       const char *name)
+{
+	static const char *const verdicts[] = { [NOISE_UNKNOWN] = "?", [WITHIN_NOISE] = "noise" };
+	const double before = values[BEFORE].mean, after = values[AFTER].mean;
+	const enum verdict verdict = judge_change(values[BEFORE], values[AFTER]);
+
+	fprintf(file, "%16.*f %16.*f ", decimals, before, decimals, after);
+	if (before || !after)
+		fprintf(file, "%+8.2f%%", before ? 100 * (after / before - 1) : 0);
+	else
+		fprintf(file, "%9s", "new");
+	fprintf(file, "  %-7s  %s\n",
+		verdict != BEYOND_NOISE ? verdicts[verdict] :
+		after > before		? "more" :
+					  "less",
+		name);
+}
+
+static void put_columns(FILE *file, const char *what)
+{
+	fprintf(file, "#%15s %16s %9s  %-7s  %s\n", "before", "after", "change", "verdict", what);
+}
+
+static bool is_whole(const struct count *count)
+{
+	return !count_never_ran(count) && count->state != PFG_SHORT;
+}
+
+/* False if the count is no measurement. */
+static bool estimate_count(const struct results *results, uint32_t event, struct estimate *estimate)
+{
+	struct count *const counts = results_counts_by_run(results, event);
+	const bool one_job = results_trials(results) == 1;
+	struct series series = {};
+	bool whole = true;
+	double sum = 0;
+
+	for (size_t run = 0; run < results->nr_runs; run++) {
+		whole &= is_whole(&counts[run]);
+		sum += counts[run].value;
+		series_add(&series, counts[run].value);
+	}
+	free(counts);
+	*estimate = one_job ? (struct estimate){ .mean = sum } : estimate_of(&series);
+	return whole;
+}
+
+/* A job takes as long as its slowest rank. */
+static struct estimate estimate_time(const struct results *results)
+{
+	const struct series series = series_of_times(results);
+
+	return results_trials(results) == 1 ? (struct estimate){ .mean = series.most } :
+					      estimate_of(&series);
+}
+
+/* False if it has no such event, or the value is no measurement. */
+static bool estimate_amount(const struct results *results, const char *name,
+			    struct estimate *estimate)
+{
+	struct readings distinct;
+	struct reading *total;
+	struct series series;
+	size_t event = 0;
+	bool whole;
+
+	while (event < results->nr_socket_events &&
+	       strcasecmp(results->socket_events[event].name, name) != 0)
+		event++;
+	if (event == results->nr_socket_events)
+		return false;
+	distinct = readings_distinct(results);
+	total = readings_total(results, &distinct);
+	series = series_of_sockets(results, event);
+	*estimate = results_trials(results) == 1 ?
+			    (struct estimate){ .mean = total->amounts[event].value } :
+			    estimate_of(&series);
+	whole = is_whole(&total->amounts[event].count);
+	free(total);
+	readings_free(&distinct);
+	return whole;
+}
+
+static void put_amounts(FILE *file, const struct results sides[NR_SIDES])
+{
+	for (size_t i = 0; i < sides[AFTER].nr_socket_events; i++) {
+		const struct socket_event *const event = &sides[AFTER].socket_events[i];
+		struct estimate values[NR_SIDES];
+
+		if (estimate_amount(&sides[BEFORE], event->name, &values[BEFORE]) &&
+		    estimate_amount(&sides[AFTER], event->name, &values[AFTER]))
+			put_change(file, values, event->scale == 1 ? 0 : 6, event->name);
+		else
+			fprintf(file, "# %s is not compared, as it is missing or short\n",
+				event->name);
+	}
+}
+
+static void put_counts(FILE *file, const struct results sides[NR_SIDES])
+{
+	struct estimate values[NR_SIDES] = { estimate_time(&sides[BEFORE]),
+					     estimate_time(&sides[AFTER]) };
+
+	put_columns(file, "count");
+	put_change(file, values, 6, "seconds");
+	for (uint32_t event = 0; event < sides[AFTER].nr_events; event++) {
+		const uint32_t earlier = counterpart(&sides[AFTER], event, &sides[BEFORE]);
+		const char *const name = sides[AFTER].events[event].name;
+
+		if (earlier == NONE)
+			fprintf(file, "# %s was not measured before, at these levels\n", name);
+		else if (estimate_count(&sides[BEFORE], earlier, &values[BEFORE]) &&
+			 estimate_count(&sides[AFTER], event, &values[AFTER]))
+			put_change(file, values, 0, name);
+		else
+			fprintf(file, "# %s is not compared, as it is short or never ran\n", name);
+	}
+	for (uint32_t event = 0; event < sides[BEFORE].nr_events; event++)
+		if (counterpart(&sides[BEFORE], event, &sides[AFTER]) == NONE)
+			fprintf(file, "# %s was not measured after, at these levels\n",
+				sides[BEFORE].events[event].name);
+	put_amounts(file, sides);
+	if (results_trials(&sides[BEFORE]) == 1 || results_trials(&sides[AFTER]) == 1)
+		fputs("# ?: one run does not show the noise of a count; measure with --runs=5\n",
+		      file);
+}
+
+/* By name alone, as the two may be builds with other paths, and may inline other functions. */
+static struct change *change_of(struct changes *changes, const struct results *results,
+				uint32_t stack)
+{
+	const struct location *const location =
+		&results->locations[results->stacks[stack].location];
+	const char *const name = location->inlined ?
+					 results->inlinings[location->inlined - 1].function :
+					 location_name(location);
+	struct slot *const slot = table_get(&changes->index, (uintptr_t)name, 0);
+
+	if (!slot->number) {
+		APPEND(changes->list, changes->count)->function.name = name;
+		slot->number = changes->count;
+	}
+	return &changes->list[slot->number - 1];
+}
+
+static void add_side(struct changes *changes, const struct results *results, uint32_t event,
+		     enum side side)
+{
+	const size_t trials = results_trials(results);
+
+	for (size_t i = 0; i < results->nr_units; i++) {
+		struct table scratch;
+		const struct table *const profile = unit_profile(results->units[i], &scratch);
+
+		table_for_each(slot, profile) {
+			struct change *change;
+
+			if (slot->subkey != event)
+				continue;
+			change = change_of(changes, results, slot->key);
+			if (!change->by_trial[side])
+				change->by_trial[side] = allocate(trials, sizeof(uint64_t));
+			change->by_trial[side][trials > 1 ? results->units[i]->run : 0] +=
+				slot->number;
+			change->samples[side] = add_counts(change->samples[side], slot->number);
+			changes->samples[side] = add_counts(changes->samples[side], slot->number);
+		}
+		table_free(&scratch);
+	}
+}
+
+/* Repeats may show more noise than sampling alone explains. */
+static void estimate_events(struct change *change, const struct results *results, uint32_t event,
+			    enum side side)
+{
+	const uint64_t period = results->events[event].period;
+	const size_t trials = results_trials(results);
+	struct series series = {};
+
+	for (size_t i = 0; change->by_trial[side] && i < trials; i++)
+		series_add(&series, (double)change->by_trial[side][i] * period);
+	change->events[side] = estimate_of_samples(change->samples[side], period, trials);
+	if (estimate_of(&series).variance > change->events[side].variance)
+		change->events[side] = estimate_of(&series);
+	free(change->by_trial[side]);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *const a = left, *const b = right;
+	const int order = ORDER(fabs(b->events[AFTER].mean - b->events[BEFORE].mean),
+				fabs(a->events[AFTER].mean - a->events[BEFORE].mean));
+
+	return order ? order : strcmp(a->function.name, b->function.name);
+}
+
+static bool is_notable(const struct changes *changes, const struct change *change)
+{
+	return percent(change->samples[BEFORE], changes->samples[BEFORE]) >= LEAST_PERCENT ||
+	       percent(change->samples[AFTER], changes->samples[AFTER]) >= LEAST_PERCENT;
+}
+
+static void put_functions(FILE *file, const struct results sides[NR_SIDES],
+			  const uint32_t events[NR_SIDES], const struct options *options)
+{
+	struct changes changes = {};
+
+	for (enum side side = BEFORE; side < NR_SIDES; side++)
+		add_side(&changes, &sides[side], events[side], side);
+	for (size_t i = 0; i < changes.count; i++)
+		for (enum side side = BEFORE; side < NR_SIDES; side++)
+			estimate_events(&changes.list[i], &sides[side], events[side], side);
+	sort(changes.list, changes.count, sizeof(*changes.list), compare_changes);
+
+	fprintf(file, "#\n# %s in each function itself, estimated from the samples\n",
+		sides[AFTER].events[events[AFTER]].name);
+	put_columns(file, "function");
+	for (size_t i = 0; i < changes.count; i++)
+		if (options->show_top ? i < options->show_top :
+					is_notable(&changes, &changes.list[i]))
+			put_change(file, changes.list[i].events, 0,
+				   function_label(&changes.list[i].function, options));
+	table_free(&changes.index);
+	free(changes.list);
+}
+
+/* Moves on to the next event that both have sampled.  Begin with NONE. */
+static bool next_sampled(const struct results sides[NR_SIDES], uint32_t events[NR_SIDES])
+{
+	while (++events[AFTER] < sides[AFTER].nr_events) {
+		events[BEFORE] = counterpart(&sides[AFTER], events[AFTER], &sides[BEFORE]);
+		if (events[BEFORE] != NONE && sides[BEFORE].events[events[BEFORE]].period &&
+		    sides[AFTER].events[events[AFTER]].period)
+			return true;
+	}
+	return false;
+}
+
+static void gather_notes(struct notes *notes, const struct results sides[NR_SIDES])
+{
+	for (enum side side = BEFORE; side < NR_SIDES; side++) {
+		struct notes own = {};
+
+		notes_on_everything(&own, &sides[side]);
+		for (size_t i = 0; i < own.count; i++)
+			*APPEND(notes->lines, notes->count) =
+				format_string("%s: %s", side == BEFORE ? "before" : "after",
+					      own.lines[i]);
+		notes_free(&own);
+	}
+}
+
+static void put_text(FILE *file, const struct results sides[NR_SIDES], struct notes *notes,
+		     const struct options *options)
+{
+	uint32_t events[NR_SIDES] = { NONE, NONE };
+
+	for (enum side side = BEFORE; side < NR_SIDES; side++)
+		fprintf(file, "# %s: %s, %zu %s%s\n", side == BEFORE ? "before" : "after",
+			sides[side].runs[0].command, sides[side].nr_runs,
+			results_trials(&sides[side]) < sides[side].nr_runs ? "rank" : "run",
+			sides[side].nr_runs > 1 ? "s" : "");
+	text_notes(file, notes);
+	put_counts(file, sides);
+	while (next_sampled(sides, events))
+		put_functions(file, sides, events, options);
+}
+
+void diff_report(const struct results sides[NR_SIDES], const struct options *options)
+{
+	uint32_t events[NR_SIDES] = { NONE, NONE };
+	struct notes notes = {};
+	struct output output;
+	FILE *file;
+
+	if (options->format == FORMAT_SVG && !next_sampled(sides, events))
+		die("the two results have sampled no event in common");
+	gather_notes(&notes, sides);
+	file = output_open(&output, options->outfile, NULL, options->append);
+	if (options->format == FORMAT_SVG)
+		flame_graph_write_change(file, sides, events, &notes);
+	else
+		put_text(file, sides, &notes, options);
+	output_close(&output);
+	notes_free(&notes);
+}

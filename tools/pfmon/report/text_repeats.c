@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+/* The counts of a command that was run several times. */
+#include "report/report.h"
+
+void text_means(FILE *file, const struct results *results, const struct options *options)
+{
+	struct unit *const mean = results_total(results);
+
+	for (size_t i = 0; i < results->nr_events; i++) {
+		const struct spread spread = spread_of(results, i);
+
+		mean->counts[i].value = (uint64_t)(spread.mean + 0.5L);
+		mean->counts[i].raw /= spread.nr_runs ? spread.nr_runs : 1;
+	}
+	text_counts(file, results, mean, options, "");
+	unit_free(mean);
+}
+
+static void print_series(FILE *file, struct series series, int decimals, const char *name)
+{
+	if (series.count)
+		fprintf(file, "# %16.*f %16.*f %16.*f %8.2f%% %s\n", decimals, series.least,
+			decimals, series.mean, decimals, series.most,
+			series.mean ? 100 * series_deviation(&series) / series.mean : 0, name);
+}
+
+void text_repeats(FILE *file, const struct results *results)
+{
+	fprintf(file, "# the counts are means of %zu runs:\n# %16s %16s %16s %9s\n",
+		results->nr_runs, "minimum", "mean", "maximum", "deviation");
+	for (size_t i = 0; i < results->nr_events; i++)
+		print_series(file, spread_of(results, i).series, 0, results->events[i].name);
+	for (size_t i = 0; i < results->nr_socket_events; i++)
+		print_series(file, series_of_sockets(results, i),
+			     results->socket_events[i].scale == 1 ? 0 : 6,
+			     results->socket_events[i].name);
+	print_series(file, series_of_times(results), 6, "seconds");
+}
