@@ -5,6 +5,7 @@
 . tests/clients/pfmon/common.sh
 
 app=$programs/optimized
+export OMP_WAIT_POLICY=passive
 
 stacks()
 {
@@ -23,10 +24,14 @@ total_of()
 	awk -v row="$1" '!/^#/ && $0 ~ row { print $2 + 0; exit }' <<<"$stdout"
 }
 
+# all_whole NAME [SAMPLES]: one sample may hit the compiler's start-up code, which has no tables.
 all_whole()
 {
-	tap_is "$1: no chain is cut, and no sample lost" \
-		"$status $(grep -E 'cut short|lost to|throttled' <<<"$stderr" | grep -v 'in exec or exit')" "0 "
+	tap_is "$1: no chain is cut, and no sample lost" "$status $(
+		awk -v samples="${2-$(samples_of .)}" '/in exec or exit/ { next }
+			/neither right unwind tables/ && $2 * samples / 100 < 1.5 { next }
+			/cut short|lost to|throttled/' <<<"$stderr"
+	)" "0 "
 }
 
 # line_of FILE COMMENT
@@ -37,16 +42,25 @@ line_of()
 
 # A guest runs 125,000 instructions in a millisecond.
 tap_run pfmon --profile --format=json --outfile="$work/saved" "$app" callers 200
-all_whole "with no other flag"
+read -r samples period < <(jq -r '"\(.summary.samples) \(.events[0].period)"' "$work/saved")
+all_whole "with no other flag" "$samples"
 tap_run pfmon --report "$work/saved"
-between "about 1,000 samples a second" "$(sed -n 's/^# total samples: //p' <<<"$stdout")" 140 220
+if [ "$(</sys/kernel/perfmon/state)" = ready ]; then
+	# Guest time counts both CPUs' instructions, so pfmon may find this one half as fast.
+	between "about 1,000 samples a second" "$period" 55000 135000
+	usual=120000
+else
+	tap_is "1,000 samples a second" "$period" 1000000
+	usual=1000000
+fi
+between "which add up to the work" $((samples * period / usual)) 140 220
 tap_like "inlined code is a function" "$(grep -vm1 '^#' <<<"$stdout")" ' spin \(inlined\) +optimized$'
 tap_run pfmon --function=leaf --report "$work/saved"
 between "a leaf that is called 3 to 1" "$(awk '$4 == "often" { print $1 + 0 }' <<<"$stdout")" 72 78
 tap_run pfmon --annotate=often --report "$work/saved"
 between "the line of the call" "$(total_of 'the frequent call')" 62 78
 
-stacks "$app" obstacles 10
+stacks --long-smpl-periods=$usual "$app" obstacles 10
 all_whole "obstacles"
 start='^optimized;_start;.*;main;obstacles;'
 between "below a small and a large array" "$(samples_of "${start}with_array;leaf;spin ")" 12 22
@@ -54,7 +68,7 @@ between "across signal frames, on either stack" \
 	"$(samples_of "${start}interrupted;.*;__restore_rt;handler;leaf;spin ")" 12 22
 between "across the C library" "$(samples_of "${start}qsort.*;compare;leaf;spin ")" 5 12
 
-stacks "$app" deep 400 60
+stacks --long-smpl-periods=$usual "$app" deep 400 60
 all_whole "60 frames"
 between "and all are there" "$(samples_of ";main;deep$(printf ';descend%.0s' {1..60});leaf;spin ")" 200 500
 

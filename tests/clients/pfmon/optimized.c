@@ -136,11 +136,14 @@ APART void obstacles(void)
 	STAY();
 }
 
+/* One at a time: threads that alternate on a CPU pass the rest of a period to each other. */
 APART void team(void)
 {
-#pragma omp parallel for num_threads(3) schedule(static, 1)
-	for (int thread = 1; thread <= 3; thread++)
+#pragma omp parallel for ordered num_threads(3) schedule(static, 1)
+	for (int thread = 1; thread <= 3; thread++) {
+#pragma omp ordered
 		spin(thread * units * UNIT / 6);
+	}
 }
 
 /* A round takes exactly so many instructions, which must be a multiple of 4. */

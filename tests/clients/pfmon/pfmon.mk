@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-PACKAGES += g++ gfortran jq libxml2-utils linux-perf strace xz-utils
+PACKAGES += g++ gfortran jq libc6-dbg libxml2-utils linux-perf strace xz-utils
 RELEASE_PACKAGES += golang-go libmpich-dev libopenmpi-dev lua5.4 mpich openmpi-bin python3 time
 
 PFMON_TESTS := $(B)/tests/pfmon
