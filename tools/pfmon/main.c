@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/job.h"
 #include "catalog.h"
 #include "measure/session.h"
 #include "report/diff.h"
@@ -29,13 +30,20 @@ static void merge(struct results *results, const struct results *run)
 	results->switch_ns = run->switch_ns;
 }
 
+static void run_once(const struct options *options, struct command *command,
+		     struct results *results)
+{
+	session_run(options, command, results);
+	results->runs[0].boot_id = host_boot_id();
+}
+
 static void repeat(const struct options *options, struct command *command, struct results *results)
 {
 	for (uint32_t number = 1; number <= options->runs && !command->status; number++) {
 		struct results run = {};
 
 		command_forget(command);
-		session_run(options, command, &run);
+		run_once(options, command, &run);
 		command_wait(command);
 		run.runs[0].repeat = number;
 		merge(results, &run);
@@ -57,7 +65,7 @@ static int measure(const struct options *options)
 	if (options->runs)
 		repeat(options, &command, &results);
 	else
-		session_run(options, &command, &results);
+		run_once(options, &command, &results);
 	failed = !report(&results, options) || output_failed() ||
 		 results_loss(&results, INCOMPLETE_UNITS);
 	results_free(&results);
@@ -74,7 +82,10 @@ static void check_events(const struct options *options)
 	struct results results = {};
 	struct sockets sockets = {};
 	struct pfg_plan plan = {};
+	struct command command;
 
+	/* This raises the limit on open files, as for a measurement. */
+	command_init(&command);
 	sockets_open(&sockets, options, &results);
 	sockets_finish(&sockets, &results);
 	if (options->nr_events)

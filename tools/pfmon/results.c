@@ -44,8 +44,7 @@ struct slot *unit_sorted_profile(const struct unit *unit, size_t *count)
 		key += step;
 		slots[(*count)++] = (struct slot){ key, event, true, { samples } };
 	}
-	table_for_each(slot, &unit->profile)
-		slots[(*count)++] = *slot;
+	table_for_each(slot, &unit->profile) slots[(*count)++] = *slot;
 	sort(slots, *count, sizeof(*slots), compare_slots);
 	return slots;
 }
@@ -87,9 +86,8 @@ uint64_t unit_samples(const struct unit *unit, uint32_t event)
 	const struct table *const profile = unit_profile(unit, &scratch);
 	uint64_t samples = 0;
 
-	table_for_each(slot, profile)
-		if (event == NONE || slot->subkey == event)
-			samples = add_counts(samples, slot->number);
+	table_for_each(slot, profile) if (event == NONE || slot->subkey == event)
+		samples = add_counts(samples, slot->number);
 	table_free(&scratch);
 	return samples;
 }
@@ -159,7 +157,8 @@ struct unit *results_total(const struct results *results)
 		struct table scratch;
 		const struct table *const profile = unit_profile(results->units[i], &scratch);
 
-		table_for_each(slot, profile) {
+		table_for_each(slot, profile)
+		{
 			struct slot *const to = table_get(&total->profile, slot->key, slot->subkey);
 
 			to->number = add_counts(to->number, slot->number);
@@ -176,6 +175,30 @@ uint64_t results_loss(const struct results *results, enum loss loss)
 	for (size_t i = 0; i < results->nr_runs; i++)
 		sum = add_counts(sum, results->runs[i].losses[loss]);
 	return sum;
+}
+
+uint64_t results_period(const struct results *results, uint32_t run, uint32_t event)
+{
+	const struct slot *const own = table_find(&results->periods, run, event);
+
+	return own ? own->number : results->events[event].period;
+}
+
+void results_average_periods(struct results *results)
+{
+	for (uint32_t event = 0; event < results->nr_events; event++) {
+		long double samples = 0, events = 0;
+
+		for (size_t i = 0; results->events[event].frequency && i < results->nr_units; i++) {
+			const struct unit *const unit = results->units[i];
+			const long double own = unit_samples(unit, event);
+
+			samples += own;
+			events += own * results_period(results, unit->run, event);
+		}
+		if (samples)
+			results->events[event].period = (uint64_t)(events / samples + 0.5L);
+	}
 }
 
 bool results_sampled(const struct results *results)
@@ -269,6 +292,7 @@ void results_free(struct results *results)
 	table_free(&results->inlining_index);
 	table_free(&results->remark_index);
 	table_free(&results->run_index);
+	table_free(&results->periods);
 	table_free(&results->stack_index);
 	table_free(&results->location_index);
 	*results = (struct results){};

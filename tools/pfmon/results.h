@@ -42,6 +42,7 @@ struct run {
 	const char *id;
 	const char *command;
 	const char *host;
+	const char *boot_id; /* the same in all containers of a machine; NULL if unknown */
 	const char *pmu;
 	const char *started;
 	int32_t rank; /* -1 outside a parallel job */
@@ -155,6 +156,7 @@ struct results {
 	size_t nr_remarks;
 	struct table remark_index;
 	struct table run_index; /* the ids and ranks of restored runs */
+	struct table periods; /* (restored run, event) to its own period */
 };
 
 struct unit *unit_new(const struct results *results, enum unit_kind kind);
@@ -174,6 +176,10 @@ struct unit *results_add_unit(struct results *results, enum unit_kind kind);
 struct count *results_counts_by_run(const struct results *results, uint32_t event);
 struct unit *results_total(const struct results *results);
 uint64_t results_loss(const struct results *results, enum loss loss);
+/* The events that a sample of @run stands for. */
+uint64_t results_period(const struct results *results, uint32_t run, uint32_t event);
+/* Gives each event the mean period of all its samples. */
+void results_average_periods(struct results *results);
 bool results_sampled(const struct results *results);
 bool results_have_sets(const struct results *results);
 uint32_t results_root(struct results *results, const char *program, enum chain_end end);

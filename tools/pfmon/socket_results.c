@@ -26,15 +26,15 @@ void readings_free(struct readings *readings)
 }
 
 struct window {
-	const char *host;
+	const char *machine;
 	const struct reading *reading;
 	uint64_t begin_us, end_us;
 };
 
 static int compare_places(const struct window *a, const struct window *b)
 {
-	return a->host != b->host ? strcmp(a->host, b->host) :
-				    ORDER(a->reading->socket, b->reading->socket);
+	return a->machine != b->machine ? strcmp(a->machine, b->machine) :
+					  ORDER(a->reading->socket, b->reading->socket);
 }
 
 static int compare_windows(const void *left, const void *right)
@@ -62,19 +62,38 @@ static void stretch(const struct results *results, struct reading *reading, uint
 	}
 }
 
+/* A run without a boot id is taken to be on the machine that has its host's name. */
+static const char *machine_of(const struct run *run, const struct table *runs_by_host)
+{
+	const struct slot *const named = table_find(runs_by_host, (uintptr_t)run->host, 0);
+
+	if (!run->boot_id && named)
+		run = named->pointer;
+	return run->boot_id ? run->boot_id : run->host;
+}
+
 struct readings readings_distinct(const struct results *results)
 {
 	const size_t count = results->sockets.count;
 	struct window *const windows = allocate(count, sizeof(*windows));
 	struct readings distinct = {};
+	struct table runs_by_host = {};
 
+	for (size_t i = 0; i < count; i++) {
+		struct run *const run = &results->runs[results->sockets.all[i]->run];
+
+		if (run->boot_id)
+			table_get(&runs_by_host, (uintptr_t)run->host, 0)->pointer = run;
+	}
 	for (size_t i = 0; i < count; i++) {
 		const struct reading *const reading = results->sockets.all[i];
 
-		windows[i] = (struct window){ results->runs[reading->run].host, reading,
-					      reading->began_us,
-					      reading->began_us + reading->span_ns / NS_PER_US };
+		windows[i] =
+			(struct window){ machine_of(&results->runs[reading->run], &runs_by_host),
+					 reading, reading->began_us,
+					 reading->began_us + reading->span_ns / NS_PER_US };
 	}
+	table_free(&runs_by_host);
 	sort(windows, count, sizeof(*windows), compare_windows);
 	for (size_t i = 0; i < count;) {
 		const struct window *const first = &windows[i], *longest = first;

@@ -41,6 +41,27 @@ tap_is "a job's energy may exceed any count" "$(total huge1 huge2)" "4000000000 
 pfmon --format=json --outfile="$work/merged" --report "$work/a" "$work/elsewhere" 2>/dev/null
 tap_is "a merge can be merged" "$(total merged within)" "2000 Joules exact"
 
+# amend NAME COPY MEMBERS: of its run.
+amend()
+{
+	jq ".runs[0] += {id: \"$2\", $3}" "$work/$1" >"$work/$2"
+}
+
+amend a box1 'boot_id: "x"'
+amend elsewhere box2 'boot_id: "x"'
+amend a namesake 'boot_id: "y"'
+tap_is "containers of one machine count once" "$(total box1 box2)" "1000 Joules exact"
+pfmon --format=json --outfile="$work/namesakes" --report "$work/box1" "$work/namesake" 2>/dev/null
+tap_is "machines of one name add up, also when saved" "$(total namesakes)" "2000 Joules exact"
+tap_is "a run without a boot id goes by its host" "$(total within box1)" "1000 Joules exact"
+
+amend a job1 'rank: 0, repeat: 1'
+amend within job2 'rank: 1, repeat: 1'
+amend later job3 'rank: 0, repeat: 2'
+amend later job4 'rank: 1, repeat: 2'
+tap_is "a repeated job has the mean of its repeats" "$(pfmon --report "$work"/job? | grep energy-pkg | xargs)" \
+	"750.000000 power/energy-pkg/ Joules # 500.000000 750.000000 1000.000000 47.14% power/energy-pkg/"
+
 tap_run pfmon --us-counter-format --report "$work/a" "$work/within" "$work/elsewhere"
 tap_is "text has the sum, and says what it is" "$stdout" "\
 2,000.000000 power/energy-pkg/ Joules

@@ -35,6 +35,10 @@ tap_is "the run outlasts a wrap, and the intervals add up" "$(jq -c '. as $all |
 	.socket as $n | .span_ns > 160e6 and .counts[0].state == "exact" and .counts[0].raw ==
 	([$all.socket_intervals[] | select(.socket == $n).counts[0].raw] | add)]' \
 	"$work/alone.json")" "[true,true]"
+tap_is "a run has the machine's boot id" "$(jq -r '.runs[0].boot_id' "$work/alone.json")" \
+	"$(</proc/sys/kernel/random/boot_id)"
+tap_is "a check may open as many files as a run" \
+	"$(prlimit --nofile=4: pfmon --check-events-only -e "$pkg" 2>&1)" "the events can be measured together"
 if [ "${1-}" != all ]; then
 	tap_done
 	exit

@@ -54,6 +54,7 @@ tap_is "without its source, a function has its lines' numbers" "$(view --annotat
 	"0.00% 50.00% 12
 10.00% 45.00% 22"
 seq -f $'\tline %g\r' 23 >heat.c
+touch -d 2027-01-01 heat.c
 tap_is "a source that has moved here" "$(view --annotate=solve | sed -n '3,4p; 8p; 12,$p')" "11 line 11
 0.00% 50.00% 12 line 12
 ...
@@ -109,6 +110,80 @@ frame()
 tap_is "in a flame graph, less is blue" "$(frame mean)" \
 	"#8e8ef8 mean: 400000 before, 100000 after (-75.00%) inlined in heat"
 tap_like "and noise is grey" "$(frame '[cut]')" '^#d4d4d4 .*within the noise'
+
+# changes BEFORE AFTER: the rows, with single blanks.
+changes()
+{
+	pfmon --diff "$@" | grep -v '^#' | sed -E 's/^ +//; s/ +/ /g'
+}
+
+# merge NAME FILTER...: of the profile, as each filter changes it.
+merge()
+{
+	local filter n=0
+
+	for filter in "${@:2}"; do
+		n=$((n + 1))
+		jq ".runs[0].id = \"$n\" | $filter" "$profile" >"$1.part$n"
+	done
+	pfmon --format=json --outfile="$1" --report "$1".part* 2>/dev/null
+}
+
+# has_duration FILE BYTES: whether field 10 of its export to pprof has that varint.
+has_duration()
+{
+	pfmon --format=pprof --report "$1" 2>/dev/null | gunzip | od -An -v -tx1 | tr -d '\n' | grep -c " 50 $2"
+}
+
+fast='.runs[0].rank = 1 | .events[0].period = 3000 | del(.units[1]) | .summary.samples = 700'
+merge paces '.runs[0].rank = 0' "$fast"
+merge reversed "$fast" '.runs[0].rank = 0'
+tap_is "a merge keeps each run's period, and shows the mean" \
+	"$(jq -c '[.events[0].period, .runs[].periods]' paces)" '[1824,[1000],[3000]]'
+tap_is "samples weigh by their own period, in any order" "$(changes paces reversed | grep -E 'mean|gemm' | cut -d' ' -f1-4)" \
+	"1600000 1600000 +0.00% noise
+300000 300000 +0.00% noise"
+pfmon --format=svg --outfile=change.svg --diff paces reversed
+tap_like "in a flame graph too" "$(frame mean)" ' 1600000 before, 1600000 after'
+tap_is "and CSV has it" "$(pfmon --format=csv --report paces 2>/dev/null | cut -d, -f2,8 | uniq | xargs)" \
+	"rank,period 0,1000 1,3000"
+jq '.runs[0].periods = [0]' paces >bad.json
+refused '"periods" of runs\[0\] disagrees' --report bad.json
+
+half='del(.units[0]) | .summary.samples = 300'
+merge job '.runs[0] += {rank: 0, repeat: 1}' '.runs[0] += {rank: 0, repeat: 2, real_ns: 4e9}' \
+	"$half | .runs[0] += {rank: 1, repeat: 1, real_ns: 2e9}" "$half | .runs[0] += {rank: 1, repeat: 2}"
+merge once '.runs[0].rank = 0' "$half | .runs[0].rank = 1"
+means="1300000 cycles # the counts are means of 2 runs: # 1300000 1300000 1300000 0.00% cycles"
+means+=" # 2.000000 3.000000 4.000000 47.14% seconds"
+tap_is "a repeat of a job has the sum of its ranks, and the longest time" \
+	"$(pfmon --report job | grep -E '[0-9%] (cycles|seconds)$|means' | xargs)" "$means"
+tap_is "so it is like the job without --runs" "$(changes once job | grep -E 'cycles|mean')" \
+	"1300000 1300000 +0.00% ? cycles
+400000 400000 +0.00% noise mean"
+tap_is "and has each rank once" "$(pfmon --by=rank --report job | grep '% .* on node7$' | grep -v '^#' | xargs)" \
+	"76.92% 76.92% 2000 rank 0 on node7 23.08% 23.08% 600 rank 1 on node7"
+refused 'the same number of runs' --report job.part[123]
+refused 'the same number of runs' --report job.part[34] once.part1
+tap_is "beside a profile, counts are means too" \
+	"$(pfmon --smpl-print-counts --format=folded --report job 2>&1 | grep -E '[0-9%] (cycles|seconds)$|means' | xargs)" "$means"
+tap_is "pprof has the 6 s of all repeats" "$(has_duration job '80 f8 82 ad 16')" 1
+
+jq 'del(.inlinings, .locations[].inlined)' "$profile" >flat.json
+jq '(.locations[] | select(.symbol == "solve")) |= (del(.inlined) | .file = null)' "$profile" >bare.json
+for other in flat.json bare.json; do
+	tap_is "inlined code that $other cannot name is no change" "$(changes $other "$profile" | grep -E 'solve|mean|relax')" \
+		"100000 100000 +0.00% noise relax
+600000 600000 +0.00% noise solve"
+done
+tap_like "and a note says so" "$(pfmon --diff "$profile" flat.json)" '^# before: inlined code counts for'
+
+for loss in samples periods throttles; do
+	jq ".runs[0].lost.$loss = 300 | .units[0].samples[0].count = 100 | .summary.samples = 700" "$profile" >lossy.json
+	tap_is "no verdict after lost $loss" "$(changes "$profile" lossy.json | grep mean)" "400000 100000 -75.00% ? mean"
+done
+pfmon --format=svg --outfile=change.svg --diff "$profile" lossy.json
+tap_like "and no colour" "$(frame mean)" '^#d4d4d4 .*not judged'
 
 # Each was saved by the first release, and beside it is what that printed of it.
 for saved in "$here"/released/*.json; do

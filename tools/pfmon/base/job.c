@@ -2,6 +2,7 @@
 #include "base/job.h"
 
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
@@ -80,4 +81,17 @@ const char *host_name(void)
 
 	gethostname(name, HOST_NAME_MAX);
 	return intern(name);
+}
+
+const char *host_boot_id(void)
+{
+	char *const text = read_file("/proc/sys/kernel/random/boot_id", NULL);
+	const char *id = NULL;
+
+	if (text) {
+		text[strcspn(text, "\n")] = '\0';
+		id = *text ? intern(text) : NULL;
+	}
+	free(text);
+	return id;
 }

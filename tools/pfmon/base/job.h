@@ -10,5 +10,7 @@ int rank_on_host(void);
 
 int ranks_on_host(void);
 const char *host_name(void);
+/* Tells machines apart, as their names may not.  NULL if unknown. */
+const char *host_boot_id(void);
 
 #endif

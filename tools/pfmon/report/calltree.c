@@ -92,9 +92,8 @@ static uint64_t finish(struct call *call)
 	call->total = call->self;
 	for (size_t i = 0; i < call->nr_callees; i++) {
 		call->total = add_counts(call->total, finish(call->callees[i]));
-		for (size_t side = 0; side < ARRAY_SIZE(call->samples); side++)
-			call->samples[side] = add_counts(call->samples[side],
-							 call->callees[i]->samples[side]);
+		for (size_t side = 0; side < ARRAY_SIZE(call->sides); side++)
+			tally_add(&call->sides[side], call->callees[i]->sides[side]);
 	}
 	return call->total;
 }
@@ -119,7 +118,8 @@ struct call *calltree_build(const struct results *results)
 	for (size_t i = 0; i < results->nr_events; i++)
 		sampled += results->events[i].period != 0;
 	builder.name_events = sampled > 1;
-	table_for_each(slot, &total->profile) {
+	table_for_each(slot, &total->profile)
+	{
 		struct call *const call = call_of(&builder, slot->key, slot->subkey);
 
 		call->self = add_counts(call->self, slot->number);
@@ -131,20 +131,28 @@ struct call *calltree_build(const struct results *results)
 static void add_side(struct builder *builder, size_t side, uint32_t event)
 {
 	const struct results *const results = builder->results;
-	const double weight = (double)results->events[event].period / results_trials(results);
-	struct unit *const total = results_total(results);
+	const size_t trials = results_trials(results);
 
-	table_for_each(slot, &total->profile) {
-		struct call *call;
+	for (size_t i = 0; i < results->nr_units; i++) {
+		const double period = results_period(results, results->units[i]->run, event);
+		struct table scratch;
+		const struct table *const profile = unit_profile(results->units[i], &scratch);
 
-		if (slot->subkey != event)
-			continue;
-		call = call_of(builder, slot->key, event);
-		call->self = add_counts(call->self,
-					(uint64_t)fmin(ceil(slot->number * weight), 0x1p62));
-		call->samples[side] = add_counts(call->samples[side], slot->number);
+		table_for_each(slot, profile)
+		{
+			const struct tally tally = { slot->number, slot->number * period };
+			struct call *call;
+
+			if (slot->subkey != event)
+				continue;
+			call = call_of(builder, slot->key, event);
+			call->self =
+				add_counts(call->self,
+					   (uint64_t)fmin(ceil(tally.events / trials), 0x1p62));
+			tally_add(&call->sides[side], tally);
+		}
+		table_free(&scratch);
 	}
-	unit_free(total);
 	table_free(&builder->by_stack);
 }
 

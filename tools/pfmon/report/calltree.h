@@ -3,7 +3,7 @@
 #ifndef PFMON_CALLTREE_H
 #define PFMON_CALLTREE_H
 
-#include "results.h"
+#include "report/noise.h"
 
 struct call {
 	const char *name;
@@ -15,7 +15,7 @@ struct call {
 	bool inlined;
 	uint64_t self;
 	uint64_t total;
-	uint64_t samples[2]; /* in a comparison, the total of each side */
+	struct tally sides[2]; /* in a comparison, the total of each side */
 };
 
 /* The root has no name.  Below it are the events, if several were sampled, and then programs. */

@@ -149,11 +149,11 @@ static void put_sockets(FILE *file, const struct results *results, bool series)
 	readings_free(&distinct);
 }
 
-static void put_sample_row(FILE *file, const struct event *event, const struct location *location,
-			   uint64_t samples, uint64_t total)
+static void put_sample_row(FILE *file, const char *event, uint64_t period,
+			   const struct location *location, uint64_t samples, uint64_t total)
 {
-	put_text(file, event->name);
-	fprintf(file, "%" PRIu64 ",%" PRIu64 ",%.2f,0x%" PRIx64 ",", event->period, samples,
+	put_text(file, event);
+	fprintf(file, "%" PRIu64 ",%" PRIu64 ",%.2f,0x%" PRIx64 ",", period, samples,
 		percent(samples, total), location->address);
 	put_text(file, location->symbol);
 	put_number(file, location->symbol || location->file_address, location_offset(location));
@@ -178,7 +178,8 @@ static void put_profile(FILE *file, const struct results *results, const struct 
 			if (!row->samples[event])
 				continue;
 			put_unit(file, results, unit);
-			put_sample_row(file, &results->events[event], &row->location,
+			put_sample_row(file, results->events[event].name,
+				       results_period(results, unit->run, event), &row->location,
 				       row->samples[event], histogram.totals[event]);
 			put_end(file, unit->start_ns, unit->end_ns);
 		}

@@ -13,8 +13,8 @@
 
 struct change {
 	struct share function; /* for its name */
-	uint64_t samples[NR_SIDES];
-	uint64_t *by_trial[NR_SIDES];
+	struct tally tallies[NR_SIDES];
+	double *by_trial[NR_SIDES]; /* events */
 	struct estimate events[NR_SIDES];
 };
 
@@ -71,28 +71,21 @@ static bool is_whole(const struct count *count)
 static bool estimate_count(const struct results *results, uint32_t event, struct estimate *estimate)
 {
 	struct count *const counts = results_counts_by_run(results, event);
-	const bool one_job = results_trials(results) == 1;
-	struct series series = {};
+	const struct series series = series_of_counts(results, event);
 	bool whole = true;
-	double sum = 0;
 
-	for (size_t run = 0; run < results->nr_runs; run++) {
+	for (size_t run = 0; run < results->nr_runs; run++)
 		whole &= is_whole(&counts[run]);
-		sum += counts[run].value;
-		series_add(&series, counts[run].value);
-	}
 	free(counts);
-	*estimate = one_job ? (struct estimate){ .mean = sum } : estimate_of(&series);
+	*estimate = estimate_of(&series);
 	return whole;
 }
 
-/* A job takes as long as its slowest rank. */
 static struct estimate estimate_time(const struct results *results)
 {
 	const struct series series = series_of_times(results);
 
-	return results_trials(results) == 1 ? (struct estimate){ .mean = series.most } :
-					      estimate_of(&series);
+	return estimate_of(&series);
 }
 
 /* False if it has no such event, or the value is no measurement. */
@@ -113,9 +106,7 @@ static bool estimate_amount(const struct results *results, const char *name,
 	distinct = readings_distinct(results);
 	total = readings_total(results, &distinct);
 	series = series_of_sockets(results, event);
-	*estimate = results_trials(results) == 1 ?
-			    (struct estimate){ .mean = total->amounts[event].value } :
-			    estimate_of(&series);
+	*estimate = estimate_of(&series);
 	whole = is_whole(&total->amounts[event].count);
 	free(total);
 	readings_free(&distinct);
@@ -190,20 +181,24 @@ static void add_side(struct changes *changes, const struct results *results, uin
 	const size_t trials = results_trials(results);
 
 	for (size_t i = 0; i < results->nr_units; i++) {
+		const uint32_t run = results->units[i]->run;
+		const size_t trial = results_trial_of(results, trials, run);
+		const double period = results_period(results, run, event);
 		struct table scratch;
 		const struct table *const profile = unit_profile(results->units[i], &scratch);
 
-		table_for_each(slot, profile) {
+		table_for_each(slot, profile)
+		{
+			const struct tally tally = { slot->number, slot->number * period };
 			struct change *change;
 
 			if (slot->subkey != event)
 				continue;
 			change = change_of(changes, results, slot->key);
 			if (!change->by_trial[side])
-				change->by_trial[side] = allocate(trials, sizeof(uint64_t));
-			change->by_trial[side][trials > 1 ? results->units[i]->run : 0] +=
-				slot->number;
-			change->samples[side] = add_counts(change->samples[side], slot->number);
+				change->by_trial[side] = allocate(trials, sizeof(double));
+			change->by_trial[side][trial] += tally.events;
+			tally_add(&change->tallies[side], tally);
 			changes->samples[side] = add_counts(changes->samples[side], slot->number);
 		}
 		table_free(&scratch);
@@ -211,17 +206,14 @@ static void add_side(struct changes *changes, const struct results *results, uin
 }
 
 /* Repeats may show more noise than sampling alone explains. */
-static void estimate_events(struct change *change, const struct results *results, uint32_t event,
-			    enum side side)
+static void estimate_events(struct change *change, const struct sampling *sampling, enum side side)
 {
-	const uint64_t period = results->events[event].period;
-	const size_t trials = results_trials(results);
 	struct series series = {};
 
-	for (size_t i = 0; change->by_trial[side] && i < trials; i++)
-		series_add(&series, (double)change->by_trial[side][i] * period);
-	change->events[side] = estimate_of_samples(change->samples[side], period, trials);
-	if (estimate_of(&series).variance > change->events[side].variance)
+	for (size_t i = 0; change->by_trial[side] && i < sampling->trials; i++)
+		series_add(&series, change->by_trial[side][i]);
+	change->events[side] = estimate_of_samples(change->tallies[side], sampling);
+	if (!sampling->is_short && estimate_of(&series).variance > change->events[side].variance)
 		change->events[side] = estimate_of(&series);
 	free(change->by_trial[side]);
 }
@@ -237,20 +229,23 @@ static int compare_changes(const void *left, const void *right)
 
 static bool is_notable(const struct changes *changes, const struct change *change)
 {
-	return percent(change->samples[BEFORE], changes->samples[BEFORE]) >= LEAST_PERCENT ||
-	       percent(change->samples[AFTER], changes->samples[AFTER]) >= LEAST_PERCENT;
+	return percent(change->tallies[BEFORE].samples, changes->samples[BEFORE]) >=
+		       LEAST_PERCENT ||
+	       percent(change->tallies[AFTER].samples, changes->samples[AFTER]) >= LEAST_PERCENT;
 }
 
 static void put_functions(FILE *file, const struct results sides[NR_SIDES],
 			  const uint32_t events[NR_SIDES], const struct options *options)
 {
+	const struct sampling samplings[NR_SIDES] = { sampling_of(&sides[BEFORE], events[BEFORE]),
+						      sampling_of(&sides[AFTER], events[AFTER]) };
 	struct changes changes = {};
 
 	for (enum side side = BEFORE; side < NR_SIDES; side++)
 		add_side(&changes, &sides[side], events[side], side);
 	for (size_t i = 0; i < changes.count; i++)
 		for (enum side side = BEFORE; side < NR_SIDES; side++)
-			estimate_events(&changes.list[i], &sides[side], events[side], side);
+			estimate_events(&changes.list[i], &samplings[side], side);
 	sort(changes.list, changes.count, sizeof(*changes.list), compare_changes);
 
 	fprintf(file, "#\n# %s in each function itself, estimated from the samples\n",
@@ -261,6 +256,8 @@ static void put_functions(FILE *file, const struct results sides[NR_SIDES],
 					is_notable(&changes, &changes.list[i]))
 			put_change(file, changes.list[i].events, 0,
 				   function_label(&changes.list[i].function, options));
+	if (samplings[BEFORE].is_short || samplings[AFTER].is_short)
+		fputs("# ?: samples are missing, so a function may have had more\n", file);
 	table_free(&changes.index);
 	free(changes.list);
 }
@@ -277,6 +274,32 @@ static bool next_sampled(const struct results sides[NR_SIDES], uint32_t events[N
 	return false;
 }
 
+/* Returns whether @results had inlined calls in code of which @other has no such knowledge. */
+static bool drop_unmatched_inlinings(struct results *results, const struct results *other)
+{
+	struct table has_lines = {};
+	bool dropped = false;
+
+	for (size_t i = 0; i < other->nr_locations; i++) {
+		const struct location *const location = &other->locations[i];
+
+		table_get(&has_lines, (uintptr_t)location_name(location), 0)->number |=
+			location->file || location->inlined;
+	}
+	for (size_t i = 0; i < results->nr_locations; i++) {
+		struct location *const location = &results->locations[i];
+		const struct slot *const same = table_find(&has_lines,
+							   (uintptr_t)location_name(location), 0);
+
+		if (location->inlined && (!other->nr_inlinings || (same && !same->number))) {
+			location->inlined = 0;
+			dropped = true;
+		}
+	}
+	table_free(&has_lines);
+	return dropped;
+}
+
 static void gather_notes(struct notes *notes, const struct results sides[NR_SIDES])
 {
 	for (enum side side = BEFORE; side < NR_SIDES; side++) {
@@ -291,23 +314,33 @@ static void gather_notes(struct notes *notes, const struct results sides[NR_SIDE
 	}
 }
 
+static void put_side(FILE *file, const char *name, const struct results *results)
+{
+	const size_t trials = results_trials(results), ranks = results->nr_runs / trials;
+
+	fprintf(file, "# %s: %s, ", name, results->runs[0].command);
+	if (ranks == 1)
+		fprintf(file, "%zu run%s\n", trials, trials > 1 ? "s" : "");
+	else if (trials == 1)
+		fprintf(file, "%zu ranks\n", ranks);
+	else
+		fprintf(file, "%zu runs of %zu ranks\n", trials, ranks);
+}
+
 static void put_text(FILE *file, const struct results sides[NR_SIDES], struct notes *notes,
 		     const struct options *options)
 {
 	uint32_t events[NR_SIDES] = { NONE, NONE };
 
-	for (enum side side = BEFORE; side < NR_SIDES; side++)
-		fprintf(file, "# %s: %s, %zu %s%s\n", side == BEFORE ? "before" : "after",
-			sides[side].runs[0].command, sides[side].nr_runs,
-			results_trials(&sides[side]) < sides[side].nr_runs ? "rank" : "run",
-			sides[side].nr_runs > 1 ? "s" : "");
+	put_side(file, "before", &sides[BEFORE]);
+	put_side(file, "after", &sides[AFTER]);
 	text_notes(file, notes);
 	put_counts(file, sides);
 	while (next_sampled(sides, events))
 		put_functions(file, sides, events, options);
 }
 
-void diff_report(const struct results sides[NR_SIDES], const struct options *options)
+void diff_report(struct results sides[NR_SIDES], const struct options *options)
 {
 	uint32_t events[NR_SIDES] = { NONE, NONE };
 	struct notes notes = {};
@@ -317,6 +350,11 @@ void diff_report(const struct results sides[NR_SIDES], const struct options *opt
 	if (options->format == FORMAT_SVG && !next_sampled(sides, events))
 		die("the two results have sampled no event in common");
 	gather_notes(&notes, sides);
+	for (enum side side = BEFORE; side < NR_SIDES; side++)
+		if (drop_unmatched_inlinings(&sides[side], &sides[!side]))
+			*APPEND(notes.lines, notes.count) = format_string(
+				"%s: inlined code counts for the function that holds it, where the other side names none",
+				side == BEFORE ? "before" : "after");
 	file = output_open(&output, options->outfile, NULL, options->append);
 	if (options->format == FORMAT_SVG)
 		flame_graph_write_change(file, sides, events, &notes);

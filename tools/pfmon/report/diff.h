@@ -12,7 +12,10 @@ enum side {
 	NR_SIDES
 };
 
-/* Writes what the options ask for.  Exits if that is a flame graph, and there is none. */
-void diff_report(const struct results sides[NR_SIDES], const struct options *options);
+/*
+ * Writes what the options ask for.  Exits if that is a flame graph, and there is none.  Each side
+ * loses the inlined calls that the other cannot know of.
+ */
+void diff_report(struct results sides[NR_SIDES], const struct options *options);
 
 #endif

@@ -73,6 +73,7 @@ struct graph {
 	FILE *file;
 	uint64_t samples;
 	unsigned int depth;
+	struct sampling samplings[2]; /* in a comparison */
 	const struct results *sides; /* two, if it shows a change; otherwise NULL */
 	const uint32_t *events;
 };
@@ -160,10 +161,7 @@ static void put_colour(FILE *file, const struct call *call, const char *name)
 
 static struct estimate events_in(const struct graph *graph, const struct call *call, size_t side)
 {
-	const struct results *const results = &graph->sides[side];
-
-	return estimate_of_samples(call->samples[side], results->events[graph->events[side]].period,
-				   results_trials(results));
+	return estimate_of_samples(call->sides[side], &graph->samplings[side]);
 }
 
 static bool has_changed(const struct graph *graph, const struct call *call)
@@ -197,7 +195,9 @@ static void put_figures(const struct graph *graph, const struct call *call)
 	before = events_in(graph, call, 0).mean;
 	after = events_in(graph, call, 1).mean;
 	fprintf(graph->file, ": %.0f before, %.0f after", before, after);
-	if (!has_changed(graph, call))
+	if (graph->samplings[0].is_short || graph->samplings[1].is_short)
+		fputs(" (not judged, as samples are missing)", graph->file);
+	else if (!has_changed(graph, call))
 		fputs(" (within the noise)", graph->file);
 	else if (before)
 		fprintf(graph->file, " (%+.2f%%)", 100 * (after / before - 1));
@@ -326,6 +326,9 @@ void flame_graph_write(FILE *file, const struct results *results)
 void flame_graph_write_change(FILE *file, const struct results sides[2], const uint32_t events[2],
 			      const struct notes *notes)
 {
-	put_graph((struct graph){ .file = file, .sides = sides, .events = events },
-		  calltree_compare(sides, events), &sides[1], notes);
+	struct graph graph = { .file = file, .sides = sides, .events = events };
+
+	for (size_t side = 0; side < ARRAY_SIZE(graph.samplings); side++)
+		graph.samplings[side] = sampling_of(&sides[side], events[side]);
+	put_graph(graph, calltree_compare(sides, events), &sides[1], notes);
 }

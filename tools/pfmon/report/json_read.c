@@ -24,6 +24,7 @@ struct reader {
 	const char *part; /* the array being read, and the element, for messages */
 	size_t index;
 	size_t first_run;
+	uint64_t periods[MAX_EVENTS]; /* of this file's events */
 	uint32_t *locations; /* from the file's numbers to ours */
 	size_t nr_locations;
 	uint32_t *inlinings; /* likewise */
@@ -174,7 +175,7 @@ static bool weigh_alike(struct results *results, const struct event *a, const st
 		return true;
 	results_remark(
 		results,
-		"the runs have other periods for %s, as their CPUs' speeds differ; the first run's is shown",
+		"the runs have other periods for %s, as their CPUs' speeds differ; their mean is shown",
 		a->name);
 	return true;
 }
@@ -193,6 +194,7 @@ static void read_event(struct reader *reader, const json_t *object)
 		event.frequency = get_number(reader, object, "frequency");
 	if (!*event.name)
 		damaged(reader, "name", "is empty");
+	reader->periods[reader->index] = event.period;
 	if (!reader->first_run) {
 		*APPEND(results->events, results->nr_events) = event;
 		return;
@@ -213,6 +215,27 @@ static void read_event(struct reader *reader, const json_t *object)
 				  event.name, event.set, earlier->set);
 }
 
+static void read_periods(struct reader *reader, const json_t *object)
+{
+	struct results *const results = reader->results;
+	const size_t count = results->nr_events;
+	const json_t *const own = is_absent(object, "periods") ?
+					  NULL :
+					  get_array(reader, object, "periods", count, count);
+
+	for (size_t i = 0; reader->ok && i < count; i++) {
+		const uint64_t period = own ? as_number(reader, json_array_get(own, i), "periods",
+							UINT64_MAX) :
+					      reader->periods[i];
+
+		if (period != reader->periods[i] &&
+		    !(period && reader->periods[i] && results->events[i].frequency))
+			damaged(reader, "periods", "disagrees with the events");
+		if (period)
+			table_get(&results->periods, results->nr_runs, i)->number = period;
+	}
+}
+
 static void read_run(struct reader *reader, const json_t *object)
 {
 	struct results *const results = reader->results;
@@ -221,6 +244,7 @@ static void read_run(struct reader *reader, const json_t *object)
 
 	run.command = get_string(reader, object, "command");
 	run.host = get_string(reader, object, "host");
+	run.boot_id = get_optional(reader, object, "boot_id");
 	run.pmu = get_string(reader, object, "pmu");
 	run.started = get_string(reader, object, "started");
 	if (!is_absent(object, "rank"))
@@ -235,6 +259,7 @@ static void read_run(struct reader *reader, const json_t *object)
 	for (int loss = 0; loss < NR_LOSSES; loss++)
 		run.losses[loss] = get_number(reader, json_object_get(object, "lost"),
 					      json_loss_names[loss]);
+	read_periods(reader, object);
 
 	earlier = table_get(&results->run_index, (uintptr_t)run.id, 0);
 	if (reader->ok && earlier->number)

@@ -102,6 +102,23 @@ static json_t *events_of(const struct results *results)
 	return array;
 }
 
+static void set_own_periods(json_t *object, const struct results *results, uint32_t run)
+{
+	json_t *const array = json_array();
+	bool differ = false;
+
+	for (uint32_t event = 0; event < results->nr_events; event++) {
+		const uint64_t period = results_period(results, run, event);
+
+		differ |= period != results->events[event].period;
+		append(array, number(period));
+	}
+	if (differ)
+		set(object, "periods", array);
+	else
+		json_decref(array);
+}
+
 static json_t *run_at(const struct results *results, size_t index)
 {
 	const struct run *const run = &results->runs[index];
@@ -111,6 +128,9 @@ static json_t *run_at(const struct results *results, size_t index)
 				      number_if(run->rank >= 0, run->rank), "pmu", run->pmu,
 				      "started", run->started);
 
+	if (run->boot_id)
+		set(object, "boot_id", json_string(run->boot_id));
+	set_own_periods(object, results, index);
 	if (run->job_size)
 		set(object, "job_size", number(run->job_size));
 	if (run->repeat)

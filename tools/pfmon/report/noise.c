@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* With more of its samples missing, a profile is not compared. */
+#define MISSING_PERCENT 1
+
 void series_add(struct series *series, double value)
 {
 	const double distance = value - series->mean;
@@ -28,13 +31,37 @@ struct estimate estimate_of(const struct series *series)
 				  series->count - 1 };
 }
 
-/* As if samples came by chance.  Code that got none may just have been missed. */
-struct estimate estimate_of_samples(uint64_t samples, uint64_t period, size_t trials)
+void tally_add(struct tally *tally, struct tally more)
 {
-	const double weight = (double)period / trials;
+	tally->samples = add_counts(tally->samples, more.samples);
+	tally->events += more.events;
+}
 
-	return (struct estimate){ samples * weight, (samples ? samples : 1) * weight * weight,
-				  INFINITY };
+struct sampling sampling_of(const struct results *results, uint32_t event)
+{
+	struct unit *const total = results_total(results);
+	const struct count *const count = &total->counts[event];
+	const uint64_t lost = add_counts(results_loss(results, LOST_SAMPLES),
+					 results_loss(results, MISSED_PERIODS));
+	const bool is_short =
+		results_loss(results, THROTTLES) || results_loss(results, INCOMPLETE_UNITS) ||
+		percent(lost, add_counts(lost, unit_samples(total, event))) > MISSING_PERCENT ||
+		percent(count->enabled_ns - count->running_ns, count->enabled_ns) > MISSING_PERCENT;
+
+	unit_free(total);
+	return (struct sampling){ results->events[event].period, results_trials(results),
+				  is_short };
+}
+
+/* As if samples came by chance.  Code that got none may just have been missed. */
+struct estimate estimate_of_samples(struct tally tally, const struct sampling *sampling)
+{
+	const double period = tally.samples ? tally.events / tally.samples : sampling->period;
+	const double weight = period / sampling->trials;
+
+	return (struct estimate){ tally.events / sampling->trials,
+				  (tally.samples ? tally.samples : 1) * weight * weight,
+				  sampling->is_short ? 0 : INFINITY };
 }
 
 /* Student's t for 95% on both sides.  Beyond the table, its series is within 0.5%. */
@@ -66,38 +93,130 @@ enum verdict judge_change(struct estimate before, struct estimate after)
 
 struct series series_of_times(const struct results *results)
 {
+	const size_t trials = results_trials(results);
+	double *const longest = allocate(trials, sizeof(*longest));
 	struct series series = {};
 
-	for (size_t run = 0; run < results->nr_runs; run++)
-		series_add(&series, (double)results->runs[run].real_ns / NS_PER_S);
+	for (size_t run = 0; run < results->nr_runs; run++) {
+		double *const time = &longest[results_trial_of(results, trials, run)];
+
+		*time = fmax(*time, (double)results->runs[run].real_ns / NS_PER_S);
+	}
+	for (size_t i = 0; i < trials; i++)
+		series_add(&series, longest[i]);
+	free(longest);
 	return series;
 }
 
 struct series series_of_sockets(const struct results *results, size_t event)
 {
-	double *const sums = allocate(results->nr_runs, sizeof(*sums));
+	const size_t trials = results_trials(results);
+	struct readings *const by_trial = allocate(trials, sizeof(*by_trial));
+	struct results trial = *results;
 	struct series series = {};
 
-	for (size_t i = 0; i < results->sockets.count; i++)
-		sums[results->sockets.all[i]->run] += results->sockets.all[i]->amounts[event].value;
-	for (size_t run = 0; run < results->nr_runs; run++)
-		series_add(&series, sums[run]);
-	free(sums);
+	for (size_t i = 0; i < results->sockets.count; i++) {
+		struct reading *const reading = results->sockets.all[i];
+		struct readings *const to =
+			&by_trial[results_trial_of(results, trials, reading->run)];
+
+		*APPEND(to->all, to->count) = reading;
+	}
+	for (size_t i = 0; i < trials; i++) {
+		struct readings distinct;
+		double sum = 0;
+
+		trial.sockets = by_trial[i];
+		distinct = readings_distinct(&trial);
+		for (size_t socket = 0; socket < distinct.count; socket++)
+			sum += distinct.all[socket]->amounts[event].value;
+		series_add(&series, sum);
+		readings_free(&distinct);
+		free(by_trial[i].all);
+	}
+	free(by_trial);
 	return series;
 }
 
-bool results_are_repeats(const struct results *results)
+struct series series_of_counts(const struct results *results, uint32_t event)
+{
+	const size_t trials = results_trials(results);
+	struct count *const by_run = results_counts_by_run(results, event);
+	struct count *const by_trial = allocate(trials, sizeof(*by_trial));
+	struct series series = {};
+
+	for (size_t run = 0; run < results->nr_runs; run++)
+		count_add(&by_trial[results_trial_of(results, trials, run)], &by_run[run]);
+	for (size_t i = 0; i < trials; i++)
+		if (!count_never_ran(&by_trial[i]))
+			series_add(&series, (double)by_trial[i].value);
+	free(by_trial);
+	free(by_run);
+	return series;
+}
+
+static bool all_are_repeats(const struct results *results)
 {
 	for (size_t i = 0; i < results->nr_runs; i++)
 		if (!results->runs[i].repeat)
 			return false;
-	return results->nr_runs > 1;
+	return true;
+}
+
+/* The highest number of a repeat, if there are several ranks; otherwise 0. */
+static uint32_t repeats_of_job(const struct results *results)
+{
+	bool several = false;
+	uint32_t last = 0;
+
+	for (const struct run *run = results->runs; run < results->runs + results->nr_runs; run++) {
+		several |= run->rank != results->runs[0].rank;
+		last = run->repeat > last ? run->repeat : last;
+	}
+	return several ? last : 0;
+}
+
+bool results_are_repeats(const struct results *results)
+{
+	return all_are_repeats(results) && results_trials(results) > 1;
 }
 
 size_t results_trials(const struct results *results)
 {
+	const uint32_t repeats = repeats_of_job(results);
+
+	if (repeats && repeats < results->nr_runs && all_are_repeats(results))
+		return repeats;
 	for (size_t i = 0; i < results->nr_runs; i++)
 		if (results->runs[i].rank >= 0 && !results->runs[i].repeat)
 			return 1;
 	return results->nr_runs;
+}
+
+size_t results_trial_of(const struct results *results, size_t trials, uint32_t run)
+{
+	if (trials == results->nr_runs)
+		return run;
+	return trials == 1 ? 0 : results->runs[run].repeat - 1;
+}
+
+static bool has_once(const struct results *results, int32_t rank, uint32_t repeat)
+{
+	const struct slot *const slot = table_find(&results->run_index, rank, 1 + repeat);
+
+	return slot && slot->number == 1;
+}
+
+bool results_have_whole_trials(const struct results *results)
+{
+	const uint32_t repeats = repeats_of_job(results);
+
+	for (size_t i = 0; repeats && i < results->nr_runs; i++) {
+		const struct run *const run = &results->runs[i];
+
+		/* Each leads to the next, and the last to the first. */
+		if (!run->repeat || !has_once(results, run->rank, run->repeat % repeats + 1))
+			return false;
+	}
+	return true;
 }

@@ -25,8 +25,25 @@ struct estimate {
 };
 
 struct estimate estimate_of(const struct series *series);
-/* The events in each of @trials, from the samples in all. */
-struct estimate estimate_of_samples(uint64_t samples, uint64_t period, size_t trials);
+
+/* Samples, and the events that they stand for. */
+struct tally {
+	uint64_t samples;
+	double events;
+};
+
+void tally_add(struct tally *tally, struct tally more);
+
+/* What it takes to judge the samples of an event. */
+struct sampling {
+	uint64_t period;
+	size_t trials;
+	bool is_short; /* too many are missing */
+};
+
+struct sampling sampling_of(const struct results *results, uint32_t event);
+/* The events in each trial, from the samples in all. */
+struct estimate estimate_of_samples(struct tally tally, const struct sampling *sampling);
 
 enum verdict {
 	NOISE_UNKNOWN,
@@ -37,13 +54,19 @@ enum verdict {
 /* Welch's test, at 95%. */
 enum verdict judge_change(struct estimate before, struct estimate after);
 
-/* For each run, its time in seconds, or the sum of an event over its sockets. */
+/* For each trial, the seconds of its slowest rank, or the sum of an event. */
 struct series series_of_times(const struct results *results);
 struct series series_of_sockets(const struct results *results, size_t event);
+/* Without the trials in which the event never ran. */
+struct series series_of_counts(const struct results *results, uint32_t event);
 
-/* Whether it holds several runs, all from --runs. */
+/* Whether it holds several trials, all from --runs. */
 bool results_are_repeats(const struct results *results);
 /* How often the command was run.  The ranks of a job are one trial, and other runs one each. */
 size_t results_trials(const struct results *results);
+/* Which of those @run belongs to, from 0. */
+size_t results_trial_of(const struct results *results, size_t trials, uint32_t run);
+/* False if restored ranks were repeated, and some trial lacks one of them or has it twice. */
+bool results_have_whole_trials(const struct results *results);
 
 #endif

@@ -3,6 +3,7 @@
  * A profile as pprof reads it: the message Profile of its profile.proto, compressed with gzip.  The
  * fields of a message may come in any order, so each goes out as soon as it is known.
  */
+#include <math.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -217,7 +218,8 @@ static void put_id(struct writer *writer, struct message *sample, const char *ke
 	put_message(sample, SAMPLE_LABEL, &label);
 }
 
-static void put_sample(struct writer *writer, const struct slot *slot, const struct message *labels)
+static void put_sample(struct writer *writer, uint32_t run, const struct slot *slot,
+		       const struct message *labels)
 {
 	const struct results *const results = writer->results;
 	const struct stack *stack = &results->stacks[slot->key];
@@ -229,10 +231,10 @@ static void put_sample(struct writer *writer, const struct slot *slot, const str
 	put_varint(&packed, slot->number);
 	for (size_t i = 0; i < results->nr_events; i++)
 		if (results->events[i].period)
-			put_varint(&packed,
-				   i == slot->subkey ?
-					   scale_count(slot->number, 1, results->events[i].period) :
-					   0);
+			put_varint(&packed, i == slot->subkey ?
+						    scale_count(slot->number, 1,
+								results_period(results, run, i)) :
+						    0);
 	put_message(&sample, SAMPLE_VALUES, &packed);
 	put_raw(&sample, labels->bytes, labels->size);
 	put_label(writer, &sample, "program", stack->program);
@@ -251,8 +253,7 @@ static void put_unit(struct writer *writer, const struct unit *unit)
 	if (unit->kind != UNIT_TOTAL)
 		put_id(writer, &labels, unit->kind == UNIT_CPU ? "cpu" : "thread",
 		       unit->kind == UNIT_CPU ? unit->cpu : unit->tid);
-	table_for_each(slot, profile)
-		put_sample(writer, slot, &labels);
+	table_for_each(slot, profile) put_sample(writer, unit->run, slot, &labels);
 	send(writer, Z_NO_FLUSH);
 	table_free(&scratch);
 	free(labels.bytes);
@@ -271,6 +272,7 @@ static void put_type(struct writer *writer, unsigned int field, const char *name
 static void put_heading(struct writer *writer)
 {
 	const struct results *const results = writer->results;
+	const struct series times = series_of_times(results);
 	struct message *const profile = &writer->profile;
 	struct notes notes = {};
 	bool first = true;
@@ -288,7 +290,8 @@ static void put_heading(struct writer *writer)
 		put_number(profile, PROFILE_PERIOD, event->period);
 		put_number(profile, PROFILE_DEFAULT_TYPE, string_index(writer, event->name));
 	}
-	put_number(profile, PROFILE_DURATION, results->runs[0].real_ns);
+	put_number(profile, PROFILE_DURATION,
+		   (uint64_t)fmin(times.mean * times.count * NS_PER_S + 0.5, 0x1p62));
 	notes_on_everything(&notes, results);
 	for (size_t i = 0; i < notes.count; i++)
 		put_number(profile, PROFILE_COMMENT, string_index(writer, intern(notes.lines[i])));

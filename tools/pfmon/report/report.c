@@ -130,6 +130,9 @@ static void write_counts_apart(const struct results *results, const struct optio
 		csv_write(output_open(&output, options->outfile, NULL, options->append), results,
 			  CSV_COUNTS, options);
 		output_close(&output);
+	} else if (holds_only_a_profile(options->format) && results_are_repeats(results)) {
+		text_means(stderr, results, options);
+		text_repeats(stderr, results);
 	} else if (holds_only_a_profile(options->format)) {
 		struct unit *const total = results_total(results);
 

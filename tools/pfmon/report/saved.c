@@ -181,4 +181,7 @@ void saved_load(struct results *results, char *const *names, size_t count)
 		load(results, names[i], &progress);
 	}
 	end_progress(&progress);
+	if (!results_have_whole_trials(results))
+		die("cannot merge these ranks: with --runs, they must be of one job, and each must have made the same number of runs");
+	results_average_periods(results);
 }

@@ -116,7 +116,8 @@ void share_add(struct share *share, uint64_t mark, uint64_t samples, bool is_sel
 static void sum_code(struct shares *shares, const struct results *results,
 		     const struct table *profile, uint32_t event)
 {
-	table_for_each(slot, profile) {
+	table_for_each(slot, profile)
+	{
 		struct member_walk walk = { .stack = slot->key };
 		const struct member *member;
 
@@ -147,14 +148,30 @@ static const char *name_of_unit(const struct results *results, const struct unit
 	return name;
 }
 
+/* The repeats of a rank share the row of the first. */
+static uint32_t row_of_run(struct table *firsts, const struct results *results, uint32_t run)
+{
+	struct slot *first;
+
+	if (results->runs[run].rank < 0 || !results->runs[run].repeat)
+		return run;
+	first = table_get(firsts, results->runs[run].rank, 0);
+	if (!first->number)
+		first->number = run + 1;
+	return first->number - 1;
+}
+
 static void sum_units(struct shares *shares, const struct results *results, uint32_t event,
 		      enum grouping by)
 {
+	struct table firsts = {};
+
 	shares->nr_rows = by == BY_RANK ? results->nr_runs : results->nr_units;
 	shares->rows = allocate(shares->nr_rows, sizeof(*shares->rows));
 	for (size_t i = 0; i < results->nr_units; i++) {
 		const struct unit *const unit = results->units[i];
-		struct share *const row = &shares->rows[by == BY_RANK ? unit->run : i];
+		struct share *const row =
+			&shares->rows[by == BY_RANK ? row_of_run(&firsts, results, unit->run) : i];
 		const uint64_t samples = unit_samples(unit, event);
 
 		if (samples && !row->name)
@@ -163,6 +180,7 @@ static void sum_units(struct shares *shares, const struct results *results, uint
 		share_add(row, i + 1, samples, true);
 		shares->samples = add_counts(shares->samples, samples);
 	}
+	table_free(&firsts);
 }
 
 void shares_build(struct shares *shares, const struct results *results, const struct table *profile,

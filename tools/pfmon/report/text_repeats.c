@@ -7,10 +7,10 @@ void text_means(FILE *file, const struct results *results, const struct options 
 	struct unit *const mean = results_total(results);
 
 	for (size_t i = 0; i < results->nr_events; i++) {
-		const struct spread spread = spread_of(results, i);
+		const struct series series = series_of_counts(results, i);
 
-		mean->counts[i].value = (uint64_t)(spread.mean + 0.5L);
-		mean->counts[i].raw /= spread.nr_runs ? spread.nr_runs : 1;
+		mean->counts[i].value = (uint64_t)(series.mean + 0.5L);
+		mean->counts[i].raw /= series.count ? series.count : 1;
 	}
 	text_counts(file, results, mean, options, "");
 	unit_free(mean);
@@ -27,9 +27,9 @@ static void print_series(FILE *file, struct series series, int decimals, const c
 void text_repeats(FILE *file, const struct results *results)
 {
 	fprintf(file, "# the counts are means of %zu runs:\n# %16s %16s %16s %9s\n",
-		results->nr_runs, "minimum", "mean", "maximum", "deviation");
+		results_trials(results), "minimum", "mean", "maximum", "deviation");
 	for (size_t i = 0; i < results->nr_events; i++)
-		print_series(file, spread_of(results, i).series, 0, results->events[i].name);
+		print_series(file, series_of_counts(results, i), 0, results->events[i].name);
 	for (size_t i = 0; i < results->nr_socket_events; i++)
 		print_series(file, series_of_sockets(results, i),
 			     results->socket_events[i].scale == 1 ? 0 : 6,

@@ -57,8 +57,8 @@ void text_readings(FILE *file, const struct results *results, const struct readi
 
 		for (size_t i = 0; results_are_repeats(results) && i < results->nr_socket_events;
 		     i++) {
-			total->amounts[i].value /= results->nr_runs;
-			total->amounts[i].count.raw /= results->nr_runs;
+			total->amounts[i].value = series_of_sockets(results, i).mean;
+			total->amounts[i].count.raw /= results_trials(results);
 		}
 		text_reading(file, results, total, options, prefix);
 		free(total);
