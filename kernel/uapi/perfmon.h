@@ -323,9 +323,11 @@ struct pfm_ring_entry {
  * nr_pieces struct pfm_stack_piece, which do not overlap.
  *
  * The copy runs from 128 bytes below the stack pointer to the stack's end.  If that
- * is more than max_stack, it has a quarter of max_stack from either end.  Pages that
- * are not in memory are left out.  A sample has no stack if its thread has no user
- * memory, is in execve(), or is not dumpable and the creator lacked CAP_SYS_PTRACE.
+ * is more than max_stack, it has a quarter of max_stack from either end; of a thread
+ * that is not its process's leader, three quarters from the stack pointer's.  Pages
+ * that are not in memory are left out.  A sample has no stack if its thread has no
+ * user memory, or is in execve() or the kernel's entry code.  Unless the creator had
+ * CAP_SYS_PTRACE, the thread must also be dumpable, and have the creator's ids.
  * Stacks leave a quarter of each ring to samples without, unless their target blocks.
  */
 struct pfm_ring_stack {

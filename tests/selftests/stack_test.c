@@ -2,6 +2,7 @@
 /* Copies of the user's registers and stack in the "ring" format. */
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "lib/accounts.h"
 #include "lib/following.h"
@@ -203,6 +204,25 @@ TEST_F(copy, has_both_ends_of_a_long_stack)
 	EXPECT_EQ(taken.stack->end, last->address + last->size);
 }
 
+static void *sample_long_thread(void *taken)
+{
+	*(struct taken *)taken = sample_below_an_array(0);
+	return NULL;
+}
+
+/* To the kernel, the array might as well be thread-local data. */
+TEST(a_threads_long_stack_has_more_of_the_near_end)
+{
+	struct taken taken;
+	pthread_t thread;
+
+	ASSERT_EQ(0, pthread_create(&thread, NULL, sample_long_thread, &taken));
+	ASSERT_EQ(0, pthread_join(thread, NULL));
+	ASSERT_NE(NULL, taken.stack);
+	EXPECT_EQ(3 * PART, piece_of(taken.stack, 0)->size);
+	EXPECT_EQ(taken.stack->end - PART, piece_of(taken.stack, 1)->address);
+}
+
 TEST_F(copy, skips_absent_pages_and_brings_none_in)
 {
 	char *pages = mmap(NULL, 4 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
@@ -284,6 +304,53 @@ TEST_F(copy, in_the_kernel_has_the_users_registers)
 		EXPECT_GT(PAGE, (uintptr_t)&entry - stack_of(entry)->regs[RSP]);
 	}
 	EXPECT_LT(0, stacks);
+}
+
+TEST_F(copy, in_the_kernel_has_the_registers_that_calls_preserve)
+{
+	const int fd = stack_context(variant->flags, RING, 64, KERNEL);
+	struct pfm_ring_hdr *hdr = map_rings(fd);
+	const struct pfm_ring_entry *entry;
+	__u64 after_call;
+	int stacks = 0;
+
+	monitor(fd, gettid());
+	__asm__ volatile("lea 2f(%%rip), %[after]; movabs %[mark], %%r15; mov $10000, %%ebx\n"
+			 "1: mov %%rbx, %%r12; mov %%rbx, %%rdx; mov %[call], %%eax; syscall\n"
+			 "2: dec %%rbx; jnz 1b"
+			 : [after] "=&r"(after_call)
+			 : [mark] "i"(MARK), [call] "i"(SYS_getppid)
+			 : "rax", "rbx", "rcx", "rdx", "r11", "r12", "r15", "cc", "memory");
+	ASSERT_EQ(0, pfm_stop(fd));
+	while ((entry = next_sample(hdr))) {
+		const struct pfm_ring_stack *stack = stack_of(entry);
+
+		if (!stack || stack->regs[RIP] != after_call)
+			continue;
+		stacks++;
+		EXPECT_EQ(stack->regs[RDX], stack->regs[RBX]);
+		EXPECT_EQ(stack->regs[RDX], stack->regs[R12]);
+		EXPECT_EQ(MARK, stack->regs[R15]);
+	}
+	EXPECT_LT(0, stacks);
+}
+
+/* As a set-uid program is with fs.suid_dumpable at 1. */
+TEST_F(copy, of_a_dumpable_thread_takes_the_creators_ids)
+{
+	const struct pfm_ring_entry *entry;
+	int fd;
+
+	become_user_with(CAP_SETUID);
+	fd = stack_context(variant->flags, 8 * PAGE, 64, USER);
+	monitor(fd, gettid());
+	ASSERT_EQ(0, setresuid(-1, OTHER_ACCOUNT, -1));
+	ASSERT_EQ(0, prctl(PR_SET_DUMPABLE, 1));
+	spin_on(NULL, 2);
+	ASSERT_EQ(0, pfm_stop(fd));
+	entry = next_sample(map_rings(fd));
+	ASSERT_NE(NULL, entry);
+	EXPECT_EQ(0, entry->flags);
 }
 
 TEST_F(copy, of_a_process_that_hides_takes_cap_sys_ptrace)

@@ -4,10 +4,13 @@
  * copy_from_user_nmi(), which checks the address and brings in no page.
  */
 
-#include <linux/perf_regs.h>
+#include <linux/cred.h>
+#include <linux/fs.h>
 #include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
+#include <asm/stacktrace.h>
 
 #include "output/stack.h"
 
@@ -39,14 +42,49 @@ static unsigned long stack_end(unsigned long sp)
 	return current->mm->start_stack;
 }
 
+/* By ptrace's rule on credentials.  A thread can change them, long after the load's check. */
+static bool belongs_to_creator(const struct pfm_context *ctx)
+{
+	const struct cred *creator = ctx->file->f_cred, *target = current_real_cred();
+
+	return uid_eq(creator->uid, target->uid) && uid_eq(creator->uid, target->euid) &&
+	       uid_eq(creator->uid, target->suid) && gid_eq(creator->gid, target->gid) &&
+	       gid_eq(creator->gid, target->egid) && gid_eq(creator->gid, target->sgid) &&
+	       (creator->user_ns != target->user_ns ||
+		cap_issubset(target->cap_permitted, creator->cap_permitted));
+}
+
 static bool may_copy(const struct pfm_context *ctx)
 {
 	/* In execve() the registers are one program's and the memory another's, maybe set-uid. */
 	if (!current->mm || (current->flags & (PF_KTHREAD | PF_USER_WORKER)) || current->in_execve)
 		return false;
 
+	if (ctx->sampling.sees_every_stack)
+		return true;
+
 	/* As in ptrace_access_vm(): a process can hide its memory from a tracer that it has. */
-	return get_dumpable(current->mm) == SUID_DUMP_USER || ctx->sampling.sees_every_stack;
+	return get_dumpable(current->mm) == SUID_DUMP_USER && belongs_to_creator(ctx);
+}
+
+/*
+ * NULL if an NMI has hit the entry code, which may not have saved them yet.  It has once
+ * it runs below them.  perf_get_regs_user() would leave out five that unwind tables use.
+ */
+static struct pt_regs *user_registers(struct pt_regs *regs)
+{
+	struct pt_regs *const saved = task_pt_regs(current);
+	struct stack_info stack;
+
+	if (user_mode(regs))
+		return regs;
+	if (!in_nmi())
+		return saved;
+	if (!get_stack_info_noinstr((unsigned long *)regs->sp, current, &stack))
+		return NULL;
+	if (stack.type == STACK_TYPE_TASK)
+		return regs->sp <= (unsigned long)saved ? saved : NULL;
+	return stack.type == STACK_TYPE_IRQ ? saved : NULL;
 }
 
 /* For the current thread, which @regs have interrupted.  False if it has no stack to show. */
@@ -54,27 +92,26 @@ bool pfm_stack_prepare(const struct pfm_context *ctx, struct pt_regs *regs,
 		       struct pfm_stack_plan *plan)
 {
 	const unsigned long part = ALIGN_DOWN(ctx->sampling.max_stack / 4, sizeof(u64));
-	struct perf_regs user = { .regs = regs };
+	struct pt_regs *const user = regs && may_copy(ctx) ? user_registers(regs) : NULL;
 	unsigned long start, bytes;
 
-	if (!regs || !may_copy(ctx))
-		return false;
-	if (!user_mode(regs))
-		perf_get_regs_user(&user, regs);
-	if (!user.regs)
+	if (!user)
 		return false;
 
-	start = ALIGN_DOWN(user_stack_pointer(user.regs) - RED_ZONE, sizeof(u64));
+	start = ALIGN_DOWN(user_stack_pointer(user) - RED_ZONE, sizeof(u64));
 	*plan = (struct pfm_stack_plan){
-		.regs = user.regs,
-		.end = ALIGN_DOWN(stack_end(user_stack_pointer(user.regs)), sizeof(u64)),
+		.regs = user,
+		.end = ALIGN_DOWN(stack_end(user_stack_pointer(user)), sizeof(u64)),
 		.spans[0].start = start,
 	};
 	if (plan->end > start && plan->end - start <= ctx->sampling.max_stack) {
 		plan->spans[0].size = plan->end - start;
 	} else {
-		/* What is between the two ends is mostly an array, which an unwinder steps over. */
-		plan->spans[0].size = part;
+		/*
+		 * What is between the two ends is mostly an array, which an unwinder steps over.
+		 * But a thread's far end may be all thread-local data, with its frames at this one.
+		 */
+		plan->spans[0].size = thread_group_leader(current) ? part : 3 * part;
 		plan->spans[1].size = min(part, plan->end);
 		plan->spans[1].start = plan->end - plan->spans[1].size;
 	}
