@@ -27,6 +27,10 @@ within 200 --format=json --outfile=job --report ./*.json
 within 200 --smpl-show-top=1 --report job
 tap_like "which opens whole" "$stdout" '^# total samples: 6000000$'
 
+awk '{ at = index($0, "\"samples\":[") + 10; print substr($0, 1, at) >"head"; print substr($0, at + 1) >"tail" }' 0.json
+{ cat head && head -c 300M /dev/zero | tr '\0' ' ' && cat tail; } >wide
+tap_is "a unit may be as large as the file" "$(pfmon --report wide)" "$(pfmon --report 0.json)"
+
 SHELL=$BASH script -qec 'pfmon --outfile=/dev/null --report 1.json <(sleep 0.3; cat 2.json) 3.json' /dev/null >seen
 tap_like "a terminal sees progress" "$(<seen)" 'merged 2 of 3 files'
 tap_run pfmon --outfile=/dev/null --report 1.json <(sleep 0.3 && cat 2.json) 3.json

@@ -23,6 +23,7 @@ struct reader {
 	bool ok;
 	const char *part; /* the array being read, and the element, for messages */
 	size_t index;
+	size_t samples_place; /* in the text, of that element's samples; 0 if it has none */
 	size_t first_run;
 	uint64_t periods[MAX_EVENTS]; /* of this file's events */
 	uint32_t *locations; /* from the file's numbers to ours */
@@ -130,7 +131,15 @@ static void read_each(struct reader *reader, const json_t *array, const char *pa
 	reader->part = NULL;
 }
 
-/* The same for an array of the document itself, which may be too large to parse at once. */
+/* One unit's samples may be most of the file, so they are parsed one by one. */
+static json_t *next_element(struct reader *reader, size_t *place)
+{
+	if (strcmp(reader->part, "units") != 0 && strcmp(reader->part, "intervals") != 0)
+		return json_text_element(&reader->text, place);
+	return json_text_element_but(&reader->text, place, "samples", &reader->samples_place);
+}
+
+/* As read_each(), for an array of the document itself, which may be too large to parse at once. */
 static void read_all(struct reader *reader, const char *part, size_t least,
 		     void (*read_one)(struct reader *, const json_t *))
 {
@@ -140,7 +149,7 @@ static void read_all(struct reader *reader, const char *part, size_t least,
 	if (!place)
 		damaged(reader, part, "is missing or not an array");
 	reader->part = part;
-	for (reader->index = 0; reader->ok && (element = json_text_element(&reader->text, &place));
+	for (reader->index = 0; reader->ok && (element = next_element(reader, &place));
 	     reader->index++) {
 		read_one(reader, element);
 		json_decref(element);
@@ -442,6 +451,7 @@ static void fill_unit(struct reader *reader, const json_t *object, struct unit *
 	struct results *const results = reader->results;
 	const char *const kind = get_string(reader, object, "kind");
 	const json_t *array;
+	json_t *sample;
 
 	unit->run = reader->first_run +
 		    get_below(reader, object, "run", results->nr_runs - reader->first_run);
@@ -461,9 +471,13 @@ static void fill_unit(struct reader *reader, const json_t *object, struct unit *
 	for (size_t i = 0; i < json_array_size(array); i++)
 		read_count(reader, json_array_get(array, i), &results->runs[unit->run],
 			   &unit->counts[i]);
-	array = get_array(reader, object, "samples", 0, SIZE_MAX);
-	for (size_t i = 0; reader->ok && i < json_array_size(array); i++)
-		read_sample(reader, json_array_get(array, i), unit);
+	if (!reader->samples_place)
+		damaged(reader, "samples", "is missing or not an array");
+	while (reader->ok && (sample = json_text_element(&reader->text, &reader->samples_place))) {
+		read_sample(reader, sample, unit);
+		json_decref(sample);
+	}
+	reader->ok &= reader->text.ok;
 	unit_pack(unit);
 }
 

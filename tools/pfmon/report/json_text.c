@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #define MIB (1UL << 20)
-/* Of one member or element, such as a unit with its samples.  Parsed, it takes 20 times as much. */
+/* Of one member or element, such as the summary.  Parsed, it takes 20 times as much. */
 #define LARGEST_PART (256 * MIB)
 #define RELEASE_STEP (8 * MIB)
 #define MAX_MEMBERS 1000
@@ -130,7 +130,7 @@ static json_t *parse(struct json_text *text, size_t start, size_t end)
 }
 
 /* Returns the place after its value. */
-static size_t note_member(struct json_text *text, size_t at)
+static size_t note_member(struct json_text *text, size_t at, json_t *members)
 {
 	const size_t colon = end_of_value(text, at);
 	json_t *const key = parse(text, at, colon);
@@ -138,15 +138,29 @@ static size_t note_member(struct json_text *text, size_t at)
 
 	if (!json_is_string(key) || !has(text, colon, ':'))
 		fault(text, at, "a key is expected");
-	else if (json_object_get(text->members, json_string_value(key)))
+	else if (json_object_get(members, json_string_value(key)))
 		fault(text, at, "a key comes twice");
-	else if (json_object_size(text->members) == MAX_MEMBERS)
+	else if (json_object_size(members) == MAX_MEMBERS)
 		fault(text, at, "too many keys");
 	else
-		json_object_set_new(text->members, json_string_value(key),
+		json_object_set_new(members, json_string_value(key),
 				    json_integer((json_int_t)value));
 	json_decref(key);
 	return text->ok ? end_of_value(text, value) : 0;
+}
+
+/* For the object that begins at @at.  Returns the place of the token that follows it. */
+static size_t note_members(struct json_text *text, size_t at, json_t *members)
+{
+	if (has(text, next_token(text, at + 1), '}'))
+		at = next_token(text, at + 1);
+	else
+		do
+			at = note_member(text, next_token(text, at + 1), members);
+		while (text->ok && has(text, at, ','));
+	if (text->ok && !has(text, at, '}'))
+		fault(text, at, "a comma or } is expected");
+	return next_token(text, at + 1);
 }
 
 /* Jansson would call a lack of memory a fault of the text. */
@@ -162,16 +176,10 @@ bool json_text_open(struct json_text *text)
 	json_set_alloc_funcs(allocate_or_die, free);
 	text->members = json_object();
 	text->ok = json_text_may_be_ours(text->data, text->size, text->error);
-	if (text->ok && has(text, next_token(text, at + 1), '}'))
-		at = next_token(text, at + 1);
-	else if (text->ok)
-		do
-			at = note_member(text, next_token(text, at + 1));
-		while (text->ok && has(text, at, ','));
-	if (text->ok && !has(text, at, '}'))
-		fault(text, at, "a comma or } is expected");
-	if (text->ok && next_token(text, at + 1) != text->size)
-		fault(text, next_token(text, at + 1), "something follows the results");
+	if (text->ok)
+		at = note_members(text, at, text->members);
+	if (text->ok && at != text->size)
+		fault(text, at, "something follows the results");
 	return text->ok;
 }
 
@@ -218,4 +226,32 @@ json_t *json_text_element(struct json_text *text, size_t *place)
 	}
 	*place = end_of_value(text, start);
 	return parse(text, start, *place);
+}
+
+json_t *json_text_element_but(struct json_text *text, size_t *place, const char *key, size_t *array)
+{
+	const size_t start = next_token(text, *place + 1);
+	json_t *object;
+
+	*array = 0;
+	if (!(has(text, *place, '[') || has(text, *place, ',')) || !has(text, start, '{'))
+		return json_text_element(text, place);
+	object = json_object();
+	*place = note_members(text, start, object);
+	for (void *member = json_object_iter(object); member;
+	     member = json_object_iter_next(object, member)) {
+		const size_t at = json_integer_value(json_object_iter_value(member));
+
+		if (!strcmp(json_object_iter_key(member), key) && has(text, at, '['))
+			*array = at;
+		else if (text->ok)
+			json_object_iter_set_new(object, member,
+						 parse(text, at, end_of_value(text, at)));
+	}
+	if (*array)
+		json_object_del(object, key);
+	if (text->ok)
+		return object;
+	json_decref(object);
+	return NULL;
 }

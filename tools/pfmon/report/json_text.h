@@ -34,5 +34,11 @@ json_t *json_text_member(struct json_text *text, const char *key);
 size_t json_text_array(const struct json_text *text, const char *key);
 /* NULL at the array's end, or after a fault.  The caller releases it. */
 json_t *json_text_element(struct json_text *text, size_t *place);
+/*
+ * Likewise, but if the element's member @key is an array, that is left out, and *@array is a place
+ * in it.  Otherwise *@array is 0.
+ */
+json_t *json_text_element_but(struct json_text *text, size_t *place, const char *key,
+			      size_t *array);
 
 #endif
