@@ -39,12 +39,19 @@ profile --profile "$work/bare" callers 20
 tap_like "a stripped file is named, with its build id" "$stdout" \
 	"^# $work/bare is stripped, and no debug file was found for it by its build id [0-9a-f]{40};"
 tap_is "and its chains are whole" "$(grep -c 'cut short' <<<"$stdout")" 0
+mkfifo "$work/${app##*/}-apart.debug"
+mkdir "$work/.debug"
+cp "$app-apart.debug" "$work/.debug"
+has "a FIFO in place of a debug file is passed over" leaf "$work/bare" callers 20
 objcopy --strip-debug "$app" "$work/plain"
 profile --by=line "$work/plain" callers 20
 tap_like "so is one without lines" "$stdout" "^# $work/plain has no source lines"
 
 profile --format=folded "$app" generated 20 'Lapp/Main;::run hot'
 tap_like "generated code, and its callers" "$stdout" ';main;generated;.*Lapp/Main:::run hot (19|20|21)$'
+tap_like "which are a guess" "$stderr" '\[anonymous\] has code without unwind tables'
+profile --profile sh -c 'truncate -s 1T /tmp/perf-$$.map; exec "$0" generated 20' "$app"
+tap_like "a huge list is refused" "$stdout" '^# .* is larger than 1 GiB'
 profile --profile "$app" generated 20
 tap_like "without a list, a note" "$stdout" '^# \[anonymous\] is generated code, .* was not written'
 profile --profile sh -c 'echo "0 7fffffffffff stale" >/tmp/perf-$$.map; touch -d yesterday /tmp/perf-$$.map
@@ -57,6 +64,10 @@ has "text that was moved to memory" moved_loop "$app" moved 20
 "$app" moved 100000 aloud >"$work/ready" &
 attach_to $! --smpl-per-function
 tap_like "even before pfmon came" "$stdout" '^ +[0-9]+ 100.00% .* moved_loop<'
+sh -c 'echo "0 7fffffffffff stale" >/tmp/perf-$$.map; touch -d yesterday /tmp/perf-$$.map
+	echo >"$1"; exec "$0" generated 100000' "$app" "$work/ready" &
+attach_to $! --profile
+tap_like "an earlier process's list is ignored at an attach too" "$stdout" '^# .* is older than the run'
 has "code where a library was is not the library's" '[unknown]' "$app" over 20 "$programs/libalpha.so"
 
 mkdir -p "$work/image" "$work/root/bin"
@@ -72,6 +83,8 @@ profile --long-smpl-periods=20011 --format=folded "$workload" clocks 50000
 tap_like "callers across the vDSO" "$stdout" ';main;.*;(__vdso_)?time [0-9]+$'
 profile -k --format=folded "$app" obstacles 1
 tap_like "and from the kernel" "$stdout" '^optimized;_[a-z_]*start[^ ]*;(asm_exc_page_fault|entry_SYSCALL)'
+profile --profile --smpl-entries=16 "$app" deep 20 200
+tap_like "small buffers say what they leave of a stack" "$stdout" '^# the buffers had room for only [0-9]+ KiB'
 profile --system-wide --profile "$app" callers 20
 tap_like "on whole CPUs" "$stdout" '^ +0.00% +[0-9.]+% +0  often '
 

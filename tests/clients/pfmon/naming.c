@@ -9,6 +9,7 @@
 #include "report/json_text.h"
 #include "report/noise.h"
 #include "report/short_names.h"
+#include "symbols/code.h"
 #include "symbols/names.h"
 #include "symbols/symbols.h"
 
@@ -142,6 +143,28 @@ static void lists_give_names(void)
 	symbols_free(symbols);
 }
 
+static void modules_stay_apart(void)
+{
+	const struct options options = {};
+	struct origin vdso = { .path = "[vdso]", .start = 0xf7000000 };
+	struct origin file = { .path = "/bin/app", .inode = 7, .device = 1 };
+	struct results results = {};
+	struct module *first;
+	struct code code;
+
+	code_init(&code, &results, &options);
+	first = code_module(&code, &vdso);
+	vdso.start <<= 8;
+	check(!module_image(first, &options) && module_image(code_module(&code, &vdso), &options),
+	      "only a 64-bit program has our vDSO, even after a 32-bit one");
+	first = code_module(&code, &file);
+	check(code_module(&code, &file) == first, "a file is one module");
+	file.device++;
+	check(code_module(&code, &file) != first,
+	      "its path and inode on another device are another");
+	code_free(&code);
+}
+
 static struct estimate draw(int count, double mean)
 {
 	struct series series = {};
@@ -260,6 +283,7 @@ int main(void)
 	long_names_are_shortened();
 	any_name_fits();
 	lists_give_names();
+	modules_stay_apart();
 	noise_is_called_noise();
 	packed_profiles_read_back();
 	parts_agree_with_the_whole();

@@ -112,16 +112,15 @@ void sampler_open(struct sampler *sampler, struct results *results, const struct
 		sampler->fd = sampler->drainer.ready_fd;
 		sampler->events = POLLIN;
 	}
-	sampler->max_stack = layout.size / STACKS_IN_A_RING < PFM_RING_MAX_STACK ?
-				     layout.size / STACKS_IN_A_RING :
-				     PFM_RING_MAX_STACK;
-	sampler->timeline.expects_stacks = true;
+	sampler_set_max_stack(sampler, layout.size / STACKS_IN_A_RING < PFM_RING_MAX_STACK ?
+					       layout.size / STACKS_IN_A_RING :
+					       PFM_RING_MAX_STACK);
 }
 
-void sampler_do_without_stacks(struct sampler *sampler)
+void sampler_set_max_stack(struct sampler *sampler, uint32_t bytes)
 {
-	sampler->max_stack = 0;
-	sampler->timeline.expects_stacks = false;
+	sampler->max_stack = bytes;
+	sampler->timeline.expects_stacks = bytes != 0;
 }
 
 void sampler_learn(struct sampler *sampler, pid_t pid)
@@ -147,6 +146,7 @@ uint64_t sampler_take(struct sampler *sampler)
 	bool sound;
 
 	spaces_probe(&timeline->spaces);
+	roots_probe(&timeline->code.roots);
 	if (sampler->drainer.rings) {
 		sound = drainer_take(&sampler->drainer, &timeline->backlog, &now);
 	} else {
@@ -163,6 +163,7 @@ void sampler_play(struct sampler *sampler)
 {
 	timeline_play(&sampler->timeline);
 	spaces_sweep(&sampler->timeline.spaces);
+	roots_sweep(&sampler->timeline.code.roots);
 }
 
 /* A sampled file must be opened before it vanishes, which a newly run one is likeliest to do. */
@@ -179,6 +180,11 @@ uint64_t sampler_next_drain(const struct sampler *sampler, uint64_t now)
 
 void sampler_close(struct sampler *sampler)
 {
+	if (sampler->timeline.met_long_stack && sampler->max_stack < PFM_RING_MAX_STACK)
+		results_remark(
+			sampler->timeline.code.results,
+			"the buffers had room for only %u KiB of each stack; raise --smpl-entries",
+			sampler->max_stack / 1024);
 	drainer_stop(&sampler->drainer);
 	timeline_free(&sampler->timeline);
 	pfg_rings_close(&sampler->rings);

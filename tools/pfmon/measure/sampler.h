@@ -18,8 +18,8 @@ struct sampler {
 /* Exits on failure. */
 void sampler_open(struct sampler *sampler, struct results *results, const struct options *options,
 		  sample_handler *handler, void *context);
-/* From now on, callers come from frame pointers. */
-void sampler_do_without_stacks(struct sampler *sampler);
+/* For the contexts that are yet to be made.  With 0, callers come from frame pointers. */
+void sampler_set_max_stack(struct sampler *sampler, uint32_t bytes);
 /* Learns what a running process has mapped, or what all have for 0. */
 void sampler_learn(struct sampler *sampler, pid_t pid);
 /* Empties the rings of what came before the time that it returns. */

@@ -172,16 +172,20 @@ static bool try_resume(struct session *session, struct target *target, struct pf
 /* Whoever may watch a program, but not trace it, still gets what frame pointers show. */
 bool target_resume(struct session *session, struct target *target, struct pfg_error *error)
 {
+	const uint32_t max_stack = session->sampler.max_stack;
 	struct pfg_error refusal;
 
 	if (try_resume(session, target, error))
 		return true;
-	if (error->code != EPERM || !session->sampler.max_stack || session->next_tag != FIRST_TAG)
+	if (error->code != EPERM || !max_stack || session->next_tag != FIRST_TAG)
 		return false;
 	refusal = *error;
-	sampler_do_without_stacks(&session->sampler);
-	if (!try_resume(session, target, error))
+	sampler_set_max_stack(&session->sampler, 0);
+	if (!try_resume(session, target, error)) {
+		/* The stacks were not the cause: a thread that has exited gives EPERM too. */
+		sampler_set_max_stack(&session->sampler, max_stack);
 		return false;
+	}
 	results_remark(session->results, "callers come from frame pointers alone: %s",
 		       refusal.text);
 	return true;

@@ -60,6 +60,7 @@ static void play_mapping(struct timeline *timeline, const struct pfm_ring_record
 	struct origin origin = { .path = record->name,
 				 .id.size = record->build_id_size,
 				 .inode = record->inode,
+				 .start = record->start,
 				 .mapped_ns = record->time,
 				 .pid = (pid_t)record->pid };
 
@@ -122,6 +123,7 @@ static void play_sample(struct timeline *timeline, const struct pfm_ring_entry *
 	unwind(&timeline->code, space, sample, &chain);
 	if (timeline->expects_stacks && chain.end == END_UNKNOWN && !pfg_ring_stack(sample))
 		chain.end = END_NO_STACK;
+	timeline->met_long_stack |= chain.end == END_LONG_STACK;
 	stack = results_root(results, program_of(space, pid), chain.end);
 	while (chain.depth--)
 		stack = results_stack(results, stack, chain.locations[chain.depth]);

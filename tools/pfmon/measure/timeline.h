@@ -29,6 +29,7 @@ struct timeline {
 	struct code code;
 	struct spaces spaces;
 	bool expects_stacks;
+	bool met_long_stack;
 	pid_t last_parent;
 	uint64_t last_mapping_ns; /* the time of the latest record of one, or of an exec */
 	sample_handler *handler;

@@ -229,10 +229,10 @@ static void note_cuts(struct notes *notes, const struct quality *quality)
 		[END_UNKNOWN] =
 			"; build all code with -fno-omit-frame-pointer, and leave --call-chains at its full depth",
 		[END_NO_STACK] =
-			", as the kernel had no stack for them: the thread was in exec or exit, or its process is not dumpable",
+			", as the kernel had no stack for them: the thread was in exec or exit, was just entering or leaving the kernel, or may not be traced",
 		[END_TOO_DEEP] = " at the depth of --call-chains, which is at most 1024",
 		[END_LONG_STACK] =
-			", as a caller lies outside the copy of the stack: that has 60 KiB, or 15 KiB at each end of a longer one",
+			", as a caller lies outside the copy of the stack: that has at most 60 KiB, and only the ends of a longer one",
 		[END_NO_TABLES] =
 			" in code that has neither right unwind tables nor a frame pointer",
 		[END_FULL_BUFFER] =

@@ -85,15 +85,22 @@ void code_count_sample(struct code *code, uint32_t location)
 const struct rule *code_rule(struct code *code, uint32_t location)
 {
 	struct site *const site = &code->sites[location];
-	const struct image *image = NULL;
+	struct image *image = NULL;
 
 	if (site->rule)
 		return site->rule;
 	if (site->module)
-		image = module_image(site->module, code->options,
-				     code->results->locations[location].address);
+		image = module_image(site->module, code->options);
 	site->rule = rule_at(image, site->offset);
 	return site->rule;
+}
+
+void code_note_guess(struct code *code, uint32_t location)
+{
+	struct module *const module = code->sites[location].module;
+
+	if (module)
+		module->guessed = true;
 }
 
 static void add_lines(struct code *code, struct module *module, struct location *location)
@@ -125,8 +132,7 @@ static void load_once(struct code *code, struct table *loaded, uint32_t index)
 	struct module *const module = code->sites[index].module;
 
 	if (!table_get(loaded, module->number, 0)->number++)
-		module_load_symbols(module, code->options, code->results->locations[index].address,
-				    code->began);
+		module_load_symbols(module, code->options, code->began);
 }
 
 void code_resolve(struct code *code)
@@ -176,14 +182,24 @@ static void explain(struct code *code, const struct module *module)
 			       "%s has no source lines: it lacks debug information, which -g adds",
 			       module->name);
 	free(excuse);
+	if (module->guessed)
+		results_remark(
+			code->results,
+			"%s has code without unwind tables; where that sets up no frame pointer, a caller is skipped",
+			module->name);
 }
 
 void code_finish(struct code *code)
 {
 	struct location *const locations = code->results->locations;
-	const size_t count = code->results->nr_locations, named_before = code->nr_resolved;
+	const size_t count = code->results->nr_locations;
 	struct table loaded = {}, explained = {};
+	size_t named_before;
 
+	table_for_each(slot, &code->by_name)
+		if (module_allow_servers(slot->pointer))
+			code->nr_resolved = 0;
+	named_before = code->nr_resolved;
 	code_resolve(code);
 	for (size_t i = 0; i < count; i++) {
 		struct module *const module = code->sites[i].module;

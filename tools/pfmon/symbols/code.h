@@ -28,10 +28,12 @@ uint32_t code_location(struct code *code, struct module *module, uint64_t offset
 		       pid_t pid);
 void code_count_sample(struct code *code, uint32_t location);
 const struct rule *code_rule(struct code *code, uint32_t location);
+/* A caller of @location has been found by the frame pointer, for want of tables. */
+void code_note_guess(struct code *code, uint32_t location);
 
 /* Names the locations that are new since the last call. */
 void code_resolve(struct code *code);
-/* Also adds what can wait for the end, and says why names are missing. */
+/* After the measurement: also adds what can wait until then, and says why names are missing. */
 void code_finish(struct code *code);
 
 #endif

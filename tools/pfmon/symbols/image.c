@@ -8,35 +8,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 #define COMPRESSED_BY_ZSTD 2 /* ELFCOMPRESS_ZSTD */
-
-static Elf *elf_of(int fd)
-{
-	elf_version(EV_CURRENT);
-	/* Not mapped, as libdwfl would: a file that shrinks meanwhile would raise SIGBUS. */
-	return fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-}
-
-struct build_id build_id_of(int fd)
-{
-	Elf *const elf = elf_of(fd);
-	struct build_id id = {};
-	const void *bytes;
-	const ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-
-	if (size > 0 && size <= BUILD_ID_MAX) {
-		id.size = size;
-		memcpy(id.bytes, bytes, size);
-	}
-	elf_end(elf);
-	return id;
-}
-
-bool build_id_equal(const struct build_id *a, const struct build_id *b)
-{
-	return a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
-}
 
 static int hand_over(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
 		     char **path, Elf **elf)
@@ -45,23 +17,57 @@ static int hand_over(Dwfl_Module *module, void **user, const char *name, Dwarf_A
 
 	(void)module, (void)name, (void)base;
 	image->handed_over = true;
-	*path = copy_string(image->path);
+	*path = format_string("%s%s", image->root, image->path);
 	*elf = image->elf;
 	return -1;
 }
 
-/* libdwfl asks a server only if DEBUGINFOD_URLS names one.  A second call is for a dwz file. */
+/* libdwfl also calls for the file that dwz has made of what several have in common. */
+static bool is_for_dwz(const struct image *image, const char *link)
+{
+	GElf_Word checksum;
+	const char *const own = dwelf_elf_gnu_debuglink(image->elf, &checksum);
+
+	return link && (!own || strcmp(own, link) != 0);
+}
+
+static struct build_id wanted_id(const struct image *image, bool for_dwz)
+{
+	const void *bytes = NULL;
+	const char *name;
+	Dwarf_Addr bias;
+	ssize_t size;
+
+	if (!for_dwz)
+		return build_id_in(image->elf);
+	size = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(image->module, &bias), &name,
+					    &bytes);
+	return build_id_from(bytes, size);
+}
+
 static int find_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
 			   const char *path, const char *link, GElf_Word checksum, char **found)
 {
 	struct image *const image = *user;
+	const bool for_dwz = is_for_dwz(image, link);
+	const struct debug_link wanted = { .root = image->root,
+					   .path = image->path,
+					   .name = link,
+					   .id = wanted_id(image, for_dwz),
+					   .checksum = checksum };
 	int fd;
 
 	/* The vDSO has no path. */
 	if (!*image->path)
 		return -1;
-	fd = dwfl_standard_find_debuginfo(module, user, name, base, path, link, checksum, found);
-	if (fd >= 0 && image->debug_fd < 0 && !image_has_section(image, ".debug_info"))
+	fd = debug_file_open(&wanted, image->debug_dir, found);
+	/* That is libdwfl's way to the servers of DEBUGINFOD_URLS. */
+	if (fd < 0 && image->may_ask_servers)
+		fd = dwfl_standard_find_debuginfo(module, user, name, base, path, link, checksum,
+						  found);
+	else if (fd < 0)
+		image->would_ask_servers = true;
+	if (fd >= 0 && !for_dwz && image->debug_fd < 0 && !image_has_section(image, ".debug_info"))
 		image->debug_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	return fd;
 }
@@ -84,6 +90,8 @@ static bool loaded_range(Elf *elf, uint64_t *start, uint64_t *end)
 
 static bool report(struct image *image)
 {
+	/* libdwfl's search would wait for ever at a FIFO, so it gets no directory of a user's. */
+	static char system_dir[] = SYSTEM_DEBUG_DIR, *search_path = system_dir;
 	GElf_Ehdr header;
 	uint64_t start, end;
 	Dwarf_Addr bias;
@@ -95,7 +103,7 @@ static bool report(struct image *image)
 		return false;
 	image->callbacks = (Dwfl_Callbacks){ .find_elf = hand_over,
 					     .find_debuginfo = find_debug_file,
-					     .debuginfo_path = &image->search_path };
+					     .debuginfo_path = &search_path };
 	image->dwfl = dwfl_begin(&image->callbacks);
 	image->module = dwfl_report_module(image->dwfl, image->path, start, end);
 	if (!image->module || dwfl_report_end(image->dwfl, NULL, NULL))
@@ -105,14 +113,16 @@ static bool report(struct image *image)
 	return dwfl_module_getelf(image->module, &bias);
 }
 
-/* Takes all three. */
-static struct image *image_of(Elf *elf, char *path, char *search_path)
+/* Takes @elf. */
+static struct image *image_of(Elf *elf, const char *root, const char *path, const char *debug_dir)
 {
 	struct image *const image = allocate(1, sizeof(*image));
 
-	*image = (struct image){
-		.elf = elf, .path = path, .search_path = search_path, .debug_fd = -1
-	};
+	*image = (struct image){ .elf = elf,
+				 .root = copy_string(root),
+				 .path = copy_string(path),
+				 .debug_dir = debug_dir ? copy_string(debug_dir) : NULL,
+				 .debug_fd = -1 };
 	if (elf && report(image))
 		return image;
 	image_close(image);
@@ -121,15 +131,7 @@ static struct image *image_of(Elf *elf, char *path, char *search_path)
 
 struct image *image_open(int fd, const char *root, const char *path, const char *debug_dir)
 {
-	/* libdwfl would take a relative directory to be beside the file. */
-	char *const given = debug_dir ? realpath(debug_dir, NULL) : NULL;
-	char *const search_path = format_string(":.debug%s%s%s%s%s:" SYSTEM_DEBUG_DIR,
-						given ? ":" : "", given ? given : "",
-						*root ? ":" : "", root,
-						*root ? SYSTEM_DEBUG_DIR : "");
-
-	free(given);
-	return image_of(elf_of(fd), format_string("%s%s", root, path), search_path);
+	return image_of(elf_of(fd), root, path, debug_dir);
 }
 
 struct image *image_of_vdso(void)
@@ -141,14 +143,14 @@ struct image *image_of_vdso(void)
 		return NULL;
 	return image_of(elf_memory((char *)header,
 				   header->e_shoff + (size_t)header->e_shnum * header->e_shentsize),
-			copy_string(""), copy_string(""));
+			"", "", NULL);
 }
 
 void image_close(struct image *image)
 {
 	if (!image)
 		return;
-	dwarf_end(image->dwarf);
+	dwarf_end(image->inflated);
 	elf_end(image->debug_elf);
 	if (image->debug_fd >= 0)
 		close(image->debug_fd);
@@ -159,7 +161,8 @@ void image_close(struct image *image)
 		free(image->buffers[i]);
 	free(image->buffers);
 	free(image->path);
-	free(image->search_path);
+	free(image->root);
+	free(image->debug_dir);
 	free(image);
 }
 
@@ -176,20 +179,38 @@ bool image_address(const struct image *image, uint64_t offset, uint64_t *address
 	return false;
 }
 
-bool image_has_section(const struct image *image, const char *name)
+static bool find_section(const struct image *image, const char *name, GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;
-	GElf_Shdr header;
 	size_t names;
 
 	if (elf_getshdrstrndx(image->elf, &names))
 		return false;
-	while ((section = elf_nextscn(image->elf, section)) && gelf_getshdr(section, &header)) {
-		const char *const found = elf_strptr(image->elf, names, header.sh_name);
+	while ((section = elf_nextscn(image->elf, section)) && gelf_getshdr(section, header)) {
+		const char *const found = elf_strptr(image->elf, names, header->sh_name);
 
-		if (found && header.sh_type != SHT_NOBITS && !strcmp(found, name))
+		if (found && header->sh_type != SHT_NOBITS && !strcmp(found, name))
 			return true;
 	}
+	return false;
+}
+
+bool image_has_section(const struct image *image, const char *name)
+{
+	GElf_Shdr header;
+
+	return find_section(image, name, &header);
+}
+
+bool image_in_stubs(const struct image *image, uint64_t address)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (find_section(image, names[i], &header) &&
+		    address - header.sh_addr < header.sh_size)
+			return true;
 	return false;
 }
 
@@ -231,15 +252,21 @@ static bool inflate_sections(struct image *image, Elf *elf)
 	return any;
 }
 
-Dwarf *image_dwarf(struct image *image, Dwarf_Addr *bias)
+static void load_dwarf(struct image *image)
 {
-	Dwarf *dwarf;
-
-	*bias = 0;
 	inflate_sections(image, image->elf);
-	dwarf = dwfl_module_getdwarf(image->module, bias);
+	image->dwarf = dwfl_module_getdwarf(image->module, &image->dwarf_bias);
 	image->debug_elf = elf_of(image->debug_fd);
 	if (image->debug_elf && inflate_sections(image, image->debug_elf))
-		dwarf = image->dwarf = dwarf_begin_elf(image->debug_elf, DWARF_C_READ, NULL);
-	return dwarf;
+		image->dwarf = image->inflated = dwarf_begin_elf(image->debug_elf, DWARF_C_READ,
+								 NULL);
+}
+
+Dwarf *image_dwarf(struct image *image, Dwarf_Addr *bias)
+{
+	if (!image->dwarf_tried)
+		load_dwarf(image);
+	image->dwarf_tried = true;
+	*bias = image->dwarf_bias;
+	return image->dwarf;
 }

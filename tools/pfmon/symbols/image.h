@@ -1,37 +1,33 @@
 /* SPDX-License-Identifier: MIT */
-/* One ELF file in libdwfl's hands, which finds its debug file.  Addresses are the file's own. */
+/* One ELF file and its debug file, in libdwfl's hands.  Addresses are the file's own. */
 #ifndef PFMON_IMAGE_H
 #define PFMON_IMAGE_H
 
 #include <elfutils/libdwfl.h>
 
-#include "base/util.h"
-
-#define BUILD_ID_MAX 20
-
-struct build_id {
-	uint8_t size; /* 0 if there is none */
-	uint8_t bytes[BUILD_ID_MAX];
-};
+#include "symbols/debug_file.h"
 
 struct image {
 	Elf *elf;
 	Dwfl_Module *module;
+	bool may_ask_servers; /* for a debug file; set it before anything needs one */
+	bool would_ask_servers; /* it has done without one */
 
 	Dwfl *dwfl;
 	Dwfl_Callbacks callbacks;
-	char *path;
-	char *search_path;
+	char *root;
+	char *path; /* within that root */
+	char *debug_dir; /* may be NULL */
 	bool handed_over; /* libdwfl frees the Elf from then on */
-	int debug_fd; /* -1 unless libdwfl has found a debug file */
-	Elf *debug_elf; /* these three are for what libdwfl cannot decompress */
+	int debug_fd; /* -1 unless a debug file has been found */
+	bool dwarf_tried;
 	Dwarf *dwarf;
+	Dwarf_Addr dwarf_bias;
+	Elf *debug_elf; /* from here on, for what libdwfl cannot decompress */
+	Dwarf *inflated;
 	void **buffers;
 	size_t nr_buffers;
 };
-
-struct build_id build_id_of(int fd);
-bool build_id_equal(const struct build_id *a, const struct build_id *b);
 
 /*
  * NULL if @fd, which must stay open, is no program or library.  The process knew it as @path, and
@@ -44,7 +40,9 @@ void image_close(struct image *image);
 /* False if @offset into the file is not loaded. */
 bool image_address(const struct image *image, uint64_t offset, uint64_t *address);
 bool image_has_section(const struct image *image, const char *name);
-/* NULL if there is none.  Its addresses are the file's less @bias.  Call it once. */
+/* Whether @address is in a procedure linkage table. */
+bool image_in_stubs(const struct image *image, uint64_t address);
+/* NULL if there is none.  Its addresses are the file's less @bias. */
 Dwarf *image_dwarf(struct image *image, Dwarf_Addr *bias);
 
 #endif

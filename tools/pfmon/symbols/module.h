@@ -16,6 +16,8 @@ struct origin {
 	const char *path;
 	struct build_id id; /* the kernel gives one if it can, */
 	uint64_t inode; /* and otherwise this */
+	dev_t device; /* 0 if unknown */
+	uint64_t start;
 	uint64_t mapped_ns; /* 0 if unknown */
 	pid_t pid;
 };
@@ -33,23 +35,27 @@ struct module {
 	char *path;
 	const char *name;
 	struct build_id id;
-	uint64_t inode; /* of memory, the process */
+	uint64_t inode; /* of memory, the process; of the vDSO, its width in bits */
+	dev_t device; /* only to tell modules apart: /proc and stat() may disagree on it */
 	uint64_t written_ns; /* tells versions apart where there is no build id; 0 if unknown */
 
 	uint32_t number;
 	uint64_t samples; /* that fell in it, */
 	uint64_t unnamed; /* and got no name */
+	bool guessed; /* a caller of its code was found without tables */
 
 	bool sought; /* the file is opened at the first sample, as it may not last */
 	int fd;
 	int failure; /* the errno of the most telling attempt */
 	struct stat opened;
 	const char *root; /* under which it was found */
-	char *map_path; /* where a compiler would list generated code */
+	char *map_path; /* where a compiler would list generated code, */
+	const char *map_root; /* within this */
+	time_t maker_began; /* 0 if unknown */
 	uid_t map_owner;
 	off_t map_size; /* when it was last read */
 
-	bool image_tried, lines_tried, spoiled;
+	bool image_tried, lines_tried, spoiled, may_ask_servers;
 	struct image *image;
 	struct symbols *symbols;
 	struct lines *lines;
@@ -69,11 +75,12 @@ void module_seek(struct module *module, struct roots *roots, const struct option
 bool module_matches_memory(const struct module *module, uint64_t offset, pid_t pid,
 			   uint64_t address);
 
-/* NULL if it has none.  @address is one within it. */
-struct image *module_image(struct module *module, const struct options *options, uint64_t address);
+/* NULL if it has none. */
+struct image *module_image(struct module *module, const struct options *options);
+/* A download takes long, so it waits for this.  True if it has dropped its names to try again. */
+bool module_allow_servers(struct module *module);
 /* Reads them, or any that are new.  module->symbols may stay NULL. */
-void module_load_symbols(struct module *module, const struct options *options, uint64_t address,
-			 time_t not_before);
+void module_load_symbols(struct module *module, const struct options *options, time_t not_before);
 /* Why some of its code has no names.  The caller frees it. */
 char *module_excuse(const struct module *module);
 

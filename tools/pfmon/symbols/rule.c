@@ -93,7 +93,7 @@ static bool compile(struct rule *rule, Dwarf_Frame *frame)
 	return true;
 }
 
-static Dwarf_Frame *frame_at(const struct image *image, uint64_t address)
+static Dwarf_Frame *frame_at(struct image *image, uint64_t address)
 {
 	Dwarf_Frame *frame;
 	Dwarf_Addr bias;
@@ -104,11 +104,11 @@ static Dwarf_Frame *frame_at(const struct image *image, uint64_t address)
 	/* Every file has a few stubs without tables, and a debug file is slow to read. */
 	if (tables && !image_has_section(image, ".debug_frame"))
 		return NULL;
-	tables = dwfl_module_dwarf_cfi(image->module, &bias);
+	tables = dwarf_getcfi(image_dwarf(image, &bias));
 	return tables && !dwarf_cfi_addrframe(tables, address - bias, &frame) ? frame : NULL;
 }
 
-struct rule *rule_at(const struct image *image, uint64_t offset)
+struct rule *rule_at(struct image *image, uint64_t offset)
 {
 	static const struct rule by_frame_pointer = {
 		.kind = RULE_GUESSED,
@@ -116,16 +116,21 @@ struct rule *rule_at(const struct image *image, uint64_t offset)
 		.frame = { .reg = REG_FRAME, .offset = 16 },
 		.saved = { { .reg = REG_FRAME, .offset = -16 }, { .reg = REG_CODE, .offset = -8 } },
 	};
+	static const struct rule of_stub = {
+		.kind = RULE_STUB,
+		.nr_saved = 1,
+		.frame = { .reg = REG_STACK, .offset = 8 },
+		.saved = { { .reg = REG_CODE, .offset = -8 } },
+	};
 	struct rule *const rule = resize(NULL, 1,
 					 sizeof(*rule) + MAX_OPERATIONS * sizeof(Dwarf_Op));
-	Dwarf_Frame *frame = NULL;
 	uint64_t address;
+	const bool loaded = image && image_address(image, offset, &address);
+	Dwarf_Frame *const frame = loaded ? frame_at(image, address) : NULL;
 
 	*rule = (struct rule){};
-	if (image && image_address(image, offset, &address))
-		frame = frame_at(image, address);
 	if (!frame || !compile(rule, frame))
-		*rule = by_frame_pointer;
+		*rule = loaded && image_in_stubs(image, address) ? of_stub : by_frame_pointer;
 	free(frame);
 	return resize(rule, 1, sizeof(*rule) + rule->nr_operations * sizeof(Dwarf_Op));
 }

@@ -20,13 +20,14 @@ enum rule_kind {
 	RULE_CALL,
 	RULE_SIGNAL, /* the caller was interrupted, so its address is no return address */
 	RULE_OUTERMOST,
+	RULE_STUB, /* a call stub without tables, which is taken to have pushed nothing */
 	RULE_GUESSED /* there are no tables, so it follows the frame pointer */
 };
 
 struct rule;
 
 /* Never NULL, even if @image is.  The caller frees it. */
-struct rule *rule_at(const struct image *image, uint64_t offset);
+struct rule *rule_at(struct image *image, uint64_t offset);
 enum rule_kind rule_kind(const struct rule *rule);
 /* Turns @regs into the caller's.  False if that takes memory which @stack lacks. */
 bool rule_apply(const struct rule *rule, const struct pfm_ring_stack *stack,

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "base/procfs.h"
 
@@ -185,6 +186,8 @@ struct maps_line {
 /* A line is: START-END PERMISSIONS OFFSET DEVICE INODE PATH */
 static bool parse_mapping(char *text, struct maps_line *line)
 {
+	unsigned int major;
+
 	line->mapping.start = strtoull(text, &text, 16);
 	if (*text != '-')
 		return false;
@@ -193,8 +196,12 @@ static bool parse_mapping(char *text, struct maps_line *line)
 		return false;
 	line->executable = text[3] == 'x';
 	line->mapping.offset = strtoull(text + 5, &text, 16);
-	text += strspn(text, " ");
-	line->origin.inode = strtoull(strchrnul(text, ' '), &text, 10);
+	line->origin.start = line->mapping.start;
+	major = strtoul(text, &text, 16);
+	if (*text != ':')
+		return false;
+	line->origin.device = makedev(major, strtoul(text + 1, &text, 16));
+	line->origin.inode = strtoull(text, &text, 10);
 	line->origin.path = text + strspn(text, " ");
 	return true;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/symbols.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "symbols/names.h"
@@ -204,11 +205,28 @@ static void add_generated_symbol(struct symbols *symbols, char *line)
 	symbols->longest = size > symbols->longest ? size : symbols->longest;
 }
 
+/* Up to the first zero, so that the hole in a sparse file takes no memory.  NULL if it is empty. */
+static char *read_text(const char *path)
+{
+	FILE *const file = fopen(path, "re");
+	char *text = NULL;
+	size_t room = 0;
+
+	if (!file)
+		return NULL;
+	if (getdelim(&text, &room, '\0', file) < 0) {
+		free(text);
+		text = NULL;
+	}
+	fclose(file);
+	return text;
+}
+
 struct symbols *symbols_of_generated_code(const char *list)
 {
 	struct symbols *const symbols = allocate(1, sizeof(*symbols));
 
-	for (char *rest = symbols->text = read_file(list, NULL); rest;)
+	for (char *rest = symbols->text = read_text(list); rest;)
 		add_generated_symbol(symbols, strsep(&rest, "\n"));
 	sort(symbols->list, symbols->count, sizeof(struct symbol), compare_symbols);
 	return symbols;

@@ -65,6 +65,7 @@ static enum chain_end follow_tables(struct walk *walk, const struct pfm_ring_sta
 {
 	const size_t most = walk->code->options->max_frames;
 	struct chain *const chain = walk->chain;
+	enum chain_end at_the_start = END_WHOLE;
 	uint64_t regs[PFM_STACK_REGS];
 
 	memcpy(regs, stack->regs, sizeof(regs));
@@ -76,14 +77,14 @@ static enum chain_end follow_tables(struct walk *walk, const struct pfm_ring_sta
 
 		if (kind == RULE_OUTERMOST ||
 		    (kind == RULE_GUESSED && stack->end + ENTRY_SLACK - sp <= 2 * ENTRY_SLACK))
-			return END_WHOLE;
+			return at_the_start;
 		/* A handler returns to the first byte of this code, which no call precedes. */
 		if (kind == RULE_SIGNAL && returned_to && locate(walk, regs[REG_CODE]) != NONE)
 			*last = locate(walk, regs[REG_CODE]);
 		if (!rule_apply(rule, stack, regs))
 			return kind == RULE_GUESSED ? END_NO_TABLES : END_LONG_STACK;
 		if (!regs[REG_CODE] && kind == RULE_CALL)
-			return END_WHOLE;
+			return at_the_start;
 		/* Only a signal can lead to another stack. */
 		if (in_kernel(regs[REG_CODE]) || !regs[REG_CODE] ||
 		    (kind != RULE_SIGNAL && regs[REG_STACK] < sp + (kind == RULE_GUESSED)))
@@ -95,6 +96,11 @@ static enum chain_end follow_tables(struct walk *walk, const struct pfm_ring_sta
 		if (chain->depth >= most)
 			return END_TOO_DEEP;
 		last[1] = caller;
+		/* If that code has set up no frame, this has skipped its caller. */
+		if (kind == RULE_GUESSED) {
+			code_note_guess(walk->code, *last);
+			at_the_start = END_UNKNOWN;
+		}
 	}
 }
 
