@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Sessions: one context, loaded from pfg_open() to pfg_close(). */
+#include "session.h"
+
 #include <ctype.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -100,6 +102,16 @@ static void remove_spaces(char *text)
 	*end = '\0';
 }
 
+static int make_room(struct pfg_session *session, size_t count, struct pfg_error *error)
+{
+	const int result = pfg_plan_init(&session->plan, count, error);
+
+	if (result)
+		return result;
+	session->periods = calloc(count + 1, sizeof(*session->periods));
+	return session->periods ? 0 : pfg_fail(error, ENOMEM, "no memory for %zu events", count);
+}
+
 static int parse_list(struct pfg_session *session, const char *text, struct pfg_error *error)
 {
 	struct pfg_list list = { .next = text };
@@ -110,12 +122,9 @@ static int parse_list(struct pfg_session *session, const char *text, struct pfg_
 	while ((result = pfg_list_next(&list, error)) > 0)
 		count++;
 	if (!result)
-		result = pfg_plan_init(&session->plan, count, error);
+		result = make_room(session, count, error);
 	if (result)
 		return result;
-	session->periods = calloc(count + 1, sizeof(*session->periods));
-	if (!session->periods)
-		return pfg_fail(error, ENOMEM, "no memory for %zu events", count);
 
 	list = (struct pfg_list){ .next = text };
 	for (size_t i = 0; pfg_list_next(&list, NULL) > 0; i++) {
@@ -266,6 +275,19 @@ static int attach_together(struct pfg_session *session, struct pfg_error *error)
 	return session->is_observer ? attach_apart(session, error) : attach(session, error);
 }
 
+static int attach_and_enlist(struct pfg_session *session, struct pfg_error *error)
+{
+	const struct pfg_options *const options = &session->options;
+	const int result = options->flags & PFG_MULTIPLEX && !options->on_sample ?
+				   attach_multiplexed(session, error) :
+				   attach_together(session, error);
+
+	if (result || session->is_observer || options->flags & PFG_INHERIT)
+		return result;
+	return options->on_sample ? listen_for_samples(session, error) :
+				    join_roster(session, error);
+}
+
 static int set_up(struct pfg_session *session, const char *events, const struct pfg_options *given,
 		  struct pfg_error *error)
 {
@@ -280,34 +302,50 @@ static int set_up(struct pfg_session *session, const char *events, const struct 
 		return pfg_fail(error, EINVAL, "%s", flaw);
 	session->is_observer = pfg_is_observer(options->flags & PFG_ON_CPU, target_of(options));
 	result = parse_list(session, events ? events : "", error);
-	if (result)
-		return result;
-	if (options->flags & PFG_MULTIPLEX && !options->on_sample)
-		result = attach_multiplexed(session, error);
-	else
-		result = attach_together(session, error);
-	if (result || session->is_observer || options->flags & PFG_INHERIT)
-		return result;
-	return options->on_sample ? listen_for_samples(session, error) :
-				    join_roster(session, error);
+	return result ? result : attach_and_enlist(session, error);
 }
 
-struct pfg_session *pfg_open(const char *events, const struct pfg_options *options,
-			     struct pfg_error *error)
+static struct pfg_session *new_session(struct pfg_error *error)
 {
 	struct pfg_session *const session = calloc(1, sizeof(*session));
-	int result;
 
-	if (!session) {
+	if (!session)
 		pfg_fail_errno(error, "cannot open a session");
-		return NULL;
-	}
-	result = set_up(session, events, options, error);
+	return session;
+}
+
+static struct pfg_session *unless_failed(struct pfg_session *session, int result)
+{
 	if (!result)
 		return session;
 	pfg_close(session);
 	errno = -result;
 	return NULL;
+}
+
+struct pfg_session *pfg_open(const char *events, const struct pfg_options *options,
+			     struct pfg_error *error)
+{
+	struct pfg_session *const session = new_session(error);
+
+	return session ? unless_failed(session, set_up(session, events, options, error)) : NULL;
+}
+
+struct pfg_session *pfg_open_events(const struct pfg_event *events, const uint16_t *bundles,
+				    size_t count, uint32_t flags, struct pfg_error *error)
+{
+	struct pfg_session *const session = new_session(error);
+	int result;
+
+	if (!session)
+		return NULL;
+	session->options.flags = flags;
+	result = make_room(session, count, error);
+	for (size_t i = 0; !result && i < count; i++) {
+		session->plan.events[i] = events[i];
+		session->plan.bundles[i] = bundles[i] < i ? bundles[i] : i;
+	}
+	return unless_failed(session, result ? result : attach_and_enlist(session, error));
 }
 
 void pfg_close(struct pfg_session *session)

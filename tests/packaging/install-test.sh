@@ -26,7 +26,7 @@ tap_is "make install succeeds" "$status $stderr" "0 "
 tap_like "it names the packages that it may need" "$stdout" "libpfm4-dev is not installed"
 tap_is "it installs none, and with DESTDIR leaves the linker's cache alone" "$(<"$work/called")" ""
 tap_is "the files are under DESTDIR and PREFIX, and readable whatever the umask" \
-	"$(listing "$root" | grep -vE '^drwxr-xr-x|^-rw-r--r-- opt/p/(include/pfm-glue|share/man)/')" "\
+	"$(listing "$root" | grep -vE '^drwxr-xr-x|^-rw-r--r-- opt/p/(include/pfm-glue|share/man|share/pfmon/groups)/')" "\
 -rwxr-xr-x opt/p/bin/pfdbg
 -rwxr-xr-x opt/p/bin/pfmon
 -rw-r--r-- opt/p/include/linux/perfmon.h
@@ -39,6 +39,8 @@ lrwxrwxrwx opt/p/lib/libpfm-glue.so.1 libpfm-glue.so.1.3.0
 -rw-r--r-- opt/p/lib/udev/rules.d/60-perfmon.rules
 -rw-r--r-- opt/p/share/bash-completion/completions/pfmon
 -rw-r--r-- opt/p/share/perfmon2/manifest"
+tap_is "pfmon finds its groups of metrics" \
+	"$("$root/opt/p/bin/pfmon" --show-metrics | grep -c "from $root/opt/p/share/pfmon/groups/")" 5
 tap_is "man finds the pages" "$(cd "$root/opt/p/share/man" && ls man1/pfmon.1 man3/libpfm-glue.3)" \
 	$'man1/pfmon.1\nman3/libpfm-glue.3'
 tap_is "no file names DESTDIR" "$(grep -rlF "$root" "$root")" ""

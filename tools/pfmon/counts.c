@@ -12,6 +12,7 @@ const struct cause causes[] = {
 	{ PFG_CAUSE_MASKED, "masked" },
 	{ PFG_CAUSE_YIELDED, "yielded" },
 	{ CAUSE_UNMEASURED, "unmeasured" },
+	{ CAUSE_UNFINISHED, "unfinished" },
 	{ PFG_CAUSE_UNKNOWN, "other" },
 	{},
 };
@@ -20,6 +21,8 @@ const char *cause_text(uint32_t bit)
 {
 	if (bit == CAUSE_UNMEASURED)
 		return "some of the threads, CPUs or runs did not count it";
+	if (bit == CAUSE_UNFINISHED)
+		return "a thread began the region and did not end it, so that call is missing";
 	return bit == PFG_CAUSE_CPU_OFFLINE ? "a CPU went offline or came online" :
 					      pfg_cause_text(bit);
 }

@@ -4,7 +4,10 @@
 
 #include "base/job.h"
 #include "catalog.h"
+#include "measure/regions.h"
 #include "measure/session.h"
+#include "metrics/choice.h"
+#include "metrics/operands.h"
 #include "report/diff.h"
 #include "report/report.h"
 #include "report/saved.h"
@@ -33,7 +36,9 @@ static void merge(struct results *results, const struct results *run)
 static void run_once(const struct options *options, struct command *command,
 		     struct results *results)
 {
-	session_run(options, command, results);
+	for (size_t i = 0; i < options->nr_metrics; i++)
+		*APPEND(results->metrics, results->nr_metrics) = options->metrics[i];
+	(options->regions ? regions_run : session_run)(options, command, results);
 	results->runs[0].boot_id = host_boot_id();
 }
 
@@ -138,6 +143,9 @@ int main(int argc, char **argv)
 	    isatty(STDOUT_FILENO))
 		die("pprof's format is not for a terminal; give --outfile");
 
+	if (options.groups && (options.action == MEASURE || options.action == CHECK_EVENTS))
+		operands_request(&options);
+
 	switch (options.action) {
 	case MEASURE:
 		return measure(&options);
@@ -153,6 +161,9 @@ int main(int argc, char **argv)
 	case LIST:
 	case LIST_MASKS:
 		catalog_list(options.pattern, options.action == LIST_MASKS);
+		break;
+	case LIST_METRICS:
+		failed = !show_metrics(&options);
 		break;
 	case DESCRIBE:
 		catalog_describe(options.pattern);

@@ -58,10 +58,28 @@ bool option_is_offered(const char *word, bool shortened, struct error *error)
 	return true;
 }
 
+static const char *metrics_conflict(const struct options *o)
+{
+	if ((o->groups || o->regions) && o->sampling)
+		return "--metrics and --regions count, and do not sample; take the profile in a run of its own";
+	if ((o->groups || o->regions) && o->nr_sets > 1)
+		return "--metrics and --regions go with one -e list; braces keep its events together";
+	if (o->regions && (!o->arguments[0] || o->attach || o->system_wide || o->follow ||
+			   o->filter_exec || o->first_thread))
+		return "--regions needs a command, and sees all its tasks; --by=thread lists them";
+	if (o->regions && (o->interval_ns || o->delay_ns || o->switch_ns))
+		return "with --regions the program says when to count; leave out --print-interval, --trigger-start-delay and --switch-timeout";
+	if (o->regions && o->nr_socket_events)
+		return "energy and uncore events belong to a socket, and not to a region";
+	return NULL;
+}
+
 static const char *measuring_conflict(const struct options *o)
 {
 	const bool command = o->arguments[0];
 
+	if (metrics_conflict(o))
+		return metrics_conflict(o);
 	if (!command && !o->attach && !o->system_wide)
 		return "name a command, or give --attach-task or --system-wide; see --help";
 	if (o->attach && (command || o->system_wide))
@@ -74,7 +92,7 @@ static const char *measuring_conflict(const struct options *o)
 		return "--overflow-block cannot stop a CPU; leave it out with --system-wide";
 	if (o->cpu_list && !o->system_wide)
 		return "--cpu-list needs --system-wide";
-	if (!o->nr_events && (o->follow || o->filter_exec || o->first_thread))
+	if (!o->nr_events && !o->groups && (o->follow || o->filter_exec || o->first_thread))
 		return "energy and uncore events belong to no task; add another event, or leave out the options that choose tasks";
 	if (!o->nr_events && o->profile)
 		return "energy and uncore events cannot be sampled; add another event for --profile";
@@ -128,6 +146,8 @@ static const char *conflict(const struct options *o)
 		return diff_conflict(o);
 	if (view_conflict(o))
 		return view_conflict(o);
+	if (o->action == CHECK_EVENTS && o->groups && o->nr_sets > 1)
+		return metrics_conflict(o);
 	return o->action == MEASURE ? measuring_conflict(o) : NULL;
 }
 
@@ -138,7 +158,8 @@ static void imply_profile(struct options *options)
 
 	if (!options->by && (options->function || options->annotate))
 		options->by = BY_FUNCTION;
-	options->profile |= options->by || options->frequency;
+	options->profile |= options->frequency ||
+			    (options->by && !(options->regions && options->by >= BY_THREAD));
 	if (!options->profile)
 		return;
 	if (!options->by && one_table && !options->per_function &&

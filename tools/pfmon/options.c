@@ -41,6 +41,7 @@ enum {
 	OPT_HEADER,
 	OPT_HEX,
 	OPT_INTERVAL,
+	OPT_METRICS,
 	OPT_MODULE,
 	OPT_OUTFILE,
 	OPT_PER_FUNCTION,
@@ -49,6 +50,7 @@ enum {
 	OPT_RESOLVE,
 	OPT_ROOT,
 	OPT_SAMPLE_OUTFILE,
+	OPT_SHOW_METRICS,
 	OPT_SHOW_TIME,
 	OPT_SILENCE,
 	OPT_SOURCE_LINES,
@@ -81,7 +83,7 @@ enum {
 		name, optional_argument, NULL, code \
 	}
 
-static const char short_options[] = "+:e:uk0123l::L::i:It:vhVS:F:r:";
+static const char short_options[] = "+:e:uk0123l::L::i:It:vhVS:F:r:M:m";
 
 static const struct option long_options[] = {
 	FLAG("aggregate-results", OPT_AGGREGATE),
@@ -116,12 +118,14 @@ static const struct option long_options[] = {
 	VALUE("inv-mask", OPT_INVERT),
 	FLAG("kernel-level", 'k'),
 	VALUE("long-smpl-periods", OPT_LONG_PERIODS),
+	OPTIONAL("metrics", OPT_METRICS),
 	FLAG("no-cmd-output", OPT_SILENCE),
 	VALUE("outfile", OPT_OUTFILE),
 	FLAG("overflow-block", OPT_BLOCK),
 	VALUE("print-interval", OPT_INTERVAL),
 	VALUE("priv-levels", OPT_LEVELS),
 	FLAG("profile", OPT_PROFILE),
+	FLAG("regions", 'm'),
 	FLAG("report", OPT_REPORT),
 	FLAG("resolve-addresses", OPT_RESOLVE),
 	VALUE("root", OPT_ROOT),
@@ -129,6 +133,7 @@ static const struct option long_options[] = {
 	VALUE("session-timeout", 't'),
 	VALUE("short-smpl-periods", OPT_SHORT_PERIODS),
 	OPTIONAL("show-events", 'l'),
+	FLAG("show-metrics", OPT_SHOW_METRICS),
 	FLAG("show-time", OPT_SHOW_TIME),
 	FLAG("smpl-compact", OPT_COMPACT),
 	VALUE("smpl-cum-threshold", OPT_CUMULATIVE),
@@ -163,7 +168,6 @@ const char *const grouping_names[] = { "address", "function", "line", "file",
 struct parser {
 	struct options *options;
 	struct error *error;
-	unsigned int levels;
 	/* Kept until all events are known, as a list may come before the first -e. */
 	const char *lists[MAX_EVENTS][NR_LISTS];
 };
@@ -336,6 +340,8 @@ static bool complete_events(struct parser *parser)
 {
 	struct options *const options = parser->options;
 
+	if (!options->levels)
+		options->levels = LEVEL_USER;
 	if (!options->nr_sets)
 		options->nr_sets = options->nr_events = 1;
 	for (unsigned int set = 0; set < options->nr_sets; set++)
@@ -348,7 +354,7 @@ static bool complete_events(struct parser *parser)
 		struct event_request *const event = &options->events[i];
 
 		if (!event->levels)
-			event->levels = parser->levels ? parser->levels : LEVEL_USER;
+			event->levels = options->levels;
 		if (!event->short_period)
 			event->short_period = event->long_period;
 		if (!event->long_period)
@@ -411,6 +417,15 @@ static bool set_unwinder(struct parser *parser, const char *name)
 	return true;
 }
 
+/* Not interned, since a group may be a path. */
+static void add_groups(struct options *options, const char *list)
+{
+	char *const earlier = options->groups;
+
+	options->groups = earlier ? format_string("%s,%s", earlier, list) : copy_string(list);
+	free(earlier);
+}
+
 static bool set_function(struct parser *parser, int code, const char **name)
 {
 	*name = intern(optarg);
@@ -438,6 +453,8 @@ static __attribute__((nonnull)) bool *switch_of(struct options *options, int cod
 	switch (code) {
 	case 'v':
 		return &options->verbose;
+	case 'm':
+		return &options->regions;
 	case OPT_AGGREGATE:
 		return &options->aggregate;
 	case OPT_APPEND:
@@ -486,6 +503,8 @@ static enum action action_of(int code)
 		return DESCRIBE;
 	case 'I':
 		return PMU_INFO;
+	case OPT_SHOW_METRICS:
+		return LIST_METRICS;
 	case OPT_CHECK:
 		return CHECK_EVENTS;
 	case OPT_DIFF:
@@ -570,11 +589,11 @@ static bool take_option(struct parser *parser, int code)
 	switch (code) {
 	case 'u':
 	case '3':
-		parser->levels |= LEVEL_USER;
+		options->levels |= LEVEL_USER;
 		break;
 	case 'k':
 	case '0':
-		parser->levels |= LEVEL_KERNEL;
+		options->levels |= LEVEL_KERNEL;
 		break;
 	case OPT_FOLLOW_ALL:
 		options->follow |= FOLLOW_ALL;
@@ -601,6 +620,10 @@ static bool take_option(struct parser *parser, int code)
 		options->module = MODULE_COMPACT;
 		break;
 	case OPT_DEMANGLE: /* Names always are. */
+		break;
+	case 'M':
+	case OPT_METRICS:
+		add_groups(options, optarg ? optarg : "default");
 		break;
 	case OPT_CPU_LIST:
 		options->cpu_list = optarg;

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/numbers.h"
+#include "metrics/metric.h"
 
 #define MAX_EVENTS 256
 
@@ -17,6 +18,7 @@ enum action {
 	DIFF,
 	LIST,
 	LIST_MASKS,
+	LIST_METRICS,
 	DESCRIBE,
 	PMU_INFO,
 	HELP,
@@ -91,6 +93,11 @@ struct options {
 	uint64_t switch_ns;
 	struct socket_request socket_events[MAX_EVENTS]; /* with any, nr_events may be 0 */
 	unsigned int nr_socket_events;
+	unsigned int levels; /* for events that are given none */
+	char *groups; /* of --metrics, or NULL */
+	struct metric *metrics; /* see operands_request() */
+	size_t nr_metrics;
+	bool regions;
 
 	bool system_wide;
 	const char *cpu_list;

@@ -21,6 +21,10 @@ _pfmon_value()
 		prefix+=${value%"${value##*,}"} value=${value##*,}
 		mapfile -t words < <("$pfmon" -L 2>/dev/null)
 		;;
+	-M | --metrics)
+		prefix+=${value%"${value##*,}"} value=${value##*,}
+		mapfile -t words < <("$pfmon" --show-metrics 2>/dev/null | sed -n 's/^\([^ :]*\):.*/\1/p')
+		;;
 	--format) words=(text json csv folded svg pprof) ;;
 	--by) words=(function line file module thread rank) ;;
 	--unwind) words=(dwarf fp none) ;;
@@ -40,13 +44,13 @@ _pfmon()
 	COMPREPLY=()
 	read -ra before <<<"${line% *}"
 	for word in "${before[@]:1}"; do
-		[[ $word == -* && $word != --@(report|diff) || $previous == -[eitFr] ]] || command=$word
+		[[ $word == -* && $word != --@(report|diff) || $previous == -[eitFrM] ]] || command=$word
 		previous=$word
 	done
 
 	if [[ -n $command && ($command != --@(report|diff) || $value != -*) ]]; then
 		return # Files, by default.
-	elif [[ $previous == -[ei] ]]; then
+	elif [[ $previous == -[eiM] ]]; then
 		_pfmon_value "$previous" '' "$value"
 	elif [[ $value == --*=* ]]; then
 		_pfmon_value "${value%%=*}" "${value%%=*}=" "${value#*=}"

@@ -44,7 +44,8 @@ struct slot *unit_sorted_profile(const struct unit *unit, size_t *count)
 		key += step;
 		slots[(*count)++] = (struct slot){ key, event, true, { samples } };
 	}
-	table_for_each(slot, &unit->profile) slots[(*count)++] = *slot;
+	table_for_each(slot, &unit->profile)
+		slots[(*count)++] = *slot;
 	sort(slots, *count, sizeof(*slots), compare_slots);
 	return slots;
 }
@@ -86,8 +87,9 @@ uint64_t unit_samples(const struct unit *unit, uint32_t event)
 	const struct table *const profile = unit_profile(unit, &scratch);
 	uint64_t samples = 0;
 
-	table_for_each(slot, profile) if (event == NONE || slot->subkey == event)
-		samples = add_counts(samples, slot->number);
+	table_for_each(slot, profile)
+		if (event == NONE || slot->subkey == event)
+			samples = add_counts(samples, slot->number);
 	table_free(&scratch);
 	return samples;
 }
@@ -117,6 +119,9 @@ struct count *results_counts_by_run(const struct results *results, uint32_t even
 		if (count_never_ran(count))
 			unseen_ns[run] = add_counts(unseen_ns[run], count->enabled_ns);
 	}
+	/* Nothing was counted outside the regions. */
+	for (size_t run = 0; results->marked && run < results->nr_runs; run++)
+		count_add(&sums[run], &(struct count){ .enabled_ns = NEVER_BEGUN_NS });
 	/* A task or CPU that got no context has no unit to say so. */
 	for (size_t run = 0; run < results->nr_runs; run++)
 		if (results->runs[run].losses[INCOMPLETE_UNITS] &&
@@ -157,8 +162,7 @@ struct unit *results_total(const struct results *results)
 		struct table scratch;
 		const struct table *const profile = unit_profile(results->units[i], &scratch);
 
-		table_for_each(slot, profile)
-		{
+		table_for_each(slot, profile) {
 			struct slot *const to = table_get(&total->profile, slot->key, slot->subkey);
 
 			to->number = add_counts(to->number, slot->number);
@@ -278,6 +282,10 @@ void results_free(struct results *results)
 		unit_free(results->units[i]);
 	for (size_t i = 0; i < results->nr_intervals; i++)
 		unit_free(results->intervals[i]);
+	for (size_t i = 0; i < results->nr_regions; i++)
+		unit_free(results->regions[i]);
+	free(results->regions);
+	free(results->metrics);
 	readings_free(&results->sockets);
 	readings_free(&results->socket_intervals);
 	free(results->socket_events);

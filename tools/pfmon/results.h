@@ -7,12 +7,14 @@
  * each event and a profile.  A profile counts samples by stack and event.  Stacks form one tree
  * of locations, whose roots name programs.  An interval is what a unit gained in a span of time.
  * Energy and uncore events are apart from all that; if there are any, there may be no others.
+ * A command that marks regions has no units, but something like one for each region and thread.
  */
 #ifndef PFMON_RESULTS_H
 #define PFMON_RESULTS_H
 
 #include "base/table.h"
 #include "counts.h"
+#include "metrics/metric.h"
 #include "socket_results.h"
 
 #define NONE UINT32_MAX
@@ -71,10 +73,25 @@ struct unit {
 	uint64_t born; /* CLOCK_MONOTONIC, of a task that began meanwhile, or 0; not saved */
 	uint64_t start_ns; /* of an interval, from the start of measuring */
 	uint64_t end_ns; /* 0 unless it is one */
+	const char *region; /* NULL unless it is a thread's part of one */
+	uint64_t calls;
+	uint64_t region_ns;
 	struct table profile; /* (stack, event) to the number of samples */
 	uint8_t *packed; /* takes its place in restored results; see unit_profile() */
 	size_t nr_packed;
 	struct count counts[];
+};
+
+/* What all threads, or those of one run, or one thread, did in a region. */
+struct region {
+	const char *name;
+	uint32_t run; /* or NONE */
+	const struct unit *thread; /* or NULL */
+	const struct unit **threads;
+	size_t nr_threads;
+	uint64_t calls;
+	uint64_t total_ns;
+	uint64_t longest_ns; /* in one thread */
 };
 
 struct location {
@@ -139,6 +156,12 @@ struct results {
 	size_t nr_units;
 	struct unit **intervals;
 	size_t nr_intervals;
+	bool marked; /* it was taken with --regions */
+	struct unit **regions;
+	size_t nr_regions;
+	const struct region *region; /* if these are the results of just that; see region_open() */
+	struct metric *metrics;
+	size_t nr_metrics;
 	struct socket_event *socket_events;
 	size_t nr_socket_events;
 	struct readings sockets;

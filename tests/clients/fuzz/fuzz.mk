@@ -17,7 +17,7 @@ $(FUZZERS:%=$(B)/%): $(B)/fuzz-%: $(FUZZ_SOURCE)/%.c $(FUZZ_SOURCE)/fuzz.h $(GLU
 	@$(CC) -D_GNU_SOURCE -I$(B)/include $(FUZZ_INCLUDES) $(CFLAGS) -fsanitize=fuzzer -o $@ \
 		$(filter %.c %.o,$^) $(GLUE_A) -lpfm $(FUZZ_LIBS)
 
-PFMON_FUZZERS := $(addprefix $(B)/fuzz-,numbers options results rings symbols)
+PFMON_FUZZERS := $(addprefix $(B)/fuzz-,groups numbers options results rings symbols)
 $(PFMON_FUZZERS): FUZZ_INCLUDES := -Itools/pfmon $(GLUE_PRIVATE_FLAGS)
 $(PFMON_FUZZERS): FUZZ_LIBS = $(PFMON_LIBS)
 $(PFMON_FUZZERS): $(filter-out %/main.o,$(PFMON_OBJECTS))

@@ -63,8 +63,16 @@ seeds_events()
 		RETIRED_SSE_AVX_FLOPS:ADD_SUB_FLOPS:h=1 perf::PERF_COUNT_HW_CPU_CYCLES:u=0
 }
 
+seeds_groups()
+{
+	cp tools/pfmon/groups/{default,energy,topdown}.group "$work/corpus"
+}
+
 seeds_results()
 {
+	seed < <(jq -c . tests/clients/pfmon/metrics.json)
+	seed < <(jq -c '.regions = [.units[0] + {region: "r", calls: 1, region_ns: 9}] | .units = []' \
+		tests/clients/pfmon/metrics.json)
 	seed < <(jq -c . tests/clients/pfmon/saved.json)
 	seed < <(jq -c '.runs += [.runs[0] + {id: "b", rank: 1}] | .remarks = ["a remark"] |
 		.units[0] += {kind: "task", pid: 1, tid: 2, parent: 0, command: "app"} |

@@ -32,6 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			words[count++] = strsep(&rest, " ");
 		if (options_parse(&options, count, words, &error))
 			check_events(&options);
+		free(options.groups);
 		if (options.cpu_list)
 			parse_cpu_list(options.cpu_list, cpus, &error);
 	}

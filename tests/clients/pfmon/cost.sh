@@ -3,7 +3,7 @@
 # The limits of `make bench-pfmon`.  In a guest with one CPU.
 . tests/clients/pfmon/common.sh
 
-for script in pfmon pfmon-callers pfmon-tasks; do
+for script in pfmon pfmon-callers pfmon-tasks pfmon-regions; do
 	tap_run tests/bench/$script.sh
 	tap_note "$stdout" "$stderr"
 	tap_is "the costs of $script.sh are within their limits" "$status" 0

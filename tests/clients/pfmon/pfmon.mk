@@ -7,7 +7,7 @@ PFMON_TESTS := $(B)/tests/pfmon
 PFMON_TEST_SOURCE := tests/clients/pfmon
 PFMON_WORKLOADS := $(addprefix $(PFMON_TESTS)/,exact workload libalpha.so libgamma.so \
 	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o leak papi-user papi-threads \
-	optimized optimized-mini optimized-zstd optimized-apart templates modules)
+	optimized optimized-mini optimized-zstd optimized-apart templates modules marked marked-fortran)
 # The tests know these programs' frames and lines, so CFLAGS has no say.
 PFMON_WORKLOAD_CC = $(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer
 
@@ -15,13 +15,15 @@ PFMON_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 PFMON_SANITIZED := $(PFMON_SOURCES:tools/pfmon/%.c=$(PFMON_TESTS)/sanitized/%.o)
 PFMON_TEST_FLAGS := -D_GNU_SOURCE -I$(B)/include -Itools/pfmon $(GLUE_PRIVATE_FLAGS) -g
 
+PFMON_BENCH := $(addprefix $(B)/tests/bench/,pfmon-cost tasks regions-ours regions-peer)
+
 TEST_TARGETS += pfmon-tests
 DEMO_STEPS += $(PFMON_TEST_SOURCE)/demo.sh
 
 .PHONY: pfmon-tests
 pfmon-tests: $(B)/bin/pfmon $(PFMON_WORKLOADS) $(PFMON_TESTS)/sanitized/pfmon \
-	$(PFMON_TESTS)/properties $(PFMON_TESTS)/naming
-check-release: $(B)/tests/bench/pfmon-cost $(B)/tests/bench/tasks
+	$(PFMON_TESTS)/properties $(PFMON_TESTS)/naming $(PFMON_TESTS)/formulas
+check-release: $(PFMON_BENCH)
 demo-programs: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(PFMON_TESTS)/libalpha.so
 
 $(PFMON_WORKLOADS): $(PFMON_TEST_SOURCE)/burn.h | packages $(PFMON_TESTS)
@@ -50,6 +52,12 @@ $(PFMON_TESTS)/templates: $(PFMON_TEST_SOURCE)/templates.cc
 
 $(PFMON_TESTS)/modules: $(PFMON_TEST_SOURCE)/modules.f90
 	@gfortran -Wall -Werror -O2 -g -fopenmp -J $(@D) -o $@ $<
+
+$(PFMON_TESTS)/marked: $(PFMON_TEST_SOURCE)/marked.c $(GLUE_SO)
+	@$(PFMON_WORKLOAD_CC) -I$(B)/include -pthread -o $@ $< -L$(B)/lib -lpfm-glue
+
+$(PFMON_TESTS)/marked-fortran: $(PFMON_TEST_SOURCE)/marked.f90 $(GLUE_SO)
+	@gfortran -Wall -Werror -O2 -fopenmp -o $@ $< -L$(B)/lib -lpfm-glue
 
 # Stripped, with some names in MiniDebugInfo.
 $(PFMON_TESTS)/optimized-mini: $(PFMON_TESTS)/optimized
@@ -99,16 +107,22 @@ $(PFMON_TESTS)/properties: $(PFMON_TEST_SOURCE)/properties.c tests/clients/fuzz/
 		$(filter-out %/main.o,$(PFMON_SANITIZED)) $(GLUE_A)
 	@$(CC) $(PFMON_TEST_FLAGS) $(WARNINGS) $(PFMON_SANITIZE) -o $@ $^ -lpfm $(PFMON_LIBS)
 
-$(PFMON_TESTS)/naming: $(PFMON_TEST_SOURCE)/naming.c $(filter-out %/main.o,$(PFMON_SANITIZED)) \
-		$(GLUE_A)
+$(PFMON_TESTS)/naming $(PFMON_TESTS)/formulas: $(PFMON_TESTS)/%: $(PFMON_TEST_SOURCE)/%.c \
+		$(filter-out %/main.o,$(PFMON_SANITIZED)) $(GLUE_A)
 	@$(CC) $(PFMON_TEST_FLAGS) $(WARNINGS) $(PFMON_SANITIZE) -o $@ $^ -lpfm $(PFMON_LIBS)
 
 .PHONY: bench-pfmon
-bench-pfmon: rig kernel $(B)/tests/bench/pfmon-cost ## Measure pfmon's costs beside perf's
+bench-pfmon: rig kernel $(PFMON_BENCH) ## Measure pfmon's costs beside perf's
 	@tests/rig/vm --cpu skylake --smp 1 --timeout 3600 -- bash -c \
-		'for part in "" -callers -tasks; do tests/bench/pfmon$$part.sh || failed=1; done; exit $$failed' \
+		'for part in "" -callers -tasks -regions; do tests/bench/pfmon$$part.sh || failed=1; done; exit $$failed' \
 		</dev/null
-bench-pfmon: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(PFMON_TESTS)/optimized $(B)/tests/manual/lua $(B)/tests/bench/tasks
+bench-pfmon: $(B)/bin/pfmon $(PFMON_TESTS)/workload $(PFMON_TESTS)/optimized $(B)/tests/manual/lua
+
+$(B)/tests/bench/regions-ours: tests/bench/regions.c tests/rig/totals.h $(GLUE_A)
+	@$(BENCH_LINK) -I$(B)/include -lpfm
+
+$(B)/tests/bench/regions-peer: tests/bench/regions.c tests/rig/totals.h | packages
+	@$(BENCH_LINK) -DPEER -lpapi -lpfm
 
 $(B)/tests/bench/tasks: tests/bench/tasks.c tests/rig/totals.h | packages
 	@$(BENCH_LINK)

@@ -15,6 +15,10 @@
     <elf-symbol name='pfg_program' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_read' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_read_values' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_region_begin' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_region_begin_' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_region_end' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfg_region_end_' version='PFM_GLUE_1.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_scale' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_session_counter' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfg_session_event' version='PFM_GLUE_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -385,6 +389,26 @@
       <return type-id='95e97e5e'/>
     </function-decl>
   </abi-instr>
+  <abi-instr address-size='64' path='libpfm-glue/regions.c' language='LANG_C11'>
+    <function-decl name='pfg_region_begin' mangled-name='pfg_region_begin' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_region_begin@@PFM_GLUE_1.3'>
+      <parameter type-id='80f4b756' name='name'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='pfg_region_end' mangled-name='pfg_region_end' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_region_end@@PFM_GLUE_1.3'>
+      <parameter type-id='80f4b756' name='name'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='pfg_region_begin_' mangled-name='pfg_region_begin_' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_region_begin_@@PFM_GLUE_1.3'>
+      <parameter type-id='80f4b756' name='name'/>
+      <parameter type-id='b59d7dce' name='length'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='pfg_region_end_' mangled-name='pfg_region_end_' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_region_end_@@PFM_GLUE_1.3'>
+      <parameter type-id='80f4b756' name='name'/>
+      <parameter type-id='b59d7dce' name='length'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+  </abi-instr>
   <abi-instr address-size='64' path='libpfm-glue/session.c' language='LANG_C11'>
     <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
     <class-decl name='pfg_counter' size-in-bits='192' is-struct='yes' visibility='default' id='bd95ab57'>
@@ -601,11 +625,11 @@
     </array-type-def>
     <pointer-type-def type-id='ce3aa75f' size-in-bits='64' id='4891feb7'/>
     <function-decl name='pfg_is_socket_event' mangled-name='pfg_is_socket_event' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_is_socket_event@@PFM_GLUE_1.3'>
-      <parameter type-id='80f4b756' name='typed'/>
+      <parameter type-id='80f4b756' name='name'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pfg_socket_event_find' mangled-name='pfg_socket_event_find' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfg_socket_event_find@@PFM_GLUE_1.3'>
-      <parameter type-id='80f4b756' name='typed'/>
+      <parameter type-id='80f4b756' name='name'/>
       <parameter type-id='4891feb7' name='event'/>
       <parameter type-id='95c0303d' name='error'/>
       <return type-id='95e97e5e'/>

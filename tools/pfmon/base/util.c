@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -186,6 +187,40 @@ const char *intern(const char *text)
 	if (*kept != copy)
 		free(copy);
 	return *kept;
+}
+
+const char *intern_format(const char *format, ...)
+{
+	va_list arguments;
+	const char *kept;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	kept = intern(checked(text));
+	free(text);
+	return kept;
+}
+
+bool is_utf16(const char *data, size_t size)
+{
+	return size >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2));
+}
+
+char *from_utf16(const char *data, size_t *size)
+{
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	size_t room = 2 * *size;
+	char *const text = allocate(room + 1, 1), *out = text, *in = (char *)data;
+
+	if ((intptr_t)converter == -1)
+		die("cannot convert from UTF-16: %s", strerror(errno));
+	iconv(converter, &in, size, &out, &room);
+	iconv_close(converter);
+	*size = out - text;
+	return text;
 }
 
 uint8_t *varint_put(uint8_t *to, uint64_t number)

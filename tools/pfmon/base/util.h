@@ -44,6 +44,12 @@ void sort(void *array, size_t count, size_t size, int (*compare)(const void *, c
  * bytes that are not UTF-8 become \xNN, which makes the copy valid in JSON, XML and a terminal.
  */
 const char *intern(const char *text);
+__attribute__((returns_nonnull)) PRINTF_LIKE(1) const char *intern_format(const char *format, ...);
+
+/* Windows saves text so, and PowerShell redirects to it. */
+bool is_utf16(const char *data, size_t size);
+/* As UTF-8 and a NUL, up to what cannot be converted.  Updates @size.  The caller frees it. */
+char *from_utf16(const char *data, size_t *size);
 
 /* Seven bits to a byte, lowest first, in up to 10 bytes.  Both return the next byte. */
 uint8_t *varint_put(uint8_t *to, uint64_t number);

@@ -108,8 +108,9 @@ void command_fork(struct command *command, const struct options *options)
 	witness_start(&command->witness);
 }
 
-void command_release(const struct command *command)
+void command_release(struct command *command)
 {
+	command->released_ns = monotonic_ns();
 	send(command->gate, "", 1, MSG_NOSIGNAL);
 }
 

@@ -19,6 +19,7 @@ struct shared_signal {
 struct command {
 	pid_t pid; /* 0 if there is none */
 	int gate; /* the child waits here before its exec, and reports a failure */
+	uint64_t released_ns; /* CLOCK_MONOTONIC */
 	bool ended;
 	int status;
 	struct rusage usage;
@@ -37,7 +38,7 @@ void command_init(struct command *command);
 void command_forget(struct command *command);
 /* The child waits for command_release(), and exits if pfmon does so first. */
 void command_fork(struct command *command, const struct options *options);
-void command_release(const struct command *command);
+void command_release(struct command *command);
 /* Waits for the exec.  If that failed, says why and exits as a shell would. */
 void command_check_exec(struct command *command, const struct options *options);
 

@@ -466,7 +466,10 @@ static void *measure(void *argument)
 	loop.signals = signalfd(-1, &session->command->signals, SFD_NONBLOCK | SFD_CLOEXEC);
 	session_poll(session, loop.signals, EPOLLIN, SOURCE_SIGNALS);
 	begin(session);
-	session->start_ns = monotonic_ns() + options->delay_ns;
+	/* The command may have run for a whole time slice before pfmon gets here. */
+	session->start_ns = session->command->pid && !options->delay_ns ?
+				    session->command->released_ns :
+				    monotonic_ns() + options->delay_ns;
 	loop.start_at = options->delay_ns ? session->start_ns : NEVER;
 	loop.end_at = options->timeout_ns ? session->start_ns + options->timeout_ns : NEVER;
 	loop.print_at = options->interval_ns ? session->start_ns + options->interval_ns : NEVER;

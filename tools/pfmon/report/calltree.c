@@ -118,8 +118,7 @@ struct call *calltree_build(const struct results *results)
 	for (size_t i = 0; i < results->nr_events; i++)
 		sampled += results->events[i].period != 0;
 	builder.name_events = sampled > 1;
-	table_for_each(slot, &total->profile)
-	{
+	table_for_each(slot, &total->profile) {
 		struct call *const call = call_of(&builder, slot->key, slot->subkey);
 
 		call->self = add_counts(call->self, slot->number);
@@ -138,8 +137,7 @@ static void add_side(struct builder *builder, size_t side, uint32_t event)
 		struct table scratch;
 		const struct table *const profile = unit_profile(results->units[i], &scratch);
 
-		table_for_each(slot, profile)
-		{
+		table_for_each(slot, profile) {
 			const struct tally tally = { slot->number, slot->number * period };
 			struct call *call;
 

@@ -3,12 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "report/metric_sums.h"
+#include "report/regions.h"
 #include "report/report.h"
 #include "report/shares.h"
 
 #define UNIT_COLUMNS "host,rank,cpu,pid,tid,command"
 
-static void put_text(FILE *file, const char *text)
+static void put_cell(FILE *file, const char *text)
 {
 	const bool quoted = text && strpbrk(text, "\",;");
 
@@ -22,7 +24,13 @@ static void put_text(FILE *file, const char *text)
 			fputc('"', file);
 		fputc(*text, file);
 	}
-	fputs(quoted ? "\"," : ",", file);
+	fputs(quoted ? "\"" : "", file);
+}
+
+static void put_text(FILE *file, const char *text)
+{
+	put_cell(file, text);
+	fputc(',', file);
 }
 
 static void put_number(FILE *file, bool known, uint64_t number)
@@ -52,6 +60,43 @@ static void put_end(FILE *file, uint64_t start_ns, uint64_t end_ns)
 	fputc('\n', file);
 }
 
+/* Likewise, in the table of counts.  @metric is NULL in a row for an event. */
+static void put_tail(FILE *file, const struct results *results, const struct metric *metric,
+		     const struct metric_value *value)
+{
+	const struct region *const region = results->region;
+
+	if (metric) {
+		fputc(',', file);
+		put_text(file, metric->group);
+		put_text(file, metric->name);
+		if (!value->excuse)
+			fprintf(file, "%.10g", value->value);
+		fputc(',', file);
+		put_cell(file, metric->unit);
+	} else if (results->nr_metrics) {
+		fputs(",,,,", file);
+	}
+	if (region) {
+		fputc(',', file);
+		put_text(file, region->name);
+		fprintf(file, "%" PRIu64 ",%zu,%" PRIu64, region->calls, region->nr_threads,
+			region->total_ns);
+	}
+}
+
+/* From the event's column on.  Only a socket's metric has a @socket other than NONE. */
+static void put_metric(FILE *file, const struct results *results, const struct metric *metric,
+		       const struct metric_value *value, uint32_t socket)
+{
+	fprintf(file, ",,,,,%s,", metric_state_name(value));
+	put_cell(file, value->excuse);
+	fputs(results->nr_socket_events ? ",," : "", file);
+	if (socket != NONE)
+		fprintf(file, "%u", socket);
+	put_tail(file, results, metric, value);
+}
+
 enum csv_table csv_table_for(const struct results *results, const struct options *options)
 {
 	return results_sampled(results) && (options->sample_outfile || !options->print_counts) ?
@@ -69,8 +114,10 @@ void csv_heading(FILE *file, const struct results *results, enum csv_table table
 	};
 
 	if (file == stdout || ftell(file) <= 0)
-		fprintf(file, "%s,%s%s%s\n", UNIT_COLUMNS, columns[table],
+		fprintf(file, "%s,%s%s%s%s%s\n", UNIT_COLUMNS, columns[table],
 			table == CSV_COUNTS && results->nr_socket_events ? ",unit,socket" : "",
+			results->nr_metrics ? ",group,metric,value,metric_unit" : "",
+			results->marked ? ",region,calls,threads,region_ns" : "",
 			of_intervals ? ",start_ns,end_ns" : "");
 }
 
@@ -89,6 +136,58 @@ static void put_state(FILE *file, const struct count *count)
 	}
 }
 
+static void put_unit_metrics(FILE *file, const struct results *results, const struct unit *unit)
+{
+	const struct scope scope = scope_of_unit(results, unit);
+
+	for (size_t i = 0; i < results->nr_metrics; i++) {
+		const struct metric *const metric = &results->metrics[i];
+		struct metric_value value;
+
+		if (!metric_applies(metric, &scope))
+			continue;
+		value = metric_evaluate(metric, &scope);
+		put_unit(file, results, unit);
+		put_metric(file, results, metric, &value, NONE);
+		put_end(file, unit->start_ns, unit->end_ns);
+	}
+}
+
+static void put_socket_metrics(FILE *file, const struct results *results,
+			       const struct reading *reading)
+{
+	const struct scope scope = scope_of_reading(reading);
+
+	for (size_t i = 0; i < results->nr_metrics; i++) {
+		const struct metric *const metric = &results->metrics[i];
+		struct metric_value value;
+
+		if (!metric_applies(metric, &scope))
+			continue;
+		value = metric_evaluate(metric, &scope);
+		put_text(file, results->runs[reading->run].host);
+		fputs(",,,,,", file);
+		put_metric(file, results, metric, &value, reading->socket);
+		put_end(file, reading->start_ns, reading->end_ns);
+	}
+}
+
+/* With no @unit they are those of everything, and have not even a host. */
+static void put_metric_sums(FILE *file, const struct results *results, const struct unit *unit)
+{
+	struct metric_sum *const sums = metric_sums_of(results);
+
+	for (size_t i = 0; i < results->nr_metrics; i++) {
+		if (unit)
+			put_unit(file, results, unit);
+		else
+			fputs(",,,,,,", file);
+		put_metric(file, results, &results->metrics[i], &sums[i].value, NONE);
+		fputc('\n', file);
+	}
+	free(sums);
+}
+
 static void put_counts(FILE *file, const struct results *results, const struct unit *unit)
 {
 	for (size_t event = 0; event < results->nr_events; event++) {
@@ -101,8 +200,29 @@ static void put_counts(FILE *file, const struct results *results, const struct u
 		put_number(file, !count_never_ran(count), count->raw);
 		put_state(file, count);
 		fputs(results->nr_socket_events ? ",," : "", file);
+		put_tail(file, results, NULL, NULL);
 		put_end(file, unit->start_ns, unit->end_ns);
 	}
+	if (results->region)
+		put_metric_sums(file, results, unit);
+	else if (unit->kind != UNIT_TOTAL || unit->end_ns || results->nr_runs > 1)
+		put_unit_metrics(file, results, unit);
+}
+
+/* For each run or thread, as the other rows are. */
+static void put_regions(FILE *file, const struct results *results, const struct options *options)
+{
+	struct regions regions = regions_of(results, options->by ? options->by : BY_RANK);
+
+	for (size_t i = 0; i < regions.count; i++) {
+		struct results view = region_open(results, &regions.all[i]);
+		struct unit *const total = results_total(&view);
+
+		put_counts(file, &view, view.region->thread ? view.units[0] : total);
+		unit_free(total);
+		region_close(&view);
+	}
+	regions_free(&regions);
 }
 
 /* A socket has a host, but no rank, task or command. */
@@ -124,8 +244,10 @@ void csv_reading(FILE *file, const struct results *results, const struct reading
 		fputc(',', file);
 		put_text(file, event->unit);
 		fprintf(file, "%u", reading->socket);
+		put_tail(file, results, NULL, NULL);
 		put_end(file, reading->start_ns, reading->end_ns);
 	}
+	put_socket_metrics(file, results, reading);
 }
 
 /* A column's sum must hold nothing twice, so a series is that of the runs which stand for all. */
@@ -221,6 +343,10 @@ void csv_write(FILE *file, const struct results *results, enum csv_table table,
 		csv_rows(file, results, units[i], table, options);
 	if (table == CSV_COUNTS)
 		put_sockets(file, results, series);
+	if (results->marked)
+		put_regions(file, results, options);
+	else if (results->nr_metrics && !series)
+		put_metric_sums(file, results, NULL);
 }
 
 static void put_share(FILE *file, const char *event, const struct share *row, uint64_t samples)

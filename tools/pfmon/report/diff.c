@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "report/hotspots.h"
-#include "report/noise.h"
+#include "report/metric_sums.h"
+#include "report/regions.h"
 #include "report/report.h"
 
 /* Unless the user has set a limit, a function needs this share on one side. */
@@ -47,7 +48,7 @@ static void put_change(FILE *file, const struct estimate values[NR_SIDES], int d
 
 	fprintf(file, "%16.*f %16.*f ", decimals, before, decimals, after);
 	if (before || !after)
-		fprintf(file, "%+8.2f%%", before ? 100 * (after / before - 1) : 0);
+		fprintf(file, "%+8.2f%%", before ? 100 * (after - before) / fabs(before) : 0);
 	else
 		fprintf(file, "%9s", "new");
 	fprintf(file, "  %-7s  %s\n",
@@ -128,6 +129,56 @@ static void put_amounts(FILE *file, const struct results sides[NR_SIDES])
 	}
 }
 
+static bool is_comparable(const struct metric_sum *sum)
+{
+	return sum->series.count && sum->value.state != PFG_SHORT;
+}
+
+/* By name and unit alone, so that two kinds of CPU can be compared. */
+static size_t find_metric(const struct results *results, const struct metric *wanted)
+{
+	size_t found = results->nr_metrics;
+
+	for (size_t i = 0; i < results->nr_metrics; i++) {
+		const struct metric *const metric = &results->metrics[i];
+
+		if (metric->name == wanted->name && metric->unit == wanted->unit &&
+		    (found == results->nr_metrics || metric->group == wanted->group))
+			found = i;
+	}
+	return found;
+}
+
+static void put_metrics(FILE *file, const struct results sides[NR_SIDES])
+{
+	struct metric_sum *const before = metric_sums_of(&sides[BEFORE]);
+	struct metric_sum *const after = metric_sums_of(&sides[AFTER]);
+
+	put_columns(file, "metric");
+	for (size_t i = 0; i < sides[AFTER].nr_metrics; i++) {
+		const char *const label = metric_label(&sides[AFTER].metrics[i]);
+		const size_t earlier = find_metric(&sides[BEFORE], &sides[AFTER].metrics[i]);
+
+		if (earlier == sides[BEFORE].nr_metrics)
+			fprintf(file, "# %s was not measured before\n", label);
+		else if (is_comparable(&before[earlier]) && is_comparable(&after[i]))
+			put_change(file,
+				   (struct estimate[]){ estimate_of(&before[earlier].series),
+							estimate_of(&after[i].series) },
+				   metric_decimals(after[i].series.mean), label);
+		else
+			fprintf(file, "# %s is not compared, as it is short or has no value\n",
+				label);
+	}
+	for (size_t i = 0; i < sides[BEFORE].nr_metrics; i++)
+		if (find_metric(&sides[AFTER], &sides[BEFORE].metrics[i]) ==
+		    sides[AFTER].nr_metrics)
+			fprintf(file, "# %s was not measured after\n",
+				metric_label(&sides[BEFORE].metrics[i]));
+	free(before);
+	free(after);
+}
+
 static void put_counts(FILE *file, const struct results sides[NR_SIDES])
 {
 	struct estimate values[NR_SIDES] = { estimate_time(&sides[BEFORE]),
@@ -152,9 +203,45 @@ static void put_counts(FILE *file, const struct results sides[NR_SIDES])
 			fprintf(file, "# %s was not measured after, at these levels\n",
 				sides[BEFORE].events[event].name);
 	put_amounts(file, sides);
-	if (results_trials(&sides[BEFORE]) == 1 || results_trials(&sides[AFTER]) == 1)
-		fputs("# ?: one run does not show the noise of a count; measure with --runs=5\n",
-		      file);
+	if (sides[BEFORE].nr_metrics || sides[AFTER].nr_metrics)
+		put_metrics(file, sides);
+}
+
+static void put_region(FILE *file, const struct results sides[NR_SIDES],
+		       const struct region *before, const struct region *after)
+{
+	struct results views[NR_SIDES] = { region_open(&sides[BEFORE], before),
+					   region_open(&sides[AFTER], after) };
+
+	fprintf(file, "#\n# region %s\n", after->name);
+	put_counts(file, views);
+	for (enum side side = BEFORE; side < NR_SIDES; side++)
+		region_close(&views[side]);
+}
+
+static void put_regions(FILE *file, const struct results sides[NR_SIDES])
+{
+	struct regions before = regions_of(&sides[BEFORE], BY_ADDRESS);
+	struct regions after = regions_of(&sides[AFTER], BY_ADDRESS);
+	struct table unmatched = {};
+
+	for (size_t i = 0; i < before.count; i++)
+		table_get(&unmatched, (uintptr_t)before.all[i].name, 0)->pointer = &before.all[i];
+	for (const struct region *region = after.all; region < after.all + after.count; region++) {
+		const struct slot *const slot = table_find(&unmatched, (uintptr_t)region->name, 0);
+
+		if (slot)
+			put_region(file, sides, slot->pointer, region);
+		else
+			fprintf(file, "# region %s was not there before\n", region->name);
+		table_remove(&unmatched, (uintptr_t)region->name, 0);
+	}
+	for (size_t i = 0; i < before.count; i++)
+		if (table_find(&unmatched, (uintptr_t)before.all[i].name, 0))
+			fprintf(file, "# region %s was not there after\n", before.all[i].name);
+	table_free(&unmatched);
+	regions_free(&before);
+	regions_free(&after);
 }
 
 /* By name alone, as the two may be builds with other paths, and may inline other functions. */
@@ -187,8 +274,7 @@ static void add_side(struct changes *changes, const struct results *results, uin
 		struct table scratch;
 		const struct table *const profile = unit_profile(results->units[i], &scratch);
 
-		table_for_each(slot, profile)
-		{
+		table_for_each(slot, profile) {
 			const struct tally tally = { slot->number, slot->number * period };
 			struct change *change;
 
@@ -335,7 +421,10 @@ static void put_text(FILE *file, const struct results sides[NR_SIDES], struct no
 	put_side(file, "before", &sides[BEFORE]);
 	put_side(file, "after", &sides[AFTER]);
 	text_notes(file, notes);
-	put_counts(file, sides);
+	(sides[AFTER].marked ? put_regions : put_counts)(file, sides);
+	if (results_trials(&sides[BEFORE]) == 1 || results_trials(&sides[AFTER]) == 1)
+		fputs("# ?: one run does not show the noise of a count; measure with --runs=5\n",
+		      file);
 	while (next_sampled(sides, events))
 		put_functions(file, sides, events, options);
 }
@@ -349,6 +438,8 @@ void diff_report(struct results sides[NR_SIDES], const struct options *options)
 
 	if (options->format == FORMAT_SVG && !next_sampled(sides, events))
 		die("the two results have sampled no event in common");
+	if (sides[BEFORE].marked != sides[AFTER].marked)
+		die("only one of the two results was taken with --regions");
 	gather_notes(&notes, sides);
 	for (enum side side = BEFORE; side < NR_SIDES; side++)
 		if (drop_unmatched_inlinings(&sides[side], &sides[!side]))

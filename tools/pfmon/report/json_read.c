@@ -134,7 +134,8 @@ static void read_each(struct reader *reader, const json_t *array, const char *pa
 /* One unit's samples may be most of the file, so they are parsed one by one. */
 static json_t *next_element(struct reader *reader, size_t *place)
 {
-	if (strcmp(reader->part, "units") != 0 && strcmp(reader->part, "intervals") != 0)
+	if (strcmp(reader->part, "units") != 0 && strcmp(reader->part, "intervals") != 0 &&
+	    strcmp(reader->part, "regions") != 0)
 		return json_text_element(&reader->text, place);
 	return json_text_element_but(&reader->text, place, "samples", &reader->samples_place);
 }
@@ -497,6 +498,102 @@ static void read_interval(struct reader *reader, const json_t *object)
 	fill_unit(reader, object, interval);
 }
 
+static void read_region(struct reader *reader, const json_t *object)
+{
+	struct results *const results = reader->results;
+	struct unit *const unit = unit_new(results, UNIT_TOTAL);
+
+	*APPEND(results->regions, results->nr_regions) = unit;
+	unit->region = get_string(reader, object, "region");
+	unit->calls = get_number(reader, object, "calls");
+	unit->region_ns = get_number(reader, object, "region_ns");
+	fill_unit(reader, object, unit);
+}
+
+static void read_regions(struct reader *reader)
+{
+	struct results *const results = reader->results;
+	const bool marked = json_text_array(&reader->text, "regions");
+
+	if (reader->ok && reader->first_run && marked != results->marked)
+		reader->ok = fail(reader->error,
+				  "cannot merge a run that has regions with one that has none");
+	results->marked = marked;
+	if (marked && (results->nr_units || results_sampled(results) || results->nr_socket_events))
+		damaged(reader, "regions", "goes with no units, samples or sockets");
+	read_any(reader, "regions", read_region);
+}
+
+static void read_operands(struct reader *reader, const json_t *object, struct metric *metric)
+{
+	const struct results *const results = reader->results;
+	const size_t count = metric->formula->nr_operands;
+	const json_t *const array = get_array(reader, object, "operands", count, count);
+
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		const json_t *const operand = json_array_get(array, i);
+
+		metric->operands[i].of_socket = is_absent(operand, "event");
+		metric->operands[i].event = metric->operands[i].of_socket ?
+						    get_below(reader, operand, "socket_event",
+							      results->nr_socket_events) :
+						    get_below(reader, operand, "event",
+							      results->nr_events);
+	}
+}
+
+static bool same_metric(const struct metric *a, const struct metric *b)
+{
+	if (a->name != b->name || a->unit != b->unit || a->formula != b->formula)
+		return false;
+	for (size_t i = 0; a->formula && i < a->formula->nr_operands; i++)
+		if (a->operands[i].of_socket != b->operands[i].of_socket ||
+		    a->operands[i].event != b->operands[i].event)
+			return false;
+	return true;
+}
+
+static void read_metric(struct reader *reader, const json_t *object)
+{
+	struct results *const results = reader->results;
+	struct metric metric = { .group = get_string(reader, object, "group") };
+	const char *const formula = get_optional(reader, object, "formula");
+	struct error error;
+
+	metric.name = get_string(reader, object, "name");
+	metric.unit = get_string(reader, object, "unit");
+	metric.formula = formula ? formula_parse(formula, &error) : NULL;
+	if (metric.formula)
+		read_operands(reader, object, &metric);
+	else if (formula)
+		damaged(reader, "formula", intern_format("has a mistake: %s", error.text));
+	else
+		metric.lacking = get_string(reader, object, "lacking");
+	if (!reader->first_run)
+		*APPEND(results->metrics, results->nr_metrics) = metric;
+	else if (reader->ok && !same_metric(&metric, &results->metrics[reader->index]))
+		reader->ok = fail(
+			reader->error,
+			"cannot merge the metric %s with the earlier %s, which is defined otherwise",
+			metric.name, results->metrics[reader->index].name);
+}
+
+static void read_metrics(struct reader *reader, const json_t *document)
+{
+	const json_t *const array = is_absent(document, "metrics") ?
+					    NULL :
+					    get_array(reader, document, "metrics", 0, MAX_METRICS);
+
+	if (reader->ok && reader->first_run &&
+	    json_array_size(array) != reader->results->nr_metrics)
+		reader->ok = fail(reader->error,
+				  "cannot merge its %zu metrics with the earlier %zu",
+				  json_array_size(array), reader->results->nr_metrics);
+	if (json_array_size(array) && results_sampled(reader->results))
+		damaged(reader, "metrics", "goes with no samples");
+	read_each(reader, array, "metrics", read_metric);
+}
+
 static double get_real(struct reader *reader, const json_t *object, const char *key)
 {
 	const json_t *const value = json_object_get(object, key);
@@ -636,6 +733,8 @@ static bool read_document(struct reader *reader, const json_t *document)
 	read_any(reader, "intervals", read_interval);
 	if (socket_events)
 		read_sockets(reader, socket_events);
+	read_regions(reader);
+	read_metrics(reader, document);
 	if (get_number(reader, json_object_get(document, "summary"), "samples") != reader->samples)
 		damaged(reader, "samples", "of the summary is not the sum of the units' samples");
 	return reader->ok;
@@ -644,8 +743,8 @@ static bool read_document(struct reader *reader, const json_t *document)
 /* The members that stay small, however many runs there are. */
 static json_t *small_members(struct json_text *text)
 {
-	static const char *const keys[] = { "format",	   "version", "summary",      "events",
-					    "call_chains", "profile", "socket_events" };
+	static const char *const keys[] = { "format",	   "version", "summary",       "events",
+					    "call_chains", "profile", "socket_events", "metrics" };
 	json_t *const document = json_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {

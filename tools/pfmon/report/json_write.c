@@ -2,8 +2,11 @@
 /* Documentation/pfmon-json.rst describes the document. */
 #include <inttypes.h>
 #include <jansson.h>
+#include <math.h>
 
 #include "report/batch.h"
+#include "report/metric_sums.h"
+#include "report/regions.h"
 #include "report/report.h"
 
 const char *const json_loss_names[NR_LOSSES] = {
@@ -240,6 +243,66 @@ static json_t *counts_of(const struct results *results, const struct unit *unit,
 	return array;
 }
 
+static json_t *metric_at(const struct results *results, size_t index)
+{
+	const struct metric *const metric = &results->metrics[index];
+	json_t *const operands = json_array();
+
+	for (size_t i = 0; metric->formula && i < metric->formula->nr_operands; i++)
+		append(operands,
+		       OBJECT("{so}", metric->operands[i].of_socket ? "socket_event" : "event",
+			      number(metric->operands[i].event)));
+	return OBJECT("{ss ss ss ss? so ss*}", "group", metric->group, "name", metric->name, "unit",
+		      metric->unit, "formula", metric->formula ? metric->formula->text : NULL,
+		      "operands", operands, "lacking", metric->lacking);
+}
+
+static json_t *metric_value_of(const struct metric_value *value)
+{
+	return OBJECT("{so ss ss*}", "value", value->excuse ? json_null() : json_real(value->value),
+		      "state", metric_state_name(value), "cause", value->excuse);
+}
+
+static void set_metrics(json_t *object, const struct results *results, struct scope scope)
+{
+	json_t *const array = results->nr_metrics ? json_array() : NULL;
+
+	for (size_t i = 0; i < results->nr_metrics; i++) {
+		struct metric_value value;
+
+		if (metric_applies(&results->metrics[i], &scope)) {
+			value = metric_evaluate(&results->metrics[i], &scope);
+			append(array, metric_value_of(&value));
+		} else {
+			append(array, json_null());
+		}
+	}
+	if (array)
+		set(object, "metrics", array);
+}
+
+static json_t *metric_totals_of(const struct results *results)
+{
+	struct metric_sum *const sums = metric_sums_of(results);
+	json_t *const array = json_array();
+
+	for (size_t i = 0; i < results->nr_metrics; i++) {
+		const struct series *const series = &sums[i].series;
+		json_t *const object = metric_value_of(&sums[i].value);
+
+		set(object, "name", json_string(results->metrics[i].name));
+		set(object, "unit", json_string(results->metrics[i].unit));
+		if (series->count > 1 && isfinite(series_deviation(series))) {
+			set(object, "minimum", json_real(series->least));
+			set(object, "maximum", json_real(series->most));
+			set(object, "deviation", json_real(series_deviation(series)));
+		}
+		append(array, object);
+	}
+	free(sums);
+	return array;
+}
+
 static void put_unit(FILE *file, const struct results *results, const struct unit *unit, bool timed)
 {
 	json_t *const object = OBJECT("{so ss}", "run", number(unit->run), "kind",
@@ -259,7 +322,13 @@ static void put_unit(FILE *file, const struct results *results, const struct uni
 		set(object, "start_ns", number(unit->start_ns));
 		set(object, "end_ns", number(unit->end_ns));
 	}
+	if (unit->region) {
+		set(object, "region", json_string(unit->region));
+		set(object, "calls", number(unit->calls));
+		set(object, "region_ns", number(unit->region_ns));
+	}
 	set(object, "counts", counts_of(results, unit, timed));
+	set_metrics(object, results, scope_of_unit(results, unit));
 	fputc('{', file);
 	put(file, object, JSON_EMBED);
 	fputs(",\"samples\":[", file);
@@ -354,6 +423,7 @@ static json_t *reading_of(const struct results *results, const struct reading *r
 		set(object, "span_ns", number(reading->span_ns));
 	}
 	set(object, "counts", amounts_of(results, reading));
+	set_metrics(object, results, scope_of_reading(reading));
 	return object;
 }
 
@@ -385,6 +455,28 @@ static json_t *socket_totals_of(const struct results *results)
 	return array;
 }
 
+static json_t *region_totals_of(const struct results *results)
+{
+	struct regions regions = regions_of(results, BY_ADDRESS);
+	json_t *const array = json_array();
+
+	for (size_t i = 0; i < regions.count; i++) {
+		const struct region *const region = &regions.all[i];
+		struct results view = region_open(results, region);
+		struct unit *const total = results_total(&view);
+
+		append(array, OBJECT("{ss so so so so so so*}", "name", region->name, "calls",
+				     number(region->calls), "threads", number(region->nr_threads),
+				     "region_ns", number(region->total_ns), "longest_ns",
+				     number(region->longest_ns), "events", totals_of(&view, total),
+				     "metrics", view.nr_metrics ? metric_totals_of(&view) : NULL));
+		unit_free(total);
+		region_close(&view);
+	}
+	regions_free(&regions);
+	return array;
+}
+
 static json_t *summary_of(const struct results *results)
 {
 	struct unit *const total = results_total(results);
@@ -401,6 +493,10 @@ static json_t *summary_of(const struct results *results)
 			 "cut_chains", number(quality.cut), "notes", lines);
 	if (results->nr_socket_events)
 		set(summary, "socket_events", socket_totals_of(results));
+	if (results->marked)
+		set(summary, "regions", region_totals_of(results));
+	else if (results->nr_metrics)
+		set(summary, "metrics", metric_totals_of(results));
 	notes_free(&notes);
 	unit_free(total);
 	return summary;
@@ -422,6 +518,10 @@ void json_write(FILE *file, const struct results *results)
 	put_units(file, "units", results, results->units, results->nr_units);
 	if (results->nr_intervals)
 		put_units(file, "intervals", results, results->intervals, results->nr_intervals);
+	if (results->marked)
+		put_units(file, "regions", results, results->regions, results->nr_regions);
+	if (results->nr_metrics)
+		put_array(file, "metrics", results, results->nr_metrics, metric_at);
 	if (results->nr_socket_events) {
 		put_member(file, "socket_events", socket_events_of(results));
 		put_array(file, "sockets", results, results->sockets.count, socket_at);

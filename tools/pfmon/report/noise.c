@@ -91,29 +91,26 @@ enum verdict judge_change(struct estimate before, struct estimate after)
 		       WITHIN_NOISE;
 }
 
-struct series series_of_times(const struct results *results)
+double *seconds_by_trial(const struct results *results)
 {
 	const size_t trials = results_trials(results);
-	double *const longest = allocate(trials, sizeof(*longest));
-	struct series series = {};
+	double *const seconds = allocate(trials, sizeof(*seconds));
 
 	for (size_t run = 0; run < results->nr_runs; run++) {
-		double *const time = &longest[results_trial_of(results, trials, run)];
+		double *const time = &seconds[results_trial_of(results, trials, run)];
+		const double own = (double)results->runs[run].real_ns / NS_PER_S;
 
-		*time = fmax(*time, (double)results->runs[run].real_ns / NS_PER_S);
+		*time = results->region ? *time + own : fmax(*time, own);
 	}
-	for (size_t i = 0; i < trials; i++)
-		series_add(&series, longest[i]);
-	free(longest);
-	return series;
+	return seconds;
 }
 
-struct series series_of_sockets(const struct results *results, size_t event)
+struct readings sockets_by_trial(const struct results *results)
 {
 	const size_t trials = results_trials(results);
 	struct readings *const by_trial = allocate(trials, sizeof(*by_trial));
 	struct results trial = *results;
-	struct series series = {};
+	struct readings totals = {};
 
 	for (size_t i = 0; i < results->sockets.count; i++) {
 		struct reading *const reading = results->sockets.all[i];
@@ -124,34 +121,62 @@ struct series series_of_sockets(const struct results *results, size_t event)
 	}
 	for (size_t i = 0; i < trials; i++) {
 		struct readings distinct;
-		double sum = 0;
 
 		trial.sockets = by_trial[i];
 		distinct = readings_distinct(&trial);
-		for (size_t socket = 0; socket < distinct.count; socket++)
-			sum += distinct.all[socket]->amounts[event].value;
-		series_add(&series, sum);
+		*APPEND(totals.all, totals.count) = readings_total(&trial, &distinct);
 		readings_free(&distinct);
 		free(by_trial[i].all);
 	}
 	free(by_trial);
+	return totals;
+}
+
+struct count *counts_by_trial(const struct results *results, uint32_t event)
+{
+	const size_t trials = results_trials(results);
+	struct count *const by_run = results_counts_by_run(results, event);
+	struct count *const by_trial = allocate(trials, sizeof(*by_trial));
+
+	for (size_t run = 0; run < results->nr_runs; run++)
+		count_add(&by_trial[results_trial_of(results, trials, run)], &by_run[run]);
+	free(by_run);
+	return by_trial;
+}
+
+struct series series_of_times(const struct results *results)
+{
+	const size_t trials = results_trials(results);
+	double *const seconds = seconds_by_trial(results);
+	struct series series = {};
+
+	for (size_t i = 0; i < trials; i++)
+		series_add(&series, seconds[i]);
+	free(seconds);
+	return series;
+}
+
+struct series series_of_sockets(const struct results *results, size_t event)
+{
+	struct readings totals = sockets_by_trial(results);
+	struct series series = {};
+
+	for (size_t i = 0; i < totals.count; i++)
+		series_add(&series, totals.all[i]->amounts[event].value);
+	readings_free(&totals);
 	return series;
 }
 
 struct series series_of_counts(const struct results *results, uint32_t event)
 {
 	const size_t trials = results_trials(results);
-	struct count *const by_run = results_counts_by_run(results, event);
-	struct count *const by_trial = allocate(trials, sizeof(*by_trial));
+	struct count *const by_trial = counts_by_trial(results, event);
 	struct series series = {};
 
-	for (size_t run = 0; run < results->nr_runs; run++)
-		count_add(&by_trial[results_trial_of(results, trials, run)], &by_run[run]);
 	for (size_t i = 0; i < trials; i++)
 		if (!count_never_ran(&by_trial[i]))
 			series_add(&series, (double)by_trial[i].value);
 	free(by_trial);
-	free(by_run);
 	return series;
 }
 

@@ -54,7 +54,14 @@ enum verdict {
 /* Welch's test, at 95%. */
 enum verdict judge_change(struct estimate before, struct estimate after);
 
-/* For each trial, the seconds of its slowest rank, or the sum of an event. */
+/*
+ * For each trial: the seconds of its slowest rank, or of all threads in a region; and the sums of
+ * the sockets, or of an event.  The caller frees them.
+ */
+double *seconds_by_trial(const struct results *results);
+struct readings sockets_by_trial(const struct results *results);
+struct count *counts_by_trial(const struct results *results, uint32_t event);
+
 struct series series_of_times(const struct results *results);
 struct series series_of_sockets(const struct results *results, size_t event);
 /* Without the trials in which the event never ran. */

@@ -253,7 +253,8 @@ static void put_unit(struct writer *writer, const struct unit *unit)
 	if (unit->kind != UNIT_TOTAL)
 		put_id(writer, &labels, unit->kind == UNIT_CPU ? "cpu" : "thread",
 		       unit->kind == UNIT_CPU ? unit->cpu : unit->tid);
-	table_for_each(slot, profile) put_sample(writer, unit->run, slot, &labels);
+	table_for_each(slot, profile)
+		put_sample(writer, unit->run, slot, &labels);
 	send(writer, Z_NO_FLUSH);
 	table_free(&scratch);
 	free(labels.bytes);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "report/regions.h"
 #include "report/summary.h"
 
 #define NOTE(notes, ...) (*APPEND((notes)->lines, (notes)->count) = format_string(__VA_ARGS__))
@@ -308,13 +309,35 @@ void notes_on_runs(struct notes *notes, const struct results *results)
 		NOTE(notes, "%s", results->remarks[i]);
 }
 
+static void notes_on_regions(struct notes *notes, const struct results *results)
+{
+	struct regions regions = regions_of(results, BY_ADDRESS);
+
+	for (size_t i = 0; i < regions.count; i++) {
+		struct results view = region_open(results, &regions.all[i]);
+		struct unit *const total = results_total(&view);
+		struct notes own = {};
+
+		notes_on_counts(&own, &view, total);
+		for (size_t line = 0; line < own.count; line++)
+			NOTE(notes, "region %s: %s", view.region->name, own.lines[line]);
+		notes_free(&own);
+		unit_free(total);
+		region_close(&view);
+	}
+	regions_free(&regions);
+}
+
 void notes_on_everything(struct notes *notes, const struct results *results)
 {
 	struct unit *const total = results_total(results);
 	struct readings distinct = readings_distinct(results);
 	struct reading *const sockets = readings_total(results, &distinct);
 
-	notes_on_counts(notes, results, total);
+	if (results->marked)
+		notes_on_regions(notes, results);
+	else
+		notes_on_counts(notes, results, total);
 	notes_on_reading(notes, results, sockets);
 	free(sockets);
 	readings_free(&distinct);

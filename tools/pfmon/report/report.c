@@ -38,6 +38,10 @@ static bool write_text(const struct text_report *text, const char *name, size_t 
 	}
 	if (text->sockets && !split)
 		text_sockets(file, results, options, text->profile ? "# " : prefix);
+	if (results->marked)
+		text_regions(file, results, options);
+	else if (!split)
+		text_metric_sums(file, results, options, prefix);
 	if (text->counts && results_are_repeats(results))
 		text_repeats(file, results);
 	else if (text->counts && results->nr_runs > 1 && results->nr_events)
@@ -59,9 +63,16 @@ static bool write_text_files(const struct text_report *text, const char *name)
 	for (size_t i = 0; i < text->nr_units; i++)
 		found &= write_text(text, name, i, 1, true);
 	/* They are no task's or CPU's, so they have the file without a suffix. */
-	if (text->sockets)
+	if (text->sockets || text->results->nr_metrics)
 		write_text(text, name, 0, 0, false);
 	return found;
+}
+
+static bool report_regions(const struct results *results, const struct options *options)
+{
+	const struct text_report text = { .results = results, .options = options };
+
+	return write_text(&text, options->outfile, 0, 0, false);
 }
 
 static bool report_text(const struct results *results, const struct options *options)
@@ -181,11 +192,19 @@ static bool report_restored_profile(const struct results *results, const struct 
 
 bool report(const struct results *results, const struct options *options)
 {
+	const bool parts_regions = results->marked && options->by >= BY_THREAD;
 	struct notes notes = {};
 
 	if (!results_sampled(results) &&
-	    (holds_only_a_profile(options->format) || options->sample_outfile || options->by))
+	    (holds_only_a_profile(options->format) || options->sample_outfile ||
+	     (options->by && !parts_regions)))
 		die("these results hold counts and no profile");
+	if (options->groups && !results->nr_metrics)
+		die("these results hold no metrics; give --metrics when measuring");
+	if (options->regions && !results->marked)
+		die("these results hold no regions; give --regions when measuring");
+	if (options->format == FORMAT_TEXT && results->marked)
+		return report_regions(results, options);
 	mention_what_is_lacking(results, options);
 	if (options->format == FORMAT_TEXT && results->restored && results->by_function &&
 	    !options->by && !options->per_function && !options->source_lines)

@@ -34,6 +34,12 @@ void text_spread(FILE *file, const struct results *results, const struct options
 void text_means(FILE *file, const struct results *results, const struct options *options);
 void text_repeats(FILE *file, const struct results *results);
 void text_times(FILE *file, const struct results *results);
+/* The metrics that apply to a part, and all of them for the whole. */
+void text_metrics(FILE *file, const struct results *results, const struct scope *scope,
+		  const struct options *options, const char *prefix);
+void text_metric_sums(FILE *file, const struct results *results, const struct options *options,
+		      const char *prefix);
+void text_regions(FILE *file, const struct results *results, const struct options *options);
 
 #define AMOUNT_TEXT_SIZE (COUNT_TEXT_SIZE + 16)
 

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -39,25 +38,12 @@ static void release(struct contents *contents)
 		free(contents->data);
 }
 
-/* Windows PowerShell redirects to it. */
-static bool is_utf16(const struct contents *contents)
+/* What cannot be converted ends the text, which the parser then finds cut short. */
+static struct contents converted(const char *data, size_t size)
 {
-	return contents->size >= 2 &&
-	       (!memcmp(contents->data, "\xff\xfe", 2) || !memcmp(contents->data, "\xfe\xff", 2));
-}
+	char *const text = from_utf16(data, &size);
 
-static struct contents from_utf16(char *data, size_t size)
-{
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	size_t room = 2 * size;
-	char *const text = allocate(room, 1), *out = text;
-
-	if ((intptr_t)converter == -1)
-		die("cannot convert from UTF-16: %s", strerror(errno));
-	/* What cannot be converted ends the text, which the parser then finds cut short. */
-	iconv(converter, &data, &size, &out, &room);
-	iconv_close(converter);
-	return (struct contents){ text, out - text, false };
+	return (struct contents){ text, size, false };
 }
 
 static bool begins_as_ours(const struct contents *contents, struct error *error)
@@ -65,10 +51,10 @@ static bool begins_as_ours(const struct contents *contents, struct error *error)
 	struct contents start;
 	bool ours;
 
-	if (!is_utf16(contents))
+	if (!is_utf16(contents->data, contents->size))
 		return json_text_may_be_ours(contents->data, contents->size, error);
-	start = from_utf16(contents->data,
-			   contents->size < FIRST_LOOK ? contents->size : FIRST_LOOK);
+	start = converted(contents->data,
+			  contents->size < FIRST_LOOK ? contents->size : FIRST_LOOK);
 	ours = json_text_may_be_ours(start.data, start.size, error);
 	release(&start);
 	return ours;
@@ -122,13 +108,13 @@ static bool decode(struct contents *contents, struct error *error)
 {
 	struct contents decoded;
 
-	if (!is_utf16(contents))
+	if (!is_utf16(contents->data, contents->size))
 		return true;
 	if (!begins_as_ours(contents, error))
 		return false;
 	if (contents->size > LARGEST_HELD)
 		return too_large(error, "UTF-16", LARGEST_HELD);
-	decoded = from_utf16(contents->data, contents->size);
+	decoded = converted(contents->data, contents->size);
 	release(contents);
 	*contents = decoded;
 	return true;

@@ -116,8 +116,7 @@ void share_add(struct share *share, uint64_t mark, uint64_t samples, bool is_sel
 static void sum_code(struct shares *shares, const struct results *results,
 		     const struct table *profile, uint32_t event)
 {
-	table_for_each(slot, profile)
-	{
+	table_for_each(slot, profile) {
 		struct member_walk walk = { .stack = slot->key };
 		const struct member *member;
 

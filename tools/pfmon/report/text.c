@@ -6,6 +6,7 @@
 
 #include "report/batch.h"
 #include "report/hotspots.h"
+#include "report/metric_sums.h"
 #include "report/report.h"
 #include "report/short_names.h"
 
@@ -145,6 +146,12 @@ void text_counts(FILE *file, const struct results *results, const struct unit *u
 	notes_on_counts(&notes, results, unit);
 	put_notes(&batch, &notes);
 	batch_flush(&batch);
+	/* Those of the whole follow at its end. */
+	if (results->nr_metrics && !results->region && (unit->kind != UNIT_TOTAL || unit->end_ns)) {
+		const struct scope scope = scope_of_unit(results, unit);
+
+		text_metrics(file, results, &scope, options, prefix);
+	}
 }
 
 /* Such as solve+0x20</home/u/app>.  Code without a name has the address that addr2line takes. */

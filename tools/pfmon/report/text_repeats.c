@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The counts of a command that was run several times. */
+#include <math.h>
+
+#include "report/metric_sums.h"
 #include "report/report.h"
 
 void text_means(FILE *file, const struct results *results, const struct options *options)
@@ -21,7 +24,18 @@ static void print_series(FILE *file, struct series series, int decimals, const c
 	if (series.count)
 		fprintf(file, "# %16.*f %16.*f %16.*f %8.2f%% %s\n", decimals, series.least,
 			decimals, series.mean, decimals, series.most,
-			series.mean ? 100 * series_deviation(&series) / series.mean : 0, name);
+			series.mean ? 100 * series_deviation(&series) / fabs(series.mean) : 0,
+			name);
+}
+
+static void print_metrics(FILE *file, const struct results *results)
+{
+	struct metric_sum *const sums = metric_sums_of(results);
+
+	for (size_t i = 0; i < results->nr_metrics; i++)
+		print_series(file, sums[i].series, metric_decimals(sums[i].series.mean),
+			     metric_label(&results->metrics[i]));
+	free(sums);
 }
 
 void text_repeats(FILE *file, const struct results *results)
@@ -35,4 +49,6 @@ void text_repeats(FILE *file, const struct results *results)
 			     results->socket_events[i].scale == 1 ? 0 : 6,
 			     results->socket_events[i].name);
 	print_series(file, series_of_times(results), 6, "seconds");
+	if (results->nr_metrics)
+		print_metrics(file, results);
 }

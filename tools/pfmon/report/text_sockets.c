@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "report/metric_sums.h"
 #include "report/report.h"
 
 #define VALUE_WIDTH 24
@@ -47,6 +48,11 @@ static void text_reading(FILE *file, const struct results *results, const struct
 	}
 	notes_on_reading(&notes, results, reading);
 	text_notes(file, &notes);
+	if (reading->end_ns) {
+		const struct scope scope = scope_of_reading(reading);
+
+		text_metrics(file, results, &scope, options, prefix);
+	}
 }
 
 void text_readings(FILE *file, const struct results *results, const struct readings *readings,
@@ -59,6 +65,10 @@ void text_readings(FILE *file, const struct results *results, const struct readi
 		     i++) {
 			total->amounts[i].value = series_of_sockets(results, i).mean;
 			total->amounts[i].count.raw /= results_trials(results);
+		}
+		if (readings->count) {
+			total->end_ns = readings->all[0]->end_ns;
+			total->span_ns = readings->all[0]->span_ns;
 		}
 		text_reading(file, results, total, options, prefix);
 		free(total);
