@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -31,6 +32,7 @@ static const char *map(const char *place)
 	fd = open(path, O_RDWR | O_CLOEXEC);
 	if (fd < 0)
 		return strerror(errno);
+	flock(fd, LOCK_SH | LOCK_NB);
 	ledger = mmap(NULL, PFG_LEDGER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
 	if (ledger == MAP_FAILED)

@@ -2,6 +2,7 @@
 /*
  * The memory that pfmon --regions shares with the command.  pfmon writes the events there, and
  * each thread keeps its regions' sums there, so that they outlive a crash, an _exit() or an exec.
+ * A process has a shared flock() on it for as long as it has it mapped.
  */
 #ifndef PFG_LEDGER_H
 #define PFG_LEDGER_H
@@ -29,6 +30,7 @@ struct pfg_record {
 	_Atomic uint32_t tid; /* 0 until the fields above are written */
 	_Atomic uint32_t is_open; /* the sums lack a call that has begun */
 	uint32_t causes;
+	uint32_t lacks_counts; /* the thread had no counters for some call */
 	uint64_t calls;
 	uint64_t stray_ends;
 	uint64_t ns;

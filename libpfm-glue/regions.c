@@ -32,6 +32,9 @@ struct thread {
 	struct pfg_counter counters[];
 };
 
+/* A program that has PAPI may want the counters at any time, and must then get them. */
+extern int PAPI_library_init(int version) __attribute__((weak));
+
 static __thread struct thread *own __attribute__((tls_model("initial-exec")));
 static atomic_bool unwatched;
 static pthread_key_t exit_key;
@@ -112,7 +115,7 @@ static void start_counting(struct thread *thread)
 	thread->causes = 0;
 	thread->takes_turns = false;
 	thread->session = pfg_open_events(ledger->events, ledger->bundles, thread->nr_events,
-					  PFG_MULTIPLEX | PFG_FAST_READ, &error);
+					  PAPI_library_init != NULL, &error);
 	if (!thread->session || pfg_start(thread->session, &error)) {
 		give_up(thread, &error);
 		return;
@@ -209,11 +212,7 @@ static __attribute__((noinline)) void read_session(struct thread *thread, struct
 	for (size_t i = 0; i < thread->nr_events; i++) {
 		const struct pfg_value *const value = &thread->values[i];
 
-		tallies[i] = (struct pfg_tally){ .raw = value->raw };
-		if (thread->takes_turns) {
-			tallies[i].active_ns = value->active_ns;
-			tallies[i].total_ns = value->total_ns;
-		}
+		tallies[i] = (struct pfg_tally){ value->raw, value->active_ns, value->total_ns };
 		thread->causes |= value->causes;
 	}
 }
@@ -257,10 +256,13 @@ static void add_call(const struct thread *thread, const struct region *region, u
 		const struct pfg_tally *const now = &thread->now[i], *began = &region->began[i];
 
 		record->tallies[i].raw += now->raw - began->raw;
+		if (!thread->takes_turns)
+			continue;
 		record->tallies[i].active_ns += now->active_ns - began->active_ns;
 		record->tallies[i].total_ns += now->total_ns - began->total_ns;
 	}
 	record->causes |= thread->causes;
+	record->lacks_counts |= !thread->session;
 	record->ns += ended_ns - region->began_ns;
 	atomic_store_explicit(&record->is_open, false, memory_order_release);
 }

@@ -332,20 +332,25 @@ struct pfg_session *pfg_open(const char *events, const struct pfg_options *optio
 }
 
 struct pfg_session *pfg_open_events(const struct pfg_event *events, const uint16_t *bundles,
-				    size_t count, uint32_t flags, struct pfg_error *error)
+				    size_t count, bool yields, struct pfg_error *error)
 {
 	struct pfg_session *const session = new_session(error);
 	int result;
 
 	if (!session)
 		return NULL;
-	session->options.flags = flags;
+	session->options.flags = PFG_FAST_READ;
 	result = make_room(session, count, error);
 	for (size_t i = 0; !result && i < count; i++) {
 		session->plan.events[i] = events[i];
 		session->plan.bundles[i] = bundles[i] < i ? bundles[i] : i;
 	}
-	return unless_failed(session, result ? result : attach_and_enlist(session, error));
+	if (!result && (yields || attach_together(session, NULL))) {
+		pfg_context_close(&session->context);
+		session->takes_turns = true;
+		result = attach_apart(session, error);
+	}
+	return unless_failed(session, result ? result : join_roster(session, error));
 }
 
 void pfg_close(struct pfg_session *session)

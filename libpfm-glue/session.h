@@ -4,9 +4,13 @@
 #define PFG_SESSION_H
 
 #include <pfm-glue/session.h>
+#include <stdbool.h>
 
-/* As pfg_open(), to count the calling thread.  bundles are as in a plan. */
+/*
+ * As pfg_open(), to count the calling thread.  bundles are as in a plan.  If the events are to yield,
+ * or do not fit at once, they make do with the counters that others leave.
+ */
 struct pfg_session *pfg_open_events(const struct pfg_event *events, const uint16_t *bundles,
-				    size_t count, uint32_t flags, struct pfg_error *error);
+				    size_t count, bool yields, struct pfg_error *error);
 
 #endif

@@ -11,7 +11,7 @@ export PKG_CONFIG_PATH="$PWD/build/lib/pkgconfig" LD_LIBRARY_PATH="$PWD/build/li
 
 declared=$(grep -hE '^[a-z]' build/include/pfm-glue/*.h | grep -v '^static' |
 	grep -oE 'pf[gm]_[a-z_]+\(' | sed -E 's/\($/@@PFM_GLUE_1.0/; /^pfg_cause_text@/s/0$/1/
-	/^pfg_(is_)?socket/s/0$/3/
+	/^pfg_(region|(is_)?socket)/s/0$/3/
 	/^(pfg_view_needs_restart|pfg_why_no_counters|pfm_write_events)@/s/0$/2/' | sort)
 exported=$(nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort)
 tap_is "it exports what the headers declare, with a version" "$exported" "$declared"

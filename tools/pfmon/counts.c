@@ -22,7 +22,7 @@ const char *cause_text(uint32_t bit)
 	if (bit == CAUSE_UNMEASURED)
 		return "some of the threads, CPUs or runs did not count it";
 	if (bit == CAUSE_UNFINISHED)
-		return "a thread began the region and did not end it, so that call is missing";
+		return "a thread was still in the region, or still running, so calls are missing";
 	return bit == PFG_CAUSE_CPU_OFFLINE ? "a CPU went offline or came online" :
 					      pfg_cause_text(bit);
 }

@@ -12,7 +12,7 @@
 
 /* Beside the library's causes: a part of the sum had no context, or no turn. */
 #define CAUSE_UNMEASURED (1U << 31)
-/* A region was begun and not ended. */
+/* A region was begun and not ended, or its thread ran on. */
 #define CAUSE_UNFINISHED (1U << 30)
 /* The enabled_ns of a count for which measuring never began. */
 #define NEVER_BEGUN_NS 1

@@ -142,6 +142,9 @@ static const char *conflict(const struct options *o)
 			return "options go before the files of --report";
 	if (o->append && o->format == FORMAT_PPROF)
 		return "--append would spoil a pprof file; use --report to merge results";
+	if (o->groups && strcmp(o->groups, "default") != 0 &&
+	    (o->action == REPORT || o->action == DIFF))
+		return "a saved result has the metrics that it was taken with; leave out the groups";
 	if (o->action == DIFF)
 		return diff_conflict(o);
 	if (view_conflict(o))

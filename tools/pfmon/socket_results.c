@@ -108,6 +108,7 @@ struct readings readings_distinct(const struct results *results)
 				end_us = windows[i].end_us;
 		}
 		memcpy(copy, longest->reading, reading_size(results));
+		copy->machine = first->machine;
 		copy->began_us = first->begin_us;
 		stretch(results, copy, longest->end_us - longest->begin_us,
 			end_us - first->begin_us);
@@ -116,11 +117,28 @@ struct readings readings_distinct(const struct results *results)
 	return distinct;
 }
 
+static uint64_t longest_watch(const struct readings *distinct)
+{
+	uint64_t longest = 0, sum = 0;
+
+	for (size_t i = 0; i < distinct->count; i++) {
+		const struct reading *const reading = distinct->all[i];
+
+		if (i && (reading->machine != distinct->all[i - 1]->machine ||
+			  reading->socket != distinct->all[i - 1]->socket))
+			sum = 0;
+		sum = add_counts(sum, reading->span_ns);
+		longest = sum > longest ? sum : longest;
+	}
+	return longest;
+}
+
 struct reading *readings_total(const struct results *results, const struct readings *distinct)
 {
 	struct reading *const total = allocate(1, reading_size(results));
 
 	total->run = total->socket = NONE;
+	total->span_ns = longest_watch(distinct);
 	for (size_t event = 0; event < results->nr_socket_events; event++) {
 		struct amount *const sum = &total->amounts[event];
 		size_t never_ran = 0;

@@ -25,6 +25,7 @@ struct amount {
 struct reading {
 	uint32_t run;
 	uint32_t socket;
+	const char *machine; /* only in distinct ones */
 	uint64_t began_us; /* by the host's calendar clock; 0 in an interval */
 	uint64_t span_ns;
 	uint64_t start_ns, end_ns; /* as in a unit */
@@ -45,7 +46,10 @@ void readings_free(struct readings *readings);
  * stays, and is scaled to the time in which any of them ran.
  */
 struct readings readings_distinct(const struct results *results);
-/* The sum of distinct readings, with no run or socket.  The caller frees it. */
+/*
+ * The sum of distinct readings, with no run or socket.  Its span is the longest for which any socket
+ * was watched.  The caller frees it.
+ */
 struct reading *readings_total(const struct results *results, const struct readings *distinct);
 
 #endif

@@ -84,9 +84,9 @@ static void formulas_agree_with_arithmetic(void)
 
 static void zeros_give_no_number(void)
 {
-	static const char *const without[] = { "z",	     "100 * z / a", "a / z",
-					       "1 - z / a",  "a + a / z",   "z + 2 * z",
-					       "z / seconds" };
+	static const char *const without[] = { "z",	      "100 * z / a", "a / z",
+					       "1 - z / a",   "a + a / z",   "z + 2 * z",
+					       "z / seconds", "(a - z) / a", "a + (1 - z)" };
 	double result;
 
 	for (size_t i = 0; i < ARRAY_SIZE(without); i++)

@@ -143,6 +143,22 @@ static void traces(void)
 	printf("%d\n", dup(0));
 }
 
+/* A clock is read through the descriptor. */
+static void closing(void)
+{
+	region("both", 100);
+	closefrom(3);
+	region("both", 100);
+}
+
+static void lingering(void)
+{
+	region("early", 100);
+	printf("%d\n", getpid());
+	fflush(stdout);
+	pause();
+}
+
 static void unmarked(void)
 {
 	add_scalars(3000000);
@@ -163,10 +179,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "threads", threads },	    { "throng", throng }, { "shapes", shapes },
-		{ "family", family },	    { "crash", crash },	  { "long-name", long_name },
-		{ "steady", steady },	    { "traces", traces }, { "unmarked", unmarked },
-		{ "streaming", streaming },
+		{ "threads", threads },	    { "throng", throng },   { "shapes", shapes },
+		{ "family", family },	    { "crash", crash },	    { "long-name", long_name },
+		{ "steady", steady },	    { "traces", traces },   { "unmarked", unmarked },
+		{ "streaming", streaming }, { "closing", closing }, { "lingering", lingering },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {

@@ -72,6 +72,27 @@ tap_is "and two results are compared by region" \
  1.500 3.000 +100.00% ? IPC
 # region new was not there before"
 
+repeat p 1 3000 "$as_region | .regions |= [.[0] | .region_ns = 15e8]"
+tap_is "more threads that take less time are not slower" \
+	"$(pfmon --diff "$work/p1.json" "$work/m1.json" | grep -E ' (threads|slowest thread)$' | tr -s ' ')" \
+	" 1 2 +100.00% ? threads
+ 1.500000 1.000000 -33.33% ? seconds in the slowest thread"
+repeat u 1 3000 "$as_region | .regions[0].counts[].causes = [\"unfinished\"]"
+tap_is "an unfinished region's time is short" "$(pfmon --report "$work/u1.json" | grep -c 'time .s.  # short') \
+$(pfmon --diff "$work/m1.json" "$work/u1.json" | grep -c '^ .*\(seconds\|time\)')" "1 0"
+
+# with_energy NUMBER BEGAN-US: a rank that sees 100 W for 2 s.
+with_energy()
+{
+	repeat e "$1" 3000 ".runs[0] += {rank: $1, repeat: null} |
+		.socket_events = [{name: \"e\", unit: \"J\", scale: 1}] |
+		.sockets = [{run: 0, socket: 0, began_us: $2, span_ns: 2e9,
+			counts: [{value: 200, raw: 200, running_ns: 2e9, enabled_ns: 2e9, causes: []}]}] |
+		.metrics[5] += {formula: \"e / seconds\", operands: [{socket_event: 0}]}"
+}
+with_energy 0 0 && with_energy 1 1000000 && with_energy 2 9000000
+tap_like "ranks that ran at other times see the same power" "$(pfmon --report "$work"/e?.json)" "^ +100.0 power"
+
 repeat d 1 3000 '.metrics[1].formula = "instructions * cycles"'
 refused "cannot merge the metric IPC" --report "$work/a2.json" "$work/d1.json"
 refused "has regions with one that has none" --report "$work/a2.json" "$work/m1.json"

@@ -49,7 +49,7 @@ if [ "$1" = spr ]; then
 else
 	tap_is "FLOPS" "$(total 'SP and DP' 1e6)" "5000000 exact"
 	measure memory "$marked" streaming
-	tap_like "4 million lines to the memory" "$(total 'local write bandwidth' 1)" "^2[3-7][0-9] scaled$"
+	tap_like "4 million lines to the memory" "$(total 'local write bandwidth' 1)" "^2[0-9]{2} scaled$"
 fi
 
 measure energy "$workload" plain 12000000

@@ -7,7 +7,7 @@ PFMON_TESTS := $(B)/tests/pfmon
 PFMON_TEST_SOURCE := tests/clients/pfmon
 PFMON_WORKLOADS := $(addprefix $(PFMON_TESTS)/,exact workload libalpha.so libgamma.so \
 	stripped odd-symbol no-id/libalpha.so no-id/libgamma.so lto.o leak papi-user papi-threads \
-	optimized optimized-mini optimized-zstd optimized-apart templates modules marked marked-fortran)
+	optimized optimized-mini optimized-zstd optimized-apart templates modules marked marked-fortran marked-papi)
 # The tests know these programs' frames and lines, so CFLAGS has no say.
 PFMON_WORKLOAD_CC = $(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -g -fno-omit-frame-pointer
 
@@ -55,6 +55,10 @@ $(PFMON_TESTS)/modules: $(PFMON_TEST_SOURCE)/modules.f90
 
 $(PFMON_TESTS)/marked: $(PFMON_TEST_SOURCE)/marked.c $(GLUE_SO)
 	@$(PFMON_WORKLOAD_CC) -I$(B)/include -pthread -o $@ $< -L$(B)/lib -lpfm-glue
+
+$(PFMON_TESTS)/marked-papi: $(PFMON_TEST_SOURCE)/marked-papi.c $(GLUE_SO) | $(COMPONENT_PAPI)
+	@$(PFMON_WORKLOAD_CC) -isystem $(B)/include -o $@ $< -L$(B)/lib -Wl,-rpath-link,$(B)/lib \
+		-lpfm-glue -lpapi
 
 $(PFMON_TESTS)/marked-fortran: $(PFMON_TEST_SOURCE)/marked.f90 $(GLUE_SO)
 	@gfortran -Wall -Werror -O2 -fopenmp -o $@ $< -L$(B)/lib -lpfm-glue

@@ -16,10 +16,10 @@ regions()
 regions -e "$scalar,instructions" -M flops "$marked" threads
 tap_is "nested regions in four threads are exact" "$status $sums" "0 outer 4 4 120000 exact
 inner 12 4 120000 exact"
-between "a pair that reads ten events adds little to its region" \
+between "a pair that reads nine events adds little to its region" \
 	"$(jq '(.summary.regions[1].events[1].value - 360000) / 12' "$work/run.json")" 1 600
 tap_is "each region has its metrics" \
-	"$(jq -c '[.summary.regions[].metrics[2].value]' "$work/run.json")" "[25,0]"
+	"$(jq -c '[.summary.regions[].metrics[2].value]' "$work/run.json")" "[25,null]"
 tap_is "nothing passes for the whole command's count" \
 	"$(jq -c '[.summary.events[0].value, .units]' "$work/run.json")" "[null,[]]"
 tap_is "a saved run shows each thread" \
@@ -55,7 +55,7 @@ inner 300 100 3000000 exact"
 regions -e $scalar sh -c "$marked crash; true"
 tap_is "what was done outlives a kill, and an open region is short" "$sums" "done 1 1 100 exact
 cut 1 1 100 short"
-tap_like "with the cause" "$stderr" "region cut: $scalar is short: a thread began the region and did not end it"
+tap_like "with the cause" "$stderr" "region cut: $scalar is short: a thread was still in the region"
 tap_like "a stray end is told of" "$stderr" "region never begun was ended by a thread that had not begun it"
 regions -e $scalar "$marked" long-name
 tap_like "a name is refused rather than cut" "$status $(xargs <<<"$sums") $(xargs -0 <<<"$stderr" | tr '\n' ' ')" \
@@ -63,6 +63,15 @@ tap_like "a name is refused rather than cut" "$status $(xargs <<<"$sums") $(xarg
 
 regions -e "$(printf 'branches,%.0s' {1..11})branches" "$marked" steady
 tap_like "more events than counters take turns" "$sums" "^steady 400 1 (9[5-9]|10[0-4])[0-9]{5} scaled$"
+regions -e $scalar,task-clock "$marked" closing
+tap_is "a thread that loses its counters has short counts" "$status $(jq -r '.regions[].counts[0].state' "$work/run.json")" \
+	"1 short"
+mkfifo "$work/ready"
+regions -e $scalar sh -c "$marked lingering >$work/ready & read -r pid <$work/ready; echo \$pid"
+kill "$stdout"
+tap_is "so has one that outlives the command" "$sums" "early 1 1 100 short"
+regions -e "$scalar$(printf ',branches%.0s' {1..7})" "$programs/marked-papi"
+tap_is "the program's own PAPI gets the counters" "$status $stdout" "0 exact"
 regions -e instructions true
 tap_like "a program without regions is told so" "$stderr" "marked no region"
 

@@ -209,7 +209,7 @@ bool is_utf16(const char *data, size_t size)
 	return size >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2));
 }
 
-char *from_utf16(const char *data, size_t *size)
+char *from_utf16(const char *data, size_t *size, size_t *length)
 {
 	iconv_t converter = iconv_open("UTF-8", "UTF-16");
 	size_t room = 2 * *size;
@@ -219,7 +219,7 @@ char *from_utf16(const char *data, size_t *size)
 		die("cannot convert from UTF-16: %s", strerror(errno));
 	iconv(converter, &in, size, &out, &room);
 	iconv_close(converter);
-	*size = out - text;
+	*length = out - text;
 	return text;
 }
 

@@ -48,8 +48,8 @@ __attribute__((returns_nonnull)) PRINTF_LIKE(1) const char *intern_format(const 
 
 /* Windows saves text so, and PowerShell redirects to it. */
 bool is_utf16(const char *data, size_t size);
-/* As UTF-8 and a NUL, up to what cannot be converted.  Updates @size.  The caller frees it. */
-char *from_utf16(const char *data, size_t *size);
+/* As UTF-8 and a NUL.  Leaves in @size the bytes that it could not convert.  The caller frees it. */
+char *from_utf16(const char *data, size_t *size, size_t *length);
 
 /* Seven bits to a byte, lowest first, in up to 10 bytes.  Both return the next byte. */
 uint8_t *varint_put(uint8_t *to, uint64_t number);

@@ -5,10 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/procfs.h"
 #include "libpfm-glue/ledger.h"
 #include "measure/session.h"
 
@@ -65,15 +67,17 @@ static struct count count_of(const struct pfg_record *record, size_t event, bool
 	struct count count = count_since(&value, &(struct pfg_value){});
 
 	count.causes |= is_open ? CAUSE_UNFINISHED : 0;
+	count.causes |= record->lacks_counts ? CAUSE_UNMEASURED : 0;
 	count_judge(&count);
 	return count;
 }
 
 /* The command may have damaged the ledger, or still be writing it. */
-static void take_record(struct results *results, const struct pfg_record *record)
+static void take_record(struct results *results, const struct pfg_record *record, bool any_runs_on)
 {
 	const uint32_t tid = atomic_load(&record->tid);
-	const bool is_open = atomic_load(&record->is_open);
+	const bool runs_on = any_runs_on && procfs_alive((pid_t)(tid % INT32_MAX));
+	const bool is_open = atomic_load(&record->is_open) || runs_on;
 	const char *const name = intern_format("%.*s", PFG_REGION_NAME_MAX - 1, record->name);
 	struct unit *unit;
 
@@ -96,15 +100,22 @@ static void take_record(struct results *results, const struct pfg_record *record
 		unit->counts[event] = count_of(record, event, is_open);
 }
 
-static void take_ledger(struct results *results, const struct pfg_ledger *ledger)
+static void take_ledger(struct results *results, const struct pfg_ledger *ledger, int fd)
 {
+	const bool any_runs_on = flock(fd, LOCK_EX | LOCK_NB);
 	const size_t capacity = pfg_ledger_capacity(results->nr_events);
 	const uint64_t wanted = atomic_load(&ledger->nr_records);
 	const uint64_t failures = atomic_load(&ledger->nr_failures);
 
 	for (size_t i = 0; i < wanted && i < capacity; i++)
-		take_record(results, (const void *)(ledger->records +
-						    i * pfg_record_size(results->nr_events)));
+		take_record(results,
+			    (const void *)(ledger->records +
+					   i * pfg_record_size(results->nr_events)),
+			    any_runs_on);
+	if (any_runs_on)
+		results_remark(
+			results,
+			"a process that marks regions still ran when measuring ended; have the command wait for it");
 	if (wanted > capacity)
 		results_remark(results,
 			       "there is room for %zu pairs of a region and a thread, and no more",
@@ -134,7 +145,7 @@ void regions_run(const struct options *options, struct command *command, struct 
 	session_run(waiting, command, results);
 	results->runs[0].pmu = intern(plan.pmu->table_description);
 	results->marked = true;
-	take_ledger(results, ledger);
+	take_ledger(results, ledger, fd);
 	munmap(ledger, PFG_LEDGER_BYTES);
 	close(fd);
 	pfg_plan_free(&plan);

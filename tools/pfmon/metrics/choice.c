@@ -89,7 +89,9 @@ size_t choose_metrics(const struct group *group, const struct options *options,
 		struct metric *metric = metrics;
 		const char *obstacle;
 
-		while (metric < metrics + count && strcasecmp(metric->name, definition->name) != 0)
+		while (metric < metrics + count &&
+		       (strcasecmp(metric->name, definition->name) != 0 ||
+			metric->unit != definition->unit))
 			metric++;
 		if (!(definition->cpus & cpu) || (metric < metrics + count && metric->formula))
 			continue;

@@ -8,6 +8,8 @@
 #include "base/table.h"
 
 #define MAX_NESTING 32
+/* So that sums of their squares are finite too. */
+#define LARGEST_RESULT 1e100
 #define DIGITS "0123456789"
 
 enum {
@@ -96,9 +98,10 @@ static bool parse_name(struct parser *parser)
 	       (name[length] && strchr("_.:-", name[length])))
 		length++;
 	parser->next += length;
-	if (length == strlen("seconds") && !strncasecmp(name, "seconds", length))
-		return add_step(parser, (struct step){ .kind = STEP_SECONDS });
-	return add_event(parser, name, length);
+	if (length != strlen("seconds") || strncasecmp(name, "seconds", length) != 0)
+		return add_event(parser, name, length);
+	parser->formula->uses_seconds = true;
+	return add_step(parser, (struct step){ .kind = STEP_SECONDS });
 }
 
 static bool parse_braces(struct parser *parser)
@@ -185,22 +188,29 @@ struct term {
 	size_t zero; /* otherwise, 1 + a count of 0 that did; or 0 */
 };
 
-static struct term combine(char operator, struct term a, struct term b)
+static double calculate(char sign, double a, double b)
 {
-	struct term result = { .counted = a.counted || b.counted,
-			       .zero = b.zero ? b.zero : a.zero };
-
-	if (operator== '+' || operator== '-') {
-		result.value = operator== '+' ? a.value + b.value : a.value - b.value;
-		/* No other count makes up for a division by 0. */
-		if (result.counted && isfinite(result.value))
-			result.zero = 0;
-	} else {
-		result.value = operator== '*'		    ? a.value * b.value :
-			       b.value && isfinite(b.value) ? a.value / b.value :
-							      NAN;
-		result.counted &= !result.zero;
+	switch (sign) {
+	case '+':
+		return a + b;
+	case '-':
+		return a - b;
+	case '*':
+		return a * b;
+	default:
+		return b && isfinite(b) ? a / b : NAN;
 	}
+}
+
+static struct term combine(char sign, struct term a, struct term b)
+{
+	struct term result = { calculate(sign, a.value, b.value), a.counted || b.counted,
+			       b.zero ? b.zero : a.zero };
+
+	/* Only a 0 that has stayed one is harmless, unlike in 1 - 0 or 1 / 0. */
+	if (sign == '+' && result.counted && !(a.zero ? a.value : b.value))
+		result.zero = 0;
+	result.counted &= !result.zero;
 	return result;
 }
 
@@ -232,5 +242,5 @@ enum outcome formula_evaluate(const struct formula *formula, const double *opera
 		return OUTCOME_ZERO_OPERAND;
 	}
 	*result = stack[0].value;
-	return isfinite(*result) ? OUTCOME_NUMBER : OUTCOME_UNDEFINED;
+	return fabs(*result) < LARGEST_RESULT ? OUTCOME_NUMBER : OUTCOME_UNDEFINED;
 }

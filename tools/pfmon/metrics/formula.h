@@ -18,6 +18,7 @@ struct formula {
 	const char *text;
 	const char *operands[MAX_OPERANDS]; /* the events' names, each once */
 	size_t nr_operands;
+	bool uses_seconds;
 	size_t nr_steps;
 	struct step steps[]; /* in postfix order */
 };
@@ -32,7 +33,7 @@ enum outcome {
 	 * a miss rate of 0 is not claimed.  A 0 that is added to another count does no harm.
 	 */
 	OUTCOME_ZERO_OPERAND,
-	OUTCOME_UNDEFINED /* it divides by 0, or overflows */
+	OUTCOME_UNDEFINED /* it divides by 0, or is beyond any use */
 };
 
 /* Sets @result for OUTCOME_NUMBER, and @zero to the operand for OUTCOME_ZERO_OPERAND. */

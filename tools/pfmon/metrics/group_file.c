@@ -158,8 +158,10 @@ static bool parse_statement(struct parser *parser, char *statement)
 bool group_parse(struct group *group, const char *data, size_t size, struct error *error)
 {
 	struct parser parser = { .group = group, .cpus = CPUS_ALL };
-	char *const text = is_utf16(data, size) ? from_utf16(data, &size) : copy_string(data);
-	bool ok = strlen(text) == size || fail(error, "%s is not text", group->path);
+	size_t unconverted = is_utf16(data, size) ? size : 0;
+	char *const text = unconverted ? from_utf16(data, &unconverted, &size) : copy_string(data);
+	bool ok = (strlen(text) == size && !unconverted) ||
+		  fail(error, "%s is not text", group->path);
 
 	group->description = intern("");
 	normalize(text);

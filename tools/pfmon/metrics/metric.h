@@ -26,7 +26,8 @@ struct metric {
 struct scope {
 	const struct count *counts; /* NULL for a socket */
 	const struct amount *amounts; /* NULL for a thread or CPU */
-	double seconds;
+	double seconds; /* NAN if unknown */
+	double socket_seconds; /* for a metric that has a socket's operand */
 };
 
 struct metric_value {
@@ -37,6 +38,8 @@ struct metric_value {
 
 /* Whether it has operands, and the scope has all of them. */
 bool metric_applies(const struct metric *metric, const struct scope *scope);
+/* Whether part of a region's time is missing. */
+bool time_is_short(const struct count *first);
 /* The scope must have its operands. */
 struct metric_value metric_evaluate(const struct metric *metric, const struct scope *scope);
 /* "exact", "scaled", "short" or "no value". */

@@ -82,13 +82,6 @@ static bool estimate_count(const struct results *results, uint32_t event, struct
 	return whole;
 }
 
-static struct estimate estimate_time(const struct results *results)
-{
-	const struct series series = series_of_times(results);
-
-	return estimate_of(&series);
-}
-
 /* False if it has no such event, or the value is no measurement. */
 static bool estimate_amount(const struct results *results, const char *name,
 			    struct estimate *estimate)
@@ -134,6 +127,15 @@ static bool is_comparable(const struct metric_sum *sum)
 	return sum->series.count && sum->value.state != PFG_SHORT;
 }
 
+/* Those of its first event that has any. */
+static const char *levels_of(const struct results *results, const struct metric *metric)
+{
+	for (size_t i = 0; metric->formula && i < metric->formula->nr_operands; i++)
+		if (!metric->operands[i].of_socket)
+			return results->events[metric->operands[i].event].levels;
+	return NULL;
+}
+
 /* By name and unit alone, so that two kinds of CPU can be compared. */
 static size_t find_metric(const struct results *results, const struct metric *wanted)
 {
@@ -161,6 +163,10 @@ static void put_metrics(FILE *file, const struct results sides[NR_SIDES])
 
 		if (earlier == sides[BEFORE].nr_metrics)
 			fprintf(file, "# %s was not measured before\n", label);
+		else if (is_comparable(&before[earlier]) && is_comparable(&after[i]) &&
+			 levels_of(&sides[BEFORE], &sides[BEFORE].metrics[earlier]) !=
+				 levels_of(&sides[AFTER], &sides[AFTER].metrics[i]))
+			fprintf(file, "# %s was not measured before, at these levels\n", label);
 		else if (is_comparable(&before[earlier]) && is_comparable(&after[i]))
 			put_change(file,
 				   (struct estimate[]){ estimate_of(&before[earlier].series),
@@ -179,13 +185,43 @@ static void put_metrics(FILE *file, const struct results sides[NR_SIDES])
 	free(after);
 }
 
+static void put_series(FILE *file, struct series before, struct series after, int decimals,
+		       const char *name)
+{
+	put_change(file, (struct estimate[]){ estimate_of(&before), estimate_of(&after) }, decimals,
+		   name);
+}
+
+static void put_region_times(FILE *file, const struct results sides[NR_SIDES])
+{
+	const struct region_series before = series_of_region(&sides[BEFORE]);
+	const struct region_series after = series_of_region(&sides[AFTER]);
+
+	if (before.is_short || after.is_short) {
+		fputs("# its time is not compared, as calls are missing\n", file);
+		return;
+	}
+	put_series(file, before.calls, after.calls, 0, "calls");
+	if (before.threads.most <= 1 && after.threads.most <= 1) {
+		put_series(file, before.longest, after.longest, 6, "seconds");
+		return;
+	}
+	put_series(file, before.threads, after.threads, 0, "threads");
+	put_series(file, before.longest, after.longest, 6, "seconds in the slowest thread");
+	put_series(file, series_of_times(&sides[BEFORE]), series_of_times(&sides[AFTER]), 6,
+		   "seconds in all threads, which the metrics go by");
+}
+
 static void put_counts(FILE *file, const struct results sides[NR_SIDES])
 {
-	struct estimate values[NR_SIDES] = { estimate_time(&sides[BEFORE]),
-					     estimate_time(&sides[AFTER]) };
+	struct estimate values[NR_SIDES];
 
 	put_columns(file, "count");
-	put_change(file, values, 6, "seconds");
+	if (sides[AFTER].region)
+		put_region_times(file, sides);
+	else
+		put_series(file, series_of_times(&sides[BEFORE]), series_of_times(&sides[AFTER]), 6,
+			   "seconds");
 	for (uint32_t event = 0; event < sides[AFTER].nr_events; event++) {
 		const uint32_t earlier = counterpart(&sides[AFTER], event, &sides[BEFORE]);
 		const char *const name = sides[AFTER].events[event].name;

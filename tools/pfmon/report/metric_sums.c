@@ -1,21 +1,31 @@
 // SPDX-License-Identifier: MIT
 #include "report/metric_sums.h"
 
+#include <math.h>
+
+static double seconds_of(uint64_t ns)
+{
+	return (double)ns / NS_PER_S;
+}
+
 struct scope scope_of_unit(const struct results *results, const struct unit *unit)
 {
-	uint64_t ns = results->runs[unit->run].real_ns;
+	struct scope scope = { .counts = unit->counts,
+			       .seconds = seconds_of(results->runs[unit->run].real_ns) };
 
 	if (unit->end_ns)
-		ns = unit->end_ns - unit->start_ns;
+		scope.seconds = seconds_of(unit->end_ns - unit->start_ns);
 	else if (unit->region)
-		ns = unit->region_ns;
-	return (struct scope){ .counts = unit->counts, .seconds = (double)ns / NS_PER_S };
+		scope.seconds = seconds_of(unit->region_ns);
+	else if (unit->kind == UNIT_TASK) /* It may have lived for any part of the run. */
+		scope.seconds = NAN;
+	return scope;
 }
 
 struct scope scope_of_reading(const struct reading *reading)
 {
 	return (struct scope){ .amounts = reading->amounts,
-			       .seconds = (double)reading->span_ns / NS_PER_S };
+			       .socket_seconds = seconds_of(reading->span_ns) };
 }
 
 /* All events of the first trial, then all of the second, and so on. */
@@ -50,8 +60,11 @@ static double add_trials(const struct results *results, struct metric_sum *sums)
 	double *const seconds = seconds_by_trial(results), total = 0;
 
 	for (size_t trial = 0; trial < trials; trial++) {
-		const struct scope scope = { counts + trial * results->nr_events,
-					     sockets.all[trial]->amounts, seconds[trial] };
+		const struct scope scope = { results->nr_events ?
+						     counts + trial * results->nr_events :
+						     NULL,
+					     sockets.all[trial]->amounts, seconds[trial],
+					     seconds_of(sockets.all[trial]->span_ns) };
 
 		for (size_t i = 0; i < results->nr_metrics; i++)
 			add_trial(&sums[i], metric_evaluate(&results->metrics[i], &scope));
@@ -69,7 +82,8 @@ struct metric_sum *metric_sums_of(const struct results *results)
 	struct unit *const total = results_total(results);
 	struct readings distinct = readings_distinct(results);
 	struct reading *const sockets = readings_total(results, &distinct);
-	const struct scope scope = { total->counts, sockets->amounts, add_trials(results, sums) };
+	const struct scope scope = { results->nr_events ? total->counts : NULL, sockets->amounts,
+				     add_trials(results, sums), seconds_of(sockets->span_ns) };
 	const bool repeats = results_are_repeats(results);
 
 	for (size_t i = 0; i < results->nr_metrics; i++) {

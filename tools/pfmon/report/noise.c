@@ -95,13 +95,19 @@ double *seconds_by_trial(const struct results *results)
 {
 	const size_t trials = results_trials(results);
 	double *const seconds = allocate(trials, sizeof(*seconds));
+	struct table by_rank = {};
 
-	for (size_t run = 0; run < results->nr_runs; run++) {
-		double *const time = &seconds[results_trial_of(results, trials, run)];
-		const double own = (double)results->runs[run].real_ns / NS_PER_S;
+	for (size_t i = 0; i < results->nr_runs; i++) {
+		const struct run *const run = &results->runs[i];
+		const size_t trial = results_trial_of(results, trials, i);
+		/* A rank that is there twice was in two jobs, one after the other. */
+		struct slot *const sum = table_get(&by_rank, trial,
+						   results->region ? 0 : run->rank);
 
-		*time = results->region ? *time + own : fmax(*time, own);
+		sum->number = add_counts(sum->number, run->real_ns);
+		seconds[trial] = fmax(seconds[trial], (double)sum->number / NS_PER_S);
 	}
+	table_free(&by_rank);
 	return seconds;
 }
 

@@ -4,7 +4,7 @@
 #define PFMON_REPORT_REGIONS_H
 
 #include "options.h"
-#include "results.h"
+#include "report/noise.h"
 
 struct regions {
 	struct region *all;
@@ -16,10 +16,19 @@ struct regions regions_of(const struct results *results, enum grouping by);
 void regions_free(struct regions *regions);
 
 /*
- * Its units are the region's threads, and a run's time is what they spent there together.  It
- * shares the rest with @results.
+ * Its units are the region's threads, its runs are theirs, and a run's time is what they spent
+ * there together.  It shares the rest with @results.
  */
 struct results region_open(const struct results *results, const struct region *region);
 void region_close(struct results *view);
+
+/* Over the trials. */
+struct region_series {
+	struct series threads, calls;
+	struct series longest; /* the seconds of the slowest thread */
+	bool is_short;
+};
+
+struct region_series series_of_region(const struct results *view);
 
 #endif

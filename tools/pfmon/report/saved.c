@@ -41,9 +41,10 @@ static void release(struct contents *contents)
 /* What cannot be converted ends the text, which the parser then finds cut short. */
 static struct contents converted(const char *data, size_t size)
 {
-	char *const text = from_utf16(data, &size);
+	struct contents contents = {};
 
-	return (struct contents){ text, size, false };
+	contents.data = from_utf16(data, &size, &contents.size);
+	return contents;
 }
 
 static bool begins_as_ours(const struct contents *contents, struct error *error)

@@ -66,10 +66,8 @@ void text_readings(FILE *file, const struct results *results, const struct readi
 			total->amounts[i].value = series_of_sockets(results, i).mean;
 			total->amounts[i].count.raw /= results_trials(results);
 		}
-		if (readings->count) {
+		if (readings->count)
 			total->end_ns = readings->all[0]->end_ns;
-			total->span_ns = readings->all[0]->span_ns;
-		}
 		text_reading(file, results, total, options, prefix);
 		free(total);
 		return;
