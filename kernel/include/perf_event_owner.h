@@ -23,6 +23,11 @@ struct perf_owner_record;
  *	  in that task, under the perf context's mutex.
  * @exit: The leader's task exits or has gained privilege, and the counts are
  *	  final.  Runs in that task, under the perf context's mutex.
+ * @is_idle: Optional.  Has the owner no use for this pinned group of the task
+ *	     just now?  Runs as @evicted does.
+ * @gives_way: Asked of an idle group.  Either another group is @wanting counters, or
+ *	       the task is being scheduled in.  If true, perf puts the group into
+ *	       PERF_EVENT_STATE_ERROR, without a call of @evicted.
  * @reloaded: Optional.  The driver has written, started or removed the
  *	      hardware counter.  May run in NMI.
  * @may_inherit: Optional.  Shall the child of this clone() get a copy of the
@@ -40,6 +45,8 @@ struct perf_owner_ops {
 	void (*evicted)(struct perf_event *leader);
 	void (*exec)(struct perf_event *leader);
 	void (*exit)(struct perf_event *leader);
+	bool (*is_idle)(struct perf_event *leader);
+	bool (*gives_way)(struct perf_event *leader, bool wanting);
 	void (*reloaded)(struct perf_event *event);
 	bool (*may_inherit)(struct perf_event *leader, u64 clone_flags);
 	void (*inherited)(struct perf_event *copy);
@@ -84,6 +91,20 @@ struct perf_task_counts {
 	unsigned int nr;
 	u64 values[32];
 };
+
+/*
+ * For an owned event after which a hardware sibling will be created, so that the
+ * driver need not try whether it fits.  perf_copy_attr() keeps users from this.
+ */
+static inline void perf_attr_validate_later(struct perf_event_attr *attr)
+{
+	attr->__reserved_2 = 1;
+}
+
+static inline bool perf_event_is_validated_later(const struct perf_event *event)
+{
+	return event->attr.__reserved_2;
+}
 
 #ifdef CONFIG_PERF_EVENT_OWNER
 
@@ -148,6 +169,9 @@ static inline bool perf_event_may_switch_local(const struct perf_event *event)
  * Not in NMI, and for most hardware only under perf_pmu_disable().
  */
 u64 perf_event_set_period_local(struct perf_event *event, u64 left, u64 next);
+
+/* Does that for an active event, if the driver has a cheaper way than to stop and start it. */
+bool arch_perf_set_period(struct perf_event *event, u64 left, u64 next);
 
 /* While this holds and interrupts stay off, perf_event_release_kernel() cannot return. */
 static inline bool perf_event_is_enabled_local(const struct perf_event *event)

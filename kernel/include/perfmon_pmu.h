@@ -78,6 +78,7 @@ struct pfm_reg {
  * @nr_general: PMCn governs PMDn for every n below this.
  * @counter_width: Bits in a hardware counter.
  * @independent: The driver can stop and start one counter while the others run.
+ * @shared: A CPU's events can keep those of a neighbouring CPU off the counters.
  * @pmc: By register number.
  * @pmd: By register number.
  * @check: Optional.  Why @value cannot go into PMC @reg, or NULL.
@@ -93,6 +94,7 @@ struct pfm_pmu {
 	unsigned int nr_general;
 	unsigned int counter_width;
 	bool independent;
+	bool shared;
 	struct pfm_reg pmc[PFM_NR_PMCS];
 	struct pfm_reg pmd[PFM_NR_PMDS];
 	const char *(*check)(unsigned int reg, u64 value);

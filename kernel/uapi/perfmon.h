@@ -496,7 +496,7 @@ struct pfm_status {
 	__u64 lost_threads; /* no room in the queue for a struct pfm_thread_counts */
 	__u64 skipped_tasks; /* new threads and children that PFM_FL_SKIP_* left out */
 	__u64 reserved2[4]; /* for further kinds of loss: if one is not 0, counts may be short */
-	__u64 id; /* random, and fixed: tells the context from another with its descriptor */
+	__u64 id; /* unique, and fixed: tells the context from another with its descriptor */
 	__s32 refusal_errno; /* of the last call that failed; 0 if none has */
 	__s32 refusal_element; /* index into its array, or -1 */
 	char refusal[PFM_REFUSAL_LEN]; /* the cause, as NUL-terminated text */

@@ -73,6 +73,7 @@ void __init pfm_amd_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability *
 
 	/* With a global status register, the driver objects to overflows of a stopped counter. */
 	pmu->independent = !boot_cpu_has(X86_FEATURE_PERFMON_V2);
+	pmu->shared = x86_pmu.amd_nb_constraints;
 	pmu->model = "AMD64";
 	pmu->check = amd_check;
 	pmu->scope = pfm_x86_selector_scope;

@@ -315,6 +315,8 @@ void __init pfm_intel_probe(struct pfm_pmu *pmu, const struct x86_pmu_capability
 	add_fixed(pmu, any_thread);
 	add_extras(pmu);
 
+	pmu->shared = (x86_pmu.flags & PMU_FL_EXCL_CNTRS) ||
+		      (extra_regs && !(x86_pmu.flags & PMU_FL_NO_HT_SHARING));
 	pmu->model = model_name();
 	pmu->check = intel_check;
 	pmu->scope = intel_scope;

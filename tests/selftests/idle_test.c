@@ -7,7 +7,7 @@
 
 #define ROUNDS 1000
 #define PERIOD 10000
-#define IDLE_MS 60 /* several times the kernel's limit */
+#define IDLE_MS 60 /* several times as long as a CPU's stopped context keeps its counters */
 #define NAPS 12
 
 /* Takes every counter that can count instructions. */
@@ -79,6 +79,58 @@ TEST(an_unloaded_context_gives_them_back)
 	ASSERT_EQ(0, pfm_unload_context(fd));
 	outlast_idle_limit();
 	EXPECT_TRUE(perf_can_count());
+}
+
+/* With no sleep in between, in which a timer could do it. */
+TEST(perf_gets_them_as_soon_as_it_asks)
+{
+	ASSERT_EQ(0, run_counted(greedy_context(), loop_nops, ROUNDS, NULL));
+	EXPECT_TRUE(perf_can_count());
+}
+
+TEST(so_does_a_pinned_event_of_the_thread)
+{
+	__u64 count;
+	int event;
+
+	ASSERT_EQ(0, run_counted(greedy_context(), loop_nops, ROUNDS, NULL));
+	event = MUST(perf_open_branches(0, -1, true));
+	loop_nops(ROUNDS, NULL);
+	ASSERT_EQ(sizeof(count), read(event, &count, sizeof(count)));
+	EXPECT_LE(ROUNDS, count);
+}
+
+/* The thread never sleeps, so it is perf's rotation that finds the context idle. */
+TEST(an_event_that_was_waiting_gets_them_after_the_stop)
+{
+	const int fd = greedy_context();
+	__u64 count = 0;
+	int event;
+
+	ASSERT_EQ(0, pfm_start(fd, NULL));
+	event = MUST(perf_open_instructions(0, -1));
+	loop_nops(ROUNDS, NULL);
+	ASSERT_EQ(sizeof(count), read(event, &count, sizeof(count)));
+	ASSERT_EQ(0, count);
+	ASSERT_EQ(0, pfm_stop(fd));
+	while (!count)
+		MUST(or_errno(read(event, &count, sizeof(count))));
+	ASSERT_EQ(0, pfm_write_pmds(fd, &(struct pfarg_pmd){ .reg_num = 0 }, 1));
+	ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+	EXPECT_COUNT(NOPS_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, 0));
+}
+
+TEST(counts_are_exact_whether_or_not_they_were_kept)
+{
+	const int fd = greedy_context();
+
+	for (int naps = 0; naps < 6; naps++) {
+		ASSERT_EQ(0, run_counted(fd, loop_nops, ROUNDS, NULL));
+		for (int nap = 0; nap < naps; nap++)
+			sleep_ms(1);
+	}
+	for (int reg = 0; reg < pmu()->nr_general; reg++)
+		EXPECT_COUNT(6 * NOPS_INSTRUCTIONS(ROUNDS), read_pmd(fd, 0, reg));
 }
 
 TEST(a_start_regains_them_from_perf)

@@ -32,13 +32,17 @@ static inline int pfm_call_read_pmds(struct pfm_context *ctx, void __user *arg, 
 static inline int pfm_call_load_context(struct pfm_context *ctx, void __user *user_arg,
 					unsigned int count)
 {
-	const struct pfarg_load __user *arg = user_arg;
-	u32 target;
-	u16 set;
+	union {
+		struct pfarg_load arg;
+		u64 head;
+	} copy __uninitialized;
 
-	if (get_user(target, &arg->load_pid) || get_user(set, &arg->load_set))
+	/* The rest is reserved. */
+	static_assert(offsetofend(struct pfarg_load, load_set) <= sizeof(copy.head));
+
+	if (get_user(copy.head, (const u64 __user *)user_arg))
 		return pfm_refuse(ctx, -EFAULT, "the argument cannot be read");
-	return pfm_load(ctx, target, set);
+	return pfm_load(ctx, copy.arg.load_pid, copy.arg.load_set);
 }
 
 static inline int pfm_call_start(struct pfm_context *ctx, void __user *user_arg, unsigned int count)

@@ -58,7 +58,8 @@ static const char *name_one_that_needs_inherit(u32 flags)
 
 static int check_flags(struct pfm_context *ctx, u32 flags, bool has_format)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(clashes); i++)
+	/* It takes two to clash. */
+	for (size_t i = 0; flags & (flags - 1) && i < ARRAY_SIZE(clashes); i++)
 		if ((flags & clashes[i].flags) == clashes[i].flags)
 			return pfm_refuse(ctx, -EINVAL, "%s exclude each other", clashes[i].names);
 

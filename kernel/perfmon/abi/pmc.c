@@ -36,10 +36,9 @@ void pfm_decode_pmcs(struct pfm_set *set)
 	}
 }
 
-static int write_pmc(struct pfm_context *ctx, struct pfm_pmc_batch *batch,
+static int write_pmc(struct pfm_context *ctx, struct pfm_pmc_batch *batch, struct pfm_set *set,
 		     const struct pfarg_pmc *arg)
 {
-	struct pfm_set *set = batch->set;
 	unsigned int reg = arg->reg_num;
 	const struct pfm_reg *desc;
 	const char *fault;
@@ -54,11 +53,12 @@ static int write_pmc(struct pfm_context *ctx, struct pfm_pmc_batch *batch,
 	desc = &pfm_pmu.pmc[reg];
 
 	value = (arg->reg_value & ~desc->rsvd_msk) | (desc->dfl_val & desc->rsvd_msk);
-	if (arg->reg_flags == PFM_REGFL_NO_EMUL64 && desc->interrupt)
+	if (unlikely(arg->reg_flags)) {
+		if (arg->reg_flags != PFM_REGFL_NO_EMUL64 || !desc->interrupt)
+			return pfm_refuse(ctx, -EINVAL, "PMC%u does not take the flags %#x", reg,
+					  arg->reg_flags);
 		value &= ~desc->interrupt;
-	else if (arg->reg_flags)
-		return pfm_refuse(ctx, -EINVAL, "PMC%u does not take the flags %#x", reg,
-				  arg->reg_flags);
+	}
 
 	/* The load checks the caller's rights again, so nothing is gained by repeating a value. */
 	if (value == set->pmcs[reg])
@@ -108,21 +108,27 @@ int pfm_write_pmcs(struct pfm_context *ctx, const struct pfarg_pmc *args, unsign
 {
 	struct pfm_pmc_batch batch __uninitialized;
 	int err = 0, commit_err;
+	struct pfm_set *set;
 	unsigned int i;
 
-	batch.set = NULL;
-	batch.changed = false;
 	guard(mutex)(&ctx->mutex);
+	set = ctx->first_set;
+	batch.set = set;
+	batch.first = 0;
+	batch.changed = false;
 
 	for (i = 0; i < count; i++) {
-		if (!batch.set || batch.set->id != args[i].reg_set) {
+		if (unlikely(set->id != args[i].reg_set)) {
 			err = batch.changed ? commit_batch(ctx, &batch) : 0;
 			if (err)
 				return err;
+			set = pfm_set_find(ctx, args[i].reg_set);
+			if (!set)
+				return pfm_blame_element(ctx, -EINVAL, i);
+			batch.set = set;
 			batch.first = i;
-			batch.set = pfm_set_find(ctx, args[i].reg_set);
 		}
-		err = batch.set ? write_pmc(ctx, &batch, &args[i]) : -EINVAL;
+		err = write_pmc(ctx, &batch, set, &args[i]);
 		if (err)
 			break;
 	}

@@ -12,6 +12,7 @@
 #include "engine/gate.h"
 #include "engine/live.h"
 #include "output/format_default.h"
+#include "output/message.h"
 #include "output/view.h"
 
 static noinline int refuse_vector(struct pfm_context *ctx, const u64 *vector, unsigned long allowed)
@@ -23,12 +24,17 @@ static noinline int refuse_vector(struct pfm_context *ctx, const u64 *vector, un
 	return pfm_refuse_register(ctx, reg, true);
 }
 
-static __always_inline int check_vector(struct pfm_context *ctx, const u64 *vector,
-					unsigned long allowed)
+static u64 beyond_first_word(const u64 *vector)
 {
 	static_assert(PFM_PMD_BV == 5);
 
-	if ((vector[0] & ~allowed) | vector[1] | vector[2] | vector[3] | vector[4])
+	return vector[1] | vector[2] | vector[3] | vector[4];
+}
+
+static __always_inline int check_vector(struct pfm_context *ctx, const u64 *vector,
+					unsigned long allowed)
+{
+	if ((vector[0] & ~allowed) | beyond_first_word(vector))
 		return refuse_vector(ctx, vector, allowed);
 	return 0;
 }
@@ -42,8 +48,8 @@ static noinline int check_sampled_software(struct pfm_context *ctx, unsigned int
 	return 0;
 }
 
-static int check_write(struct pfm_context *ctx, const struct pfarg_pmd *arg,
-		       const struct pfm_set *set, unsigned int reg)
+static int check_sampling(struct pfm_context *ctx, const struct pfarg_pmd *arg,
+			  const struct pfm_set *set, unsigned int reg)
 {
 	int err;
 
@@ -55,8 +61,6 @@ static int check_write(struct pfm_context *ctx, const struct pfarg_pmd *arg,
 		err = check_vector(ctx, arg->reg_smpl_pmds, set->present);
 	if (!err && unlikely(arg->reg_smpl_pmds[0] & PFM_SOFTWARE_PMDS))
 		err = check_sampled_software(ctx, reg);
-	if (!err && unlikely(ctx->engine->prepare_write))
-		err = ctx->engine->prepare_write(ctx, set, reg, arg);
 	return err;
 }
 
@@ -69,10 +73,37 @@ static u64 fixed_period(const struct pfm_context *ctx, const struct pfm_pmd *pmd
 	return pmd->notify || ctx->sampling.format ? -reset : 0;
 }
 
-/* EAGAIN asks for the caller to be @checked first. */
-static int write_pmd(struct pfm_context *ctx, const struct pfarg_pmd *arg, bool checked)
+/* Does it say anything about overflows?  Most writes only give a value. */
+static bool asks_for_sampling(const struct pfarg_pmd *arg)
 {
-	const bool notify = arg->reg_flags & PFM_REGFL_OVFL_NOTIFY;
+	return arg->reg_flags | arg->reg_long_reset | arg->reg_short_reset |
+	       arg->reg_ovfl_switch_cnt | arg->reg_smpl_eventid | arg->reg_reset_pmds[0] |
+	       arg->reg_smpl_pmds[0] | beyond_first_word(arg->reg_reset_pmds) |
+	       beyond_first_word(arg->reg_smpl_pmds);
+}
+
+static void set_sampling(struct pfm_context *ctx, struct pfm_set *set, struct pfm_pmd *pmd,
+			 const struct pfarg_pmd *arg)
+{
+	pmd->long_reset = arg->reg_long_reset;
+	pmd->short_reset = arg->reg_short_reset;
+	pmd->random_mask = arg->reg_flags & PFM_REGFL_RANDOM ? arg->reg_random_mask : 0;
+	pmd->next_short = pfm_randomize(ctx, pmd, pmd->short_reset);
+	pmd->switch_count = arg->reg_ovfl_switch_cnt;
+	pmd->switch_left = arg->reg_ovfl_switch_cnt;
+	pmd->eventid = arg->reg_smpl_eventid;
+	pmd->reset_pmds = arg->reg_reset_pmds[0];
+	pmd->smpl_pmds = arg->reg_smpl_pmds[0];
+	pmd->notify = arg->reg_flags & PFM_REGFL_OVFL_NOTIFY;
+	pmd->fixed_period = fixed_period(ctx, pmd);
+	set->used |= pmd->reset_pmds | pmd->smpl_pmds;
+}
+
+/* EAGAIN asks for the caller to be @checked first, and for room for messages. */
+static __always_inline int write_pmd(struct pfm_context *ctx, const struct pfarg_pmd *arg,
+				     bool samples, bool checked)
+{
+	const bool notify = samples && (arg->reg_flags & PFM_REGFL_OVFL_NOTIFY);
 	unsigned int reg = arg->reg_num;
 	struct pfm_set *set;
 	struct pfm_pmd *pmd;
@@ -86,56 +117,58 @@ static int write_pmd(struct pfm_context *ctx, const struct pfarg_pmd *arg, bool 
 		if (!pfm_reg_is_in(reg, set->present))
 			return pfm_refuse_register(ctx, reg, true);
 	}
-	err = check_write(ctx, arg, set, reg);
+	err = samples ? check_sampling(ctx, arg, set, reg) : 0;
+	if (!err && unlikely(ctx->engine->prepare_write))
+		err = ctx->engine->prepare_write(ctx, set, reg, arg);
 	if (err)
 		return err;
 
 	reg = array_index_nospec(reg, PFM_NR_PMDS);
 	pmd = pfm_set_pmd(set, reg);
-	if (notify && unlikely(!pmd->notify) && pfm_is_loaded(ctx) && !checked)
+	if (notify && unlikely(!pmd->notify) && !checked &&
+	    (pfm_is_loaded(ctx) || !READ_ONCE(ctx->queue.slots)))
 		return -EAGAIN;
 	err = pfm_vector_place(ctx, set, reg, notify);
 	if (err)
 		return err;
 
-	pmd->value += arg->reg_value - pfm_pmd_read(pmd);
+	pmd->value = arg->reg_value;
+	if (unlikely(pmd->counter))
+		pmd->value -= pfm_counter_read(pmd->counter);
 	pfm_set_arm(set, reg, arg->reg_value);
 	pmd->rewound = 0;
 	pmd->last_reset = arg->reg_value;
-	pmd->long_reset = arg->reg_long_reset;
-	pmd->short_reset = arg->reg_short_reset;
-	pmd->random_mask = arg->reg_flags & PFM_REGFL_RANDOM ? arg->reg_random_mask : 0;
-	pmd->next_short = pfm_randomize(ctx, pmd, pmd->short_reset);
-	pmd->switch_count = arg->reg_ovfl_switch_cnt;
-	pmd->switch_left = arg->reg_ovfl_switch_cnt;
-	pmd->eventid = arg->reg_smpl_eventid;
-	pmd->reset_pmds = arg->reg_reset_pmds[0];
-	pmd->smpl_pmds = arg->reg_smpl_pmds[0];
-	pmd->notify = notify;
-	pmd->fixed_period = fixed_period(ctx, pmd);
+	if (samples || pmd->samples) {
+		set_sampling(ctx, set, pmd, arg);
+		pmd->samples = samples;
+	}
 
-	set->used |= BIT(reg) | pmd->reset_pmds | pmd->smpl_pmds;
+	set->used |= BIT(reg);
 	set->ovfl_pmds &= ~BIT(reg);
 	return 0;
 }
 
 struct pfm_write_batch {
-	const struct pfarg_pmd *args;
-	unsigned int next;
-	unsigned int end;
+	const struct pfarg_pmd *next;
+	const struct pfarg_pmd *end;
 	bool checked;
 };
 
 static int write_batch(struct pfm_context *ctx, void *data)
 {
 	struct pfm_write_batch *batch = data;
+	const struct pfarg_pmd *arg = batch->next, *const end = batch->end;
 	int err = 0;
 
-	for (; batch->next < batch->end; batch->next++) {
-		err = write_pmd(ctx, &batch->args[batch->next], batch->checked);
+	for (; arg < end; arg++) {
+		if (asks_for_sampling(arg))
+			err = write_pmd(ctx, arg, true, batch->checked);
+		else
+			err = write_pmd(ctx, arg, false, false);
 		if (err)
 			break;
 	}
+	batch->next = arg;
 
 	if (ctx->run.gate_open)
 		pfm_gate_reprogram(ctx);
@@ -150,6 +183,8 @@ static noinline int check_and_write(struct pfm_context *ctx, struct pfm_write_ba
 
 	guard(mutex)(&ctx->mutex);
 	err = pfm_allow_as_loaded(ctx);
+	if (!err)
+		err = pfm_message_make_room(ctx);
 	if (err)
 		return err;
 
@@ -161,21 +196,22 @@ static noinline int check_and_write(struct pfm_context *ctx, struct pfm_write_ba
 
 int pfm_write_pmds(struct pfm_context *ctx, const struct pfarg_pmd *args, unsigned int count)
 {
-	struct pfm_write_batch batch = { .args = args };
+	const struct pfarg_pmd *const end = args + count;
+	struct pfm_write_batch batch = { .next = args };
 	int err;
 
-	for (const struct pfarg_pmd *arg = args; arg < args + count; arg++)
+	for (const struct pfarg_pmd *arg = args; arg < end; arg++)
 		pfm_trace_call("set %u PMD%u = %#llx flags=%#x long=%#llx short=%#llx\n",
 			       arg->reg_set, arg->reg_num, arg->reg_value, arg->reg_flags,
 			       arg->reg_long_reset, arg->reg_short_reset);
 
-	while (batch.next < count) {
-		batch.end = min(batch.next + PFM_PMD_BATCH, count);
+	while (batch.next < end) {
+		batch.end = min(batch.next + PFM_PMD_BATCH, end);
 		err = pfm_live_call(ctx, write_batch, &batch);
 		if (unlikely(err == -EAGAIN))
 			err = check_and_write(ctx, &batch);
 		if (err)
-			return pfm_blame_element(ctx, err, batch.next);
+			return pfm_blame_element(ctx, err, batch.next - args);
 	}
 	return 0;
 }

@@ -80,10 +80,35 @@ static __always_inline int read_batch(struct pfm_context *ctx, void *data)
 	return unlikely(READ_ONCE(ctx->run.loss)) ? pfm_refuse_lost(ctx) : 0;
 }
 
+static __always_inline bool copy_in(const struct pfarg_pmd __user *arg, unsigned int count,
+				    struct pfm_readings *batch)
+{
+	struct pfm_reading *to = batch->readings, *const end = to + count;
+
+	if (can_do_masked_user_access())
+		arg = masked_user_access_begin(arg);
+	else if (!user_read_access_begin(arg, count * sizeof(*arg)))
+		return false;
+
+	do {
+		unsafe_get_user(to->name, (const u32 __user *)arg, fault);
+		arg++;
+	} while (++to < end);
+	user_read_access_end();
+	batch->end = end;
+	return true;
+
+fault:
+	user_read_access_end();
+	return false;
+}
+
 static __always_inline bool copy_out(struct pfarg_pmd __user *arg, unsigned int count,
 				     const struct pfm_readings *batch)
 {
-	if (!user_write_access_begin(arg, count * sizeof(*arg)))
+	if (can_do_masked_user_access())
+		arg = masked_user_access_begin(arg);
+	else if (!user_write_access_begin(arg, count * sizeof(*arg)))
 		return false;
 
 	for (const struct pfm_reading *from = batch->readings; from < batch->end; from++, arg++) {
@@ -104,16 +129,10 @@ int pfm_read_batch(struct pfm_context *ctx, struct pfarg_pmd __user *args, unsig
 		   unsigned int first)
 {
 	struct pfm_readings batch __uninitialized;
-	struct pfm_reading *reading = batch.readings;
-	const struct pfarg_pmd __user *arg = args;
 	int err;
 
-	do {
-		if (get_user(reading->name, (const u32 __user *)arg))
-			return pfm_refuse(ctx, -EFAULT, "the array cannot be read");
-		reading++;
-	} while (++arg < args + count);
-	batch.end = reading;
+	if (unlikely(!copy_in(args, count, &batch)))
+		return pfm_refuse(ctx, -EFAULT, "the array cannot be read");
 
 	err = pfm_live_call(ctx, read_batch, &batch);
 

@@ -37,7 +37,7 @@ static __always_inline int pfm_vector_place(struct pfm_context *ctx, struct pfm_
 	}
 	set->written = in_round | BIT(reg);
 	set->round = ctx->round.number;
-	if ((notify || pmd->notify) && position < PFM_NR_PMDS)
+	if (unlikely(notify || pmd->notify) && position < PFM_NR_PMDS)
 		__assign_bit(position, &ctx->round.notifying_positions, notify);
 	return 0;
 }

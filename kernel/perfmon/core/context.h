@@ -136,7 +136,8 @@ struct pfm_section {
  * struct pfm_gated - what only the gated engine needs; live, even while unloaded
  * @node: In the target's list of loaded contexts.
  * @enabled: Its one group that has counters or is asking for them, or NULL.
- * @idle_since: When @enabled was last needed, in jiffies.
+ * @idle_since: When @enabled was last needed, in jiffies, if anyone may be waiting.
+ * @idle_switches: How often the thread has been switched in since.
  * @unscheduled_group: Set if the target was asleep at the load, so that perf could
  *	not yet say whether the group fits.  An eviction before it has ever run then
  *	fails pfm_stop() too.  Only compared.
@@ -146,6 +147,7 @@ struct pfm_gated {
 	struct hlist_node node;
 	struct pfm_group *enabled;
 	unsigned long idle_since;
+	unsigned int idle_switches;
 	const struct pfm_group *unscheduled_group;
 	u64 unscheduled_time;
 };
@@ -214,7 +216,7 @@ struct pfm_queue {
 	unsigned int tail;
 	enum pfm_end end;
 	wait_queue_head_t wait;
-	struct pfarg_msg slots[PFM_QUEUE_LEN];
+	struct pfarg_msg *slots; /* PFM_QUEUE_LEN of them, from before any PMD notifies */
 };
 
 /* The reports of PFM_FL_THREAD_COUNTS, for which @memcg pays. */
@@ -309,7 +311,7 @@ struct pfm_refusal {
  * @random: Live.  For PFM_REGFL_RANDOM.
  * @queue: See struct pfm_queue.
  * @threads: See struct pfm_thread_queue.
- * @id: Fixed, and random.
+ * @id: Fixed, and unique.
  * @engine: Fixed.
  * @pid_ns: Fixed.  The creator's, by which threads are numbered in all output.
  * @label: Fixed.

@@ -31,6 +31,7 @@
  * @position: Its place in the programming round, if pfm_set_in_round() has it.
  * @vector_bit: The bit that stands for it in an overflow message, likewise.
  * @notify: Whether it has PFM_REGFL_OVFL_NOTIFY.
+ * @samples: If not, @notify, @switch_left and all from @fixed_period to @smpl_pmds are 0.
  * @event: Mutex.  What it is to count from the next load on, and counts while loaded.
  */
 struct pfm_pmd {
@@ -51,6 +52,7 @@ struct pfm_pmd {
 	u32 position;
 	u32 vector_bit;
 	bool notify;
+	bool samples;
 	struct pfm_event event;
 };
 

@@ -6,11 +6,15 @@
 #include <linux/slab.h>
 #include <linux/task_work.h>
 
+#include "core/pmu.h"
 #include "core/target.h"
 
 static const struct pfm_target_ops *target_ops __ro_after_init;
 
 static DEFINE_PER_CPU(struct pfm_target, cpu_targets);
+
+/* kmalloc() would nearly double its size. */
+static struct kmem_cache *target_cache __ro_after_init;
 
 /* Used only when a context comes to a thread that it was not last on, or to its descendants. */
 static DEFINE_HASHTABLE(thread_targets, 10);
@@ -86,6 +90,7 @@ static void init_target(struct pfm_target *target, struct task_struct *task, int
 {
 	target->task = task;
 	target->cpu = cpu;
+	target->has_unseen_rivals = !task || pfm_pmu.shared;
 	target->updates_tick = jiffies;
 	init_task_work(&target->task_work, run_task_work);
 	INIT_DELAYED_WORK(&target->delayed_work, run_delayed_work);
@@ -131,7 +136,7 @@ struct pfm_target *pfm_target_get(struct task_struct *task, int cpu)
 		return target;
 	}
 
-	fresh = kzalloc(sizeof(*fresh), GFP_KERNEL_ACCOUNT);
+	fresh = kmem_cache_zalloc(target_cache, GFP_KERNEL);
 	if (!fresh)
 		return NULL;
 	init_target(fresh, task, -1);
@@ -168,6 +173,7 @@ int __init pfm_targets_init(const struct pfm_target_ops *ops)
 	int cpu, state;
 
 	target_ops = ops;
+	target_cache = KMEM_CACHE(pfm_target, SLAB_HWCACHE_ALIGN | SLAB_ACCOUNT | SLAB_PANIC);
 	for_each_possible_cpu(cpu)
 		init_target(per_cpu_ptr(&cpu_targets, cpu), NULL, cpu);
 

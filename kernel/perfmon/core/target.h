@@ -23,11 +23,13 @@
  * @updates: Live.  How often overflows have had counters reprogrammed or switched.
  * @next_switch: Live.  The local_clock() before which a switch by overflow is postponed.
  * @offline: Live.  The CPU is going or gone.
+ * @has_unseen_rivals: Events that perf schedules elsewhere or later can need its counters:
+ *		       those of a CPU's threads, or with pfm_pmu.shared those of another CPU.
  * @nr_blocking: The contexts for whose restart the thread must wait before it runs user code.
  * @wait: Where it does so.
  * @task_work_queued: Bit 0 guards @task_work.
  * @task_work: Runs in the thread on its way to user mode.
- * @delayed_work: Gives idle counters back, and finishes what was postponed.
+ * @delayed_work: Gives idle counters to those who wait, and finishes what was postponed.
  * @mutex: Keeps any group in @enabled from being freed.
  * @nr_events: The perf events of all its contexts, loaded or not.
  * @refs: One for each context and each queued work.
@@ -44,6 +46,7 @@ struct pfm_target {
 	unsigned int updates;
 	u64 next_switch;
 	bool offline;
+	bool has_unseen_rivals;
 	atomic_t nr_blocking;
 	wait_queue_head_t wait;
 	unsigned long task_work_queued;

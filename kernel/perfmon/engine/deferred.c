@@ -282,6 +282,7 @@ void pfm_task_work(struct pfm_target *target)
 			if (ctx->run.blocked && ctx->sampling.format != &pfm_ring_format)
 				only_for_rings = false;
 		}
+		pfm_sharing_drop_evicted(target);
 	}
 
 	if (atomic_read(&target->nr_blocking))

@@ -72,6 +72,8 @@ static int add_events(struct pfm_group *group, unsigned long pmds, struct task_s
 	int err;
 
 	pfm_for_each_reg(reg, pmds) {
+		group->end->checked_later = !(group->flags & PFM_GROUP_CHECK_EACH) &&
+					    (pmds & ~PFM_SOFTWARE_PMDS) >> reg > 1;
 		err = add_counter(group, reg, task);
 		if (err)
 			return err;
@@ -138,11 +140,15 @@ struct pfm_group *pfm_events_create(struct pfm_context *ctx, struct pfm_set *set
 	err = add_events(group, pmds, task);
 	if (!err)
 		err = charge_events(group);
-	if (err) {
-		pfm_group_free(group);
-		return ERR_PTR(err);
-	}
-	return group;
+	if (!err)
+		return group;
+
+	pfm_group_free(group);
+
+	/* To name the event that is at fault. */
+	if (err == -EINVAL && !(flags & PFM_GROUP_CHECK_EACH))
+		return pfm_events_create(ctx, set, task, ops, flags | PFM_GROUP_CHECK_EACH);
+	return ERR_PTR(err);
 }
 
 /* A gated group must have been disabled. */

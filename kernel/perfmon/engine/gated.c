@@ -104,7 +104,7 @@ static void on_counter_reload(struct pfm_counter *counter)
 #define GATED_OPS                                                                   \
 	.overflow = pfm_on_overflow, .software_overflow = pfm_on_software_overflow, \
 	.timeout = pfm_on_timeout, .evicted = pfm_on_eviction, .exec = pfm_on_exec, \
-	.exit = on_thread_exit
+	.exit = on_thread_exit, .is_idle = pfm_sharing_is_idle, .gives_way = pfm_sharing_gives_way
 
 static const struct pfm_group_ops group_ops = { GATED_OPS };
 static const struct pfm_group_ops user_read_ops = { GATED_OPS, .reloaded = on_counter_reload };

@@ -6,6 +6,7 @@
  * if counters suffice all are exact, and otherwise the latecomer is refused.  On top
  * of that, a context that is not started gives way to any that needs the room, and
  * an "observer", loaded by another thread, gives way to the thread's own contexts.
+ * perf asks a stopped context too, so no timer need interrupt a thread to free counters.
  *
  * An observer that has yielded keeps its gate open.  Its counters merely stand still,
  * and its time goes to time_yielded, by which user space can scale the counts.
@@ -163,17 +164,66 @@ void pfm_sharing_release(struct pfm_context *ctx)
 	readmit_observers(ctx->target, ctx);
 }
 
+static bool an_observer_waits(const struct pfm_target *target)
+{
+	const struct pfm_context *ctx;
+
+	hlist_for_each_entry(ctx, &target->loaded, gated.node)
+		if (pfm_has_yielded(ctx))
+			return true;
+	return false;
+}
+
 /* The same, but only if an observer is waiting for them. */
 void pfm_sharing_release_for_observers(struct pfm_context *ctx)
 {
-	struct pfm_context *other;
+	if (an_observer_waits(ctx->target))
+		pfm_sharing_release(ctx);
+}
 
-	hlist_for_each_entry(other, &ctx->target->loaded, gated.node) {
-		if (pfm_has_yielded(other)) {
-			pfm_sharing_release(ctx);
-			return;
+/* Have a timer take this stopped context's counters, if someone whom perf cannot ask may wait. */
+void pfm_sharing_watch_idle(struct pfm_context *ctx)
+{
+	struct pfm_target *target = ctx->target;
+
+	ctx->gated.idle_since = jiffies;
+	if (!delayed_work_pending(&target->delayed_work) &&
+	    (target->has_unseen_rivals || an_observer_waits(target)))
+		pfm_request(ctx, PFM_WORK_WATCH_IDLE);
+}
+
+/* A live section may be about to start it, or trying whether it fits. */
+bool pfm_sharing_is_idle(const struct pfm_group *group)
+{
+	return !pfm_is_started(group->ctx) && !READ_ONCE(group->ctx->section.busy);
+}
+
+bool pfm_sharing_gives_way(const struct pfm_group *group, bool wanting)
+{
+	struct pfm_context *ctx = group->ctx;
+
+	if (!wanting && ctx->gated.idle_switches++ < PFM_IDLE_SWITCHES)
+		return false;
+
+	pfm_request(ctx, PFM_WORK_TASK_WORK);
+	return true;
+}
+
+/* A group that has given way is still enabled, and each task switch would look at it. */
+void pfm_sharing_drop_evicted(struct pfm_target *target)
+{
+	struct pfm_group *group;
+	struct hlist_node *next;
+	bool any = false;
+
+	hlist_for_each_entry_safe(group, next, &target->enabled, node) {
+		if (!pfm_is_started(group->ctx) && pfm_group_is_evicted(group)) {
+			switch_group(group->ctx, NULL);
+			any = true;
 		}
 	}
+	if (any)
+		readmit_observers(target, NULL);
 }
 
 /*

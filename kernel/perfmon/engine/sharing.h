@@ -5,7 +5,9 @@
 
 #include "engine/state.h"
 
-/* How long a stopped context keeps its counters from perf, and its thread paying for them. */
+/* A stopped context keeps its counters for as many task switches as it costs to get them back. */
+#define PFM_IDLE_SWITCHES 2
+/* And for this long from those for whom perf cannot ask: an observer, and unseen rivals. */
 #define PFM_IDLE_JIFFIES msecs_to_jiffies(10)
 
 enum pfm_share {
@@ -18,6 +20,10 @@ enum pfm_share __pfm_sharing_acquire(struct pfm_context *ctx, struct pfm_group *
 void pfm_sharing_release(struct pfm_context *ctx);
 void pfm_sharing_release_for_observers(struct pfm_context *ctx);
 unsigned long pfm_sharing_release_idle(struct pfm_target *target, unsigned long idle_for);
+void pfm_sharing_watch_idle(struct pfm_context *ctx);
+void pfm_sharing_drop_evicted(struct pfm_target *target);
+bool pfm_sharing_is_idle(const struct pfm_group *group);
+bool pfm_sharing_gives_way(const struct pfm_group *group, bool wanting);
 void pfm_sharing_forget(const struct pfm_group *group);
 void pfm_on_eviction(const struct pfm_group *group);
 
@@ -38,9 +44,9 @@ static __always_inline enum pfm_share pfm_sharing_acquire(struct pfm_context *ct
 /* The context is not started.  Its events stay enabled, in case they are wanted again soon. */
 static inline void pfm_sharing_idle(struct pfm_context *ctx)
 {
-	ctx->gated.idle_since = jiffies;
-	if (unlikely(!delayed_work_pending(&ctx->target->delayed_work)))
-		pfm_request(ctx, PFM_WORK_WATCH_IDLE);
+	ctx->gated.idle_switches = 0;
+	if (unlikely(ctx->target->nr_loaded > 1 || ctx->target->has_unseen_rivals))
+		pfm_sharing_watch_idle(ctx);
 }
 
 #endif /* _PERFMON_ENGINE_SHARING_H */

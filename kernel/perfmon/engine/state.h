@@ -35,9 +35,9 @@
  *                does the work in enum pfm_work (deferred.c, as are the next two).
  *  task work     to the thread's return to user mode.  It makes an update for which the
  *                irq_work came too late, finds the overflow of a fault that has ended,
- *                sends signals that had to wait, and blocks.
+ *                sends signals that had to wait, disables groups that gave way, and blocks.
  *  delayed work  by a tick or more.  It makes an update that was over its budget or
- *                whose thread stays in the kernel, and gives idle counters back.
+ *                whose thread stays in the kernel, and gives idle counters to an observer.
  *
  * An "update" is what an NMI had to leave undone to the counters: switching to the
  * next set, or reprogramming a counter that no longer wraps when its PMD does.

@@ -1,11 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The queue of messages that read(2) returns. */
 
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "core/access.h"
 #include "output/message.h"
 #include "output/signal.h"
+
+/* Most contexts only count, and so do without. */
+int pfm_message_make_room(struct pfm_context *ctx)
+{
+	struct pfarg_msg *slots;
+
+	lockdep_assert_held(&ctx->mutex);
+	if (ctx->queue.slots)
+		return 0;
+
+	slots = kcalloc(PFM_QUEUE_LEN, sizeof(*slots), GFP_KERNEL_ACCOUNT);
+	if (!slots)
+		return pfm_refuse(ctx, -ENOMEM, "no memory for messages");
+
+	/* The target may see it at once, and write a PMD that notifies. */
+	smp_store_release(&ctx->queue.slots, slots);
+	return 0;
+}
 
 /* The last message takes no slot, so there is always room for it. */
 void pfm_message_post_end(struct pfm_context *ctx)

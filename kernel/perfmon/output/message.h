@@ -5,6 +5,7 @@
 
 #include "core/context.h"
 
+int pfm_message_make_room(struct pfm_context *ctx);
 void pfm_message_post_end(struct pfm_context *ctx);
 void pfm_message_discard_all(struct pfm_context *ctx);
 unsigned int pfm_message_count(const struct pfm_context *ctx);

@@ -30,6 +30,7 @@ struct pfm_pmd;
  * @group: To which it belongs.
  * @reg: The number of @pmd.
  * @alarm: How it interrupts.
+ * @checked_later: A later hardware counter will show whether the whole group fits.
  * @throttled: Live.  perf has stopped it for overflowing too often, and that has
  *	       not been added to the context's losses yet.
  * @timer_due: Live.  The count at which a clock's timer is expected to expire.
@@ -46,6 +47,7 @@ struct pfm_counter {
 	struct pfm_group *group;
 	unsigned int reg;
 	u8 alarm;
+	bool checked_later;
 	bool throttled;
 	union {
 		u64 timer_due;

@@ -72,6 +72,20 @@ static void event_evicted(struct perf_event *leader)
 	group->ops->evicted(group);
 }
 
+static bool event_is_idle(struct perf_event *leader)
+{
+	const struct pfm_group *group = counter_of(leader)->group;
+
+	return group->ops->is_idle(group);
+}
+
+static bool event_gives_way(struct perf_event *leader, bool wanting)
+{
+	const struct pfm_group *group = counter_of(leader)->group;
+
+	return group->ops->gives_way(group, wanting);
+}
+
 static void event_exec(struct perf_event *leader)
 {
 	const struct pfm_group *group = counter_of(leader)->group;
@@ -103,9 +117,10 @@ static void event_reloaded(struct perf_event *event)
 }
 
 #define COMMON_OPS .evicted = event_evicted, .exec = event_exec, .exit = event_exit
+#define GATED_OPS COMMON_OPS, .is_idle = event_is_idle, .gives_way = event_gives_way
 
-static const struct perf_owner_ops gated_ops = { COMMON_OPS };
-static const struct perf_owner_ops user_read_ops = { COMMON_OPS, .reloaded = event_reloaded };
+static const struct perf_owner_ops gated_ops = { GATED_OPS };
+static const struct perf_owner_ops user_read_ops = { GATED_OPS, .reloaded = event_reloaded };
 static const struct perf_owner_ops family_ops = {
 	COMMON_OPS,
 	.may_inherit = event_may_inherit,
@@ -162,6 +177,8 @@ static int add_event(struct pfm_group *group, struct pfm_counter *counter, struc
 	group->runs_in_kernel |= counter->pmd && !attr.exclude_kernel;
 	if (!group->leader)
 		describe_leader(group, &attr);
+	if (counter->checked_later)
+		perf_attr_validate_later(&attr);
 
 	event = perf_event_create_owned(&attr, cpu, task, group->leader, handler_for(counter),
 					ops_for(counter), counter);

@@ -16,6 +16,7 @@ struct pfm_tick;
 #define PFM_GROUP_START_ON_EXEC 0x08
 #define PFM_GROUP_THREAD_COUNTS 0x10 /* each thread's share is kept track of */
 #define PFM_GROUP_RECORDS 0x20
+#define PFM_GROUP_CHECK_EACH 0x40 /* perf tries whether it fits at each event, not just the last */
 
 /**
  * struct pfm_group_ops - how the engine hears from perf; none runs after pfm_group_free()
@@ -29,6 +30,9 @@ struct pfm_tick;
  * @may_inherit: Family.  Is the child of this clone() to get a copy?
  * @evicted: Pinned events of higher rank have taken the counters.  Interrupts are off,
  *	     and the run queue may be locked.
+ * @is_idle: Gated.  Is the context of this enabled group stopped?  Runs as @evicted does.
+ * @gives_way: Gated.  Is such a group to be evicted?  Either another is @wanting counters,
+ *	       or its thread has been switched in.
  * @exec: The current thread is replacing its image.  May sleep.
  * @exit: The current thread exits or has gained privilege, and perf takes its events.
  *	  @counts is its share, with PFM_GROUP_THREAD_COUNTS.  May sleep.
@@ -42,6 +46,8 @@ struct pfm_group_ops {
 	void (*record)(const struct pfm_group *group, const struct perf_owner_record *record);
 	bool (*may_inherit)(const struct pfm_group *group, u64 clone_flags);
 	void (*evicted)(const struct pfm_group *group);
+	bool (*is_idle)(const struct pfm_group *group);
+	bool (*gives_way)(const struct pfm_group *group, bool wanting);
 	void (*exec)(const struct pfm_group *group);
 	void (*exit)(const struct pfm_group *group, const struct perf_task_counts *counts);
 };
