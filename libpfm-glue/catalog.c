@@ -95,6 +95,50 @@ void pfg_catalog_add(struct catalog *catalog, struct entry entry)
 	append(catalog, &entry);
 }
 
+static bool is_offered(const struct catalog *catalog, int id)
+{
+	pfm_event_info_t info = { .size = sizeof(info) };
+
+	return !catalog->has_stand_in ||
+	       (pfm_get_event_info(id, PFM_OS_NONE, &info) == PFM_SUCCESS &&
+		!pfg_is_withheld(catalog, info.name, NULL));
+}
+
+/* pfm_find_event() cannot replace this list: it takes an alias for EVENT:MASK to mean EVENT. */
+static void add_events(struct catalog *catalog, const pfm_pmu_info_t *table)
+{
+	int id = table->first_event;
+
+	for (int left = table->nevents; left && id != -1; left--, id = pfm_get_event_next(id))
+		if (is_offered(catalog, id))
+			append(catalog,
+			       &(struct entry){ .id = id, .table = table->name, .name = "" });
+}
+
+/* Put off until a name is sought in libpfm4's tables: it is slow, and perf's names need none. */
+static void describe_table_events(void)
+{
+	for (int index = 0; index < the_catalog.nr_in_tables; index++) {
+		struct entry *const entry = &the_catalog.entries[index];
+		pfm_event_info_t info = { .size = sizeof(info) };
+
+		if (pfm_get_event_info(entry->id, PFM_OS_NONE, &info) != PFM_SUCCESS)
+			continue;
+		entry->name = info.name;
+		entry->alias_of = info.equiv;
+		entry->description = info.desc;
+		entry->code = info.code;
+		entry->nr_attributes = info.nattrs;
+	}
+}
+
+static void need_tables(void)
+{
+	static pthread_once_t described = PTHREAD_ONCE_INIT;
+
+	pthread_once(&described, describe_table_events);
+}
+
 /* libpfm4 parses what follows an alias by the attributes of the event meant, not by its own. */
 static void follow_alias(struct entry *entry)
 {
@@ -106,30 +150,6 @@ static void follow_alias(struct entry *entry)
 		return;
 	entry->id = meant.idx;
 	entry->nr_attributes = meant.nattrs;
-}
-
-/* pfm_find_event() cannot replace this list: it takes an alias for EVENT:MASK to mean EVENT. */
-static void add_events(struct catalog *catalog, const pfm_pmu_info_t *table)
-{
-	int id = table->first_event;
-
-	for (int left = table->nevents; left && id != -1; left--, id = pfm_get_event_next(id)) {
-		pfm_event_info_t info = { .size = sizeof(info) };
-		struct entry *entry;
-
-		if (pfm_get_event_info(id, PFM_OS_NONE, &info) != PFM_SUCCESS ||
-		    pfg_is_withheld(catalog, info.name, NULL))
-			continue;
-		entry = append(catalog, &(struct entry){ .id = id,
-							 .table = table->name,
-							 .name = info.name,
-							 .alias_of = info.equiv,
-							 .description = info.desc,
-							 .code = info.code,
-							 .nr_attributes = info.nattrs });
-		if (entry && info.equiv)
-			follow_alias(entry);
-	}
 }
 
 static bool identify_cpu(struct catalog *catalog)
@@ -183,7 +203,8 @@ static void build_catalog(void)
 	pfg_add_generic_names(catalog);
 	pfg_add_cache_names(catalog);
 	pfg_add_software_names(catalog);
-	if (catalog->lacks_memory)
+	catalog->details = calloc(catalog->nr_in_tables + 1, sizeof(*catalog->details));
+	if (catalog->lacks_memory || !catalog->details)
 		pfg_describe(&catalog_error, ENOMEM, "no memory to list the events");
 }
 
@@ -207,7 +228,15 @@ bool pfg_entry_attribute(const struct entry *entry, int number, pfm_event_attr_i
 
 bool pfg_entry_find_mask(const struct entry *entry, const char *name, pfm_event_attr_info_t *mask)
 {
-	for (int i = 0; i < entry->nr_masks && pfg_entry_attribute(entry, i, mask); i++) {
+	for (int i = 0; i < entry->nr_masks; i++) {
+		const char *const known = entry->details ? entry->details->mask_names[i] : NULL;
+
+		if (known && strcasecmp(known, name) != 0)
+			continue;
+		if (!pfg_entry_attribute(entry, i, mask))
+			return false;
+		if (entry->details)
+			entry->details->mask_names[i] = mask->name;
 		if (!strcasecmp(mask->name, name))
 			return true;
 	}
@@ -226,18 +255,57 @@ static int count_masks(const struct entry *entry)
 	return count;
 }
 
+/* Without memory to keep them, they are found again the next time. */
+static void find_details(const struct catalog *catalog, struct entry *entry)
+{
+	struct details *details, *none = NULL;
+
+	if (entry->alias_of)
+		follow_alias(entry);
+	entry->nr_masks = count_masks(entry);
+	details = calloc(1, sizeof(*details) + entry->nr_masks * sizeof(*details->mask_names));
+	if (!details)
+		return;
+	details->id = entry->id;
+	details->nr_attributes = entry->nr_attributes;
+	details->nr_masks = entry->nr_masks;
+	if (atomic_compare_exchange_strong(&catalog->details[entry->index], &none, details))
+		entry->details = details;
+	else
+		free(details);
+}
+
 bool pfg_catalog_entry(const struct catalog *catalog, int index, struct entry *entry)
 {
 	if (index < 0 || index >= catalog->nr_entries)
 		return false;
+	if (index >= catalog->nr_in_tables) {
+		*entry = catalog->entries[index];
+		return true;
+	}
+
+	need_tables();
 	*entry = catalog->entries[index];
-	entry->nr_masks = count_masks(entry);
+	entry->details = catalog->details[index];
+	if (entry->details) {
+		entry->id = entry->details->id;
+		entry->nr_attributes = entry->details->nr_attributes;
+		entry->nr_masks = entry->details->nr_masks;
+	} else {
+		find_details(catalog, entry);
+	}
 	return true;
 }
 
 /* The index of the first event of that name, or -1.  A NULL table stands for any. */
 static int find_in_tables(const struct catalog *catalog, const char *table, const char *name)
 {
+	const char *const generic = table ? NULL : pfg_standard_generic_name(name);
+
+	/* Spelled just as perf does, it is perf's. */
+	if (generic && !strcmp(generic, name))
+		return -1;
+	need_tables();
 	for (int index = 0; index < catalog->nr_in_tables; index++) {
 		const struct entry *const entry = &catalog->entries[index];
 

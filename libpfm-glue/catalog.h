@@ -10,6 +10,7 @@
 #include "internal.h"
 
 #include <perfmon/pfmlib.h>
+#include <stdatomic.h>
 
 #define GENERIC_TABLE "generic"
 
@@ -25,7 +26,14 @@ struct entry {
 	uint64_t code;
 	uint64_t extra; /* only outside the tables */
 	int nr_attributes;
-	int nr_masks; /* the first attributes; counted only when an entry is handed out */
+	int nr_masks; /* the first attributes */
+	struct details *details; /* NULL outside the tables */
+};
+
+/* What libpfm4 is slow to tell of an entry.  Threads that race to learn it find the same. */
+struct details {
+	int id, nr_attributes, nr_masks;
+	const char *_Atomic mask_names[]; /* NULL until one has been looked at */
 };
 
 struct catalog {
@@ -36,7 +44,8 @@ struct catalog {
 	bool has_stand_in; /* as its first table, which libpfm4 describes but will not encode */
 	const char *former_name; /* of the first table, or NULL */
 	bool model_is_hidden; /* by valgrind, so there are no tables */
-	struct entry *entries;
+	struct entry *entries; /* those in the tables have names from when one is first needed */
+	struct details *_Atomic *details; /* of those; each is NULL until it is needed */
 	int nr_entries;
 	int nr_in_tables; /* the first entries */
 	int capacity;

@@ -286,6 +286,13 @@ const char *pfg_former_table_name(void)
 	return catalog ? catalog->former_name : NULL;
 }
 
+int pfg_count_events(void)
+{
+	const struct catalog *const catalog = pfg_catalog(NULL);
+
+	return catalog ? catalog->nr_entries : 0;
+}
+
 int pfg_event_info(int index, int mask, struct pfg_event_info *info, struct pfg_error *error)
 {
 	const struct catalog *const catalog = pfg_catalog(error);

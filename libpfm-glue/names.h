@@ -10,5 +10,7 @@ int pfg_event_find_for_papi(const char *name, struct pfg_event *event, struct pf
 
 /* Another name that is accepted for the CPU's table, or NULL. */
 const char *pfg_former_table_name(void);
+/* Those that pfg_event_info() lists. */
+int pfg_count_events(void);
 
 #endif

@@ -89,6 +89,7 @@ static int shutdown_component(void)
 	_perfmon_vector.cmp_info.initialized = 0;
 	context_close_all();
 	pfg_listener_uninstall(OVERFLOW_SIGNAL);
+	presets_forget();
 	natives_forget();
 	return PAPI_OK;
 }

@@ -115,6 +115,7 @@ int natives_code_to_description(unsigned int code, char *text, int size);
 
 /* presets.c */
 int presets_load(struct pfg_error *error);
+void presets_forget(void);
 
 /* eventset.c: events and options */
 int eventset_init(hwd_control_state_t *state);
@@ -170,6 +171,8 @@ void polling_handle_signal(int signal, hwd_siginfo_t *details, void *interrupted
 void lock_init(void);
 void process_lock(void);
 void process_unlock(void);
+void presets_lock(void);
+void presets_unlock(void);
 
 /* report.c.  The functions that return int return PAPI's error code. */
 enum loss {

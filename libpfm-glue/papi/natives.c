@@ -71,18 +71,6 @@ void natives_forget(void)
 	process_unlock();
 }
 
-/* By bisection, as describing an event is slow. */
-static int count_events(void)
-{
-	struct pfg_event_info info;
-	int count = 0;
-
-	for (int step = 1 << 12; step; step /= 2)
-		if (pfg_event_info(count + step - 1, -1, &info, NULL) == 0)
-			count += step;
-	return count;
-}
-
 /* They come last. */
 static int first_software_event(int end)
 {
@@ -96,7 +84,7 @@ static int first_software_event(int end)
 void natives_describe(PAPI_component_info_t *component)
 {
 	char **name = component->pmu_names;
-	const int count = count_events();
+	const int count = pfg_count_events();
 
 	first_listed = perfmon_pmu->pmds ? 0 : first_software_event(count);
 	component->num_native_events = count - first_listed;

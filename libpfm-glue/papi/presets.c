@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Presets: PAPI's table, and ours for those that it lacks on the CPU. */
+/* Presets: PAPI's table, and ours for those that it lacks on the CPU.  Each is defined on first use. */
 #include <assert.h>
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "component.h"
 #include "libpfm-glue/cpu.h"
 #include "papi_memory.h"
+#include "preset_rows.h"
 #include "preset_table.h"
 
 /* A term is at most "N7|16|*|+|". */
@@ -14,13 +16,11 @@
 
 static_assert(MAX_PRESET_TERMS <= PAPI_EVENTS_IN_DERIVED_EVENT, "PAPI must hold every term");
 
-static hwi_presets_t *preset_named(const char *symbol)
-{
-	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++)
-		if (_papi_hwi_presets[i].symbol && !strcmp(_papi_hwi_presets[i].symbol, symbol))
-			return &_papi_hwi_presets[i];
-	return NULL;
-}
+/* Those that are yet to be defined.  Cleared under presets_lock(). */
+static atomic_bool awaited[PAPI_MAX_PRESET_EVENTS], any_is_awaited;
+/* This CPU's part of PAPI's table, once it has been needed.  Under presets_lock(). */
+static char *sections;
+static __thread bool is_defining __attribute__((tls_model("initial-exec")));
 
 /* Returns their number, or 0 if the CPU lacks one. */
 static int find_terms(const struct preset_row *row, int codes[MAX_PRESET_TERMS])
@@ -126,18 +126,30 @@ static bool define_preset(hwi_presets_t *preset, const struct preset_row *row)
 	return is_whole;
 }
 
-static int add_own_presets(struct pfg_error *error)
+/* Unless it is defined already.  Returns false if there is no memory. */
+static bool add_own_preset(hwi_presets_t *preset)
 {
 	const enum cpu cpu = pfg_cpu_of_table(perfmon_pmu->table_id, perfmon_pmu->table);
-	const char *const users_table = getenv("PAPI_CSV_EVENT_FILE");
 
-	if (!perfmon_pmu->pmds || (users_table && *users_table))
-		return 0;
-	for (const struct preset_row *row = preset_rows; row < preset_rows + nr_preset_rows;
-	     row++) {
-		hwi_presets_t *const preset = row->cpus & cpu ? preset_named(row->symbol) : NULL;
+	for (const struct preset_row *row = preset_rows; row < preset_rows + nr_preset_rows; row++)
+		if (row->cpus & cpu && !preset->count && !strcmp(row->symbol, preset->symbol) &&
+		    !define_preset(preset, row))
+			return false;
+	return true;
+}
 
-		if (preset && !preset->count && !define_preset(preset, row)) {
+static bool has_users_table(void)
+{
+	const char *const path = getenv("PAPI_CSV_EVENT_FILE");
+
+	return path && *path;
+}
+
+static int add_own_presets(struct pfg_error *error)
+{
+	for (int i = 0; perfmon_pmu->pmds && !has_users_table() && i < PAPI_MAX_PRESET_EVENTS;
+	     i++) {
+		if (_papi_hwi_presets[i].symbol && !add_own_preset(&_papi_hwi_presets[i])) {
 			*error = (struct pfg_error){ ENOMEM, "no memory for the presets" };
 			return -ENOMEM;
 		}
@@ -177,34 +189,120 @@ static int load_tables(const char *table, uint32_t table_id, struct pfg_error *e
 }
 
 /* When a later term is unknown, PAPI frees the names but keeps the earlier terms as the preset. */
-static void drop_incomplete(void)
+static void drop_if_incomplete(hwi_presets_t *preset)
+{
+	if (!preset->name[0])
+		preset->count = 0;
+}
+
+static void count_presets(void)
+{
+	int count = 0;
+
+	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++)
+		count += _papi_hwi_presets[i].count > 0;
+	_perfmon_vector.cmp_info.num_preset_events = count;
+}
+
+/* Without memory it stays undefined.  No row for an x86 has another preset among its terms. */
+static void define_awaited(int index)
+{
+	hwi_presets_t *const preset = &_papi_hwi_presets[index];
+	char *rows;
+
+	if (!awaited[index])
+		return;
+	if (!sections)
+		sections = preset_rows_of_cpu(_perfmon_builtin_preset_table(), perfmon_pmu->table);
+	rows = sections ? preset_rows_of(sections, preset->symbol) : NULL;
+	if (rows && *rows) {
+		_perfmon_load_preset_rows(rows, (char *)perfmon_pmu->table, perfmon_pmu->table_id);
+		drop_if_incomplete(preset);
+	}
+	if (rows)
+		add_own_preset(preset);
+	free(rows);
+	awaited[index] = false;
+}
+
+static void define_range(int first, int end)
+{
+	is_defining = true;
+	for (int i = first; i < end; i++)
+		define_awaited(i);
+	is_defining = false;
+}
+
+int _perfmon_is_defining_presets(void)
+{
+	return is_defining;
+}
+
+void _perfmon_define_preset(int code)
+{
+	const int index = code & PAPI_PRESET_AND_MASK;
+
+	if (!IS_PRESET(code) || index >= PAPI_MAX_PRESET_EVENTS || !awaited[index])
+		return;
+	presets_lock();
+	define_range(index, index + 1);
+	presets_unlock();
+}
+
+void _perfmon_define_all_presets(void)
+{
+	if (!any_is_awaited)
+		return;
+	presets_lock();
+	define_range(0, PAPI_MAX_PRESET_EVENTS);
+	count_presets();
+	any_is_awaited = false;
+	presets_unlock();
+}
+
+static void await_presets(bool wanted)
 {
 	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++)
-		if (!_papi_hwi_presets[i].name[0])
-			_papi_hwi_presets[i].count = 0;
+		awaited[i] = wanted && _papi_hwi_presets[i].symbol;
+	any_is_awaited = wanted;
+}
+
+void presets_forget(void)
+{
+	await_presets(false);
+	free(sections);
+	sections = NULL;
+}
+
+/* A user's files must be refused at the start, and 7.2 numbers its presets then. */
+static bool can_wait(void)
+{
+	return PAPI_VERSION < PAPI_VERSION_NUMBER(7, 2, 0, 0) && perfmon_pmu->pmds &&
+	       !has_users_table() && !getenv("PAPI_USER_EVENTS_FILE");
 }
 
 int presets_load(struct pfg_error *error)
 {
-	PAPI_component_info_t *component = &_perfmon_vector.cmp_info;
 	/* Without counters, a table that PAPI lacks leaves the user's events alone. */
 	const char *const table = perfmon_pmu->pmds ? perfmon_pmu->table : "generic";
 	int result;
 
 	/* PAPI_shutdown() leaves these behind. */
 	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++) {
+		if (!_papi_hwi_presets[i].count && !_papi_hwi_presets[i].name[0])
+			continue;
 		_papi_hwi_presets[i].count = 0;
 		memset(_papi_hwi_presets[i].name, 0, sizeof(_papi_hwi_presets[i].name));
 	}
+	await_presets(can_wait());
+	if (any_is_awaited)
+		return 0;
+
 	result = load_tables(table, perfmon_pmu->pmds ? perfmon_pmu->table_id : 0, error);
-	drop_incomplete();
+	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++)
+		drop_if_incomplete(&_papi_hwi_presets[i]);
 	if (!result)
 		result = add_own_presets(error);
-	if (result)
-		return result;
-
-	component->num_preset_events = 0;
-	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++)
-		component->num_preset_events += _papi_hwi_presets[i].count > 0;
-	return 0;
+	count_presets();
+	return result;
 }

@@ -11,7 +11,8 @@
 
 bool report_is_wanted(void)
 {
-	return _papi_hwi_error_level != PAPI_QUIET || getenv("PAPI_VERBOSE");
+	return (_papi_hwi_error_level != PAPI_QUIET && !_perfmon_is_defining_presets()) ||
+	       getenv("PAPI_VERBOSE");
 }
 
 /* A launcher can put another libpapi ahead of this one, so let the user see which it is. */

@@ -115,5 +115,8 @@ void _perfmon_start_component(int cidx)
 
 int _perfmon_may_have_event(int cidx, const char *name)
 {
+	/* A term that the CPU lacks must not start the other components. */
+	if (_perfmon_is_defining_presets())
+		return cidx == 0;
 	return (_papi_hwd[cidx] == &_sockets_vector) == sockets_claim_name(name);
 }

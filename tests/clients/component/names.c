@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Every native event that PAPI lists is added under that name, or refused with a reason. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "harness.h"
 
@@ -60,10 +63,75 @@ static void the_stock_components_names_count(void)
 	COUNTED(counts[3], 100000, SLACK);
 }
 
+static void start_afresh(void)
+{
+	PAPI_shutdown();
+	EQUAL(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
+}
+
+/* Presets are defined on first use, or all at once for a list. */
+static void a_preset_is_the_same_whichever_call_asks_first(void)
+{
+	static PAPI_event_info_t listed[PAPI_MAX_PRESET_EVENTS], alone;
+	int code = PAPI_PRESET_MASK, count = 0;
+	PAPI_option_t option;
+
+	OK(PAPI_enum_event(&code, PAPI_ENUM_FIRST));
+	do
+		OK(PAPI_get_event_info(code, &listed[count++]));
+	while (PAPI_enum_event(&code, PAPI_PRESET_ENUM_AVAIL) == PAPI_OK);
+	BETWEEN(count, 10, PAPI_MAX_PRESET_EVENTS);
+
+	start_afresh();
+	for (const PAPI_event_info_t *info = listed + count - 1; info >= listed; info--) {
+		if (info->event_code % 2)
+			EQUAL(PAPI_query_event(info->event_code) == PAPI_OK, info->count > 0);
+		OK(PAPI_get_event_info(info->event_code, &alone));
+		EQUAL(alone.count, info->count);
+		EQUAL(strcmp(alone.postfix, info->postfix), 0);
+		for (unsigned int term = 0; term < alone.count; term++)
+			EQUAL(strcmp(alone.name[term], info->name[term]), 0);
+	}
+
+	start_afresh();
+	OK(PAPI_get_opt(PAPI_COMPONENTINFO, &option));
+	EQUAL(option.cmp_info->num_preset_events, count - !listed[0].count);
+}
+
+static void *check_own_code(void *initializer)
+{
+	const PAPI_exe_info_t *program;
+
+	EQUAL(pthread_join(*(pthread_t *)initializer, NULL), 0);
+	program = PAPI_get_executable_info();
+	BETWEEN((long)spin, (long)program->address_info.text_start,
+		(long)program->address_info.text_end);
+	exit(0);
+}
+
+static void the_programs_code_is_found_after_its_first_thread_has_ended(void)
+{
+	static pthread_t first, second;
+	int status;
+
+	if (!fork()) {
+		start_afresh();
+		first = pthread_self();
+		EQUAL(pthread_create(&second, NULL, check_own_code, &first), 0);
+		pthread_exit(NULL);
+	}
+	wait(&status);
+	EQUAL(status, 0);
+}
+
 int main(void)
 {
-	static const struct test tests[] = { TEST(listed_names_are_accepted_back),
-					     TEST(the_stock_components_names_count) };
+	static const struct test tests[] = {
+		TEST(listed_names_are_accepted_back),
+		TEST(the_stock_components_names_count),
+		TEST(a_preset_is_the_same_whichever_call_asks_first),
+		TEST(the_programs_code_is_found_after_its_first_thread_has_ended),
+	};
 
 	return run_tests(tests, COUNT(tests));
 }

@@ -26,6 +26,13 @@ tap_like "the manual's example samples" "$status $(echo "$stdout" | xargs)" \
 
 tap_like "Skylake has PAPI's presets" "$(presets)" 'BR_INS.*L1_DCM.*TOT_CYC TOT_INS'
 
+# A file of the user's own events has them all defined at the start.
+for model in core nhm hsw_ep skl icx spr amd64_fam10h_barcelona amd64_fam17h_zen2 amd64_fam19h_zen4; do
+	at_once=$(LIBPFM_FORCE_PMU=$model PAPI_USER_EVENTS_FILE=/dev/null papi_decode -a)
+	echo "$at_once" | grep -q '^PAPI_TOT_INS,' || at_once='no PAPI_TOT_INS'
+	tap_is "$model has the same presets when each is defined on first use" \
+		"$(LIBPFM_FORCE_PMU=$model papi_decode -a)" "$at_once"
+done
 for model in icl icx spr; do
 	tap_is "$model has ours where PAPI has none" \
 		"$(LIBPFM_FORCE_PMU=$model papi_component_avail | sed -n 's/.*Preset: \([0-9]*\).*/\1/p;T;q')" 47
