@@ -7,15 +7,22 @@ BENCH := $(B)/tests/bench
 BENCH_METER := tests/bench/meter.c $(wildcard tests/bench/*.h) tests/rig/totals.h
 BENCH_LINK = mkdir -p $(@D) && $(CC) -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(LDFLAGS) \
 	-static -pthread -o $@ $(filter %.c %.a,$^)
+BENCH_JOBS := $(addprefix $(BENCH)/,job-openmp job-openmp-papi job-mpi job-mpi-papi pfmon-cost)
+BENCH_JOB_CC = $(if $(findstring job-mpi,$@),mpicc.mpich,$(CC) -fopenmp) -O2 -g $(WARNINGS) -o $@ $<
 
 TEST_TARGETS += bench-programs
+check-release: $(BENCH_JOBS)
 
-.PHONY: bench bench-programs bench-unused bench-kernel-off
+.PHONY: bench bench-jobs bench-programs bench-unused bench-kernel-off
 
 # One after the other, so that their tables do not mix.
 bench: rig kernel bench-programs ## Measure the costs beside perf_event's
 	@tests/bench/run
 	@$(MAKE) bench-pfmon
+	@$(MAKE) bench-jobs
+
+bench-jobs: rig kernel user $(BENCH_JOBS) ## Measure what PAPI and pfmon add to whole jobs
+	@tests/rig/vm --cpu skylake --smp 2 --memory 1024 --timeout 1800 -- tests/bench/jobs.sh </dev/null
 
 bench-unused: rig kernel bench-programs ## Compare an unused perfmon with a kernel that lacks it
 	@tests/bench/run --unused
@@ -46,3 +53,12 @@ $(BENCH)/papi-ours: tests/bench/papi.c tests/bench/compress.c $(BENCH_METER) \
 
 $(BENCH)/papi-peer: tests/bench/papi.c tests/bench/compress.c $(BENCH_METER) | packages
 	@$(BENCH_LINK) -DCOMPONENT='"perf_event"' -lpapi -lpfm -lz
+
+$(BENCH)/job-openmp $(BENCH)/job-mpi: tests/bench/job.c tests/rig/totals.h | user
+	@mkdir -p $(@D)
+	@$(BENCH_JOB_CC) -I$(B)/include -L$(B)/lib -lpfm-glue
+
+# Built for Debian's PAPI.  Ours takes its place by the library path.
+$(BENCH)/job-%-papi: tests/bench/job.c tests/rig/totals.h | packages
+	@mkdir -p $(@D)
+	@$(BENCH_JOB_CC) -DWITH_PAPI -lpapi

@@ -11,7 +11,6 @@
 
 #define FEW_CONTEXTS 100
 #define MANY_CONTEXTS 1000
-#define IDLE_US 21000
 #define BYSTANDER_STACK (64 * 1024)
 
 struct row {
@@ -281,7 +280,8 @@ static int64_t kernel_bytes(void)
 	return sum * 1024;
 }
 
-static void run_memory(const void *unused __attribute__((unused)))
+/* Without @is_recorded it only lets the allocators grow, which the first side would pay for. */
+static void run_memory(const void *is_recorded)
 {
 	int64_t before;
 
@@ -289,7 +289,8 @@ static void run_memory(const void *unused __attribute__((unused)))
 	sleep(1); /* for what earlier rows left to RCU */
 	before = kernel_bytes();
 	monitor_bystanders(MANY_CONTEXTS);
-	record_bytes("memory", use->side, (kernel_bytes() - before) / MANY_CONTEXTS);
+	if (is_recorded)
+		record_bytes("memory", use->side, (kernel_bytes() - before) / MANY_CONTEXTS);
 }
 
 static void allow_descriptors(void)
@@ -314,8 +315,10 @@ int main(int argc __attribute__((unused)), char **argv)
 		for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++)
 			if (is_wanted(argv, row->name, use->side))
 				isolate(row->name, run_trial, &(struct trial){ row, use->side, 0 });
-		if (is_wanted(argv, "memory", use->side))
+		if (is_wanted(argv, "memory", use->side)) {
 			isolate("memory", run_memory, NULL);
+			isolate("memory", run_memory, use);
+		}
 	}
 
 	/* Here the peer is ourselves, with fewer contexts. */

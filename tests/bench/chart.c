@@ -20,7 +20,9 @@ static const char *colour(size_t machine)
 
 static bool is_charted(const struct machine *machines, size_t row)
 {
-	return rows[row].section == TARGETS && result_is_whole(&machines->results[row]);
+	/* The scale ends a little above 1. */
+	return rows[row].section == TARGETS && rows[row].target <= 105 &&
+	       result_is_whole(&machines->results[row]);
 }
 
 static void print_legend(const struct machine *machines, int count)

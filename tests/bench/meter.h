@@ -16,6 +16,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 #define REPETITIONS 1001
+#define IDLE_US 30000 /* between two regions of a real job */
 #define PERIOD 10000 /* instructions between samples */
 
 /* The events of every row, in this order, at user level.  A row may use only the first few. */

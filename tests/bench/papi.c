@@ -7,6 +7,7 @@
 #include <papi.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "compress.h"
 #include "meter.h"
@@ -35,7 +36,7 @@ static inline void must(const char *call, int result)
 		errx(1, "%s: %s", call, PAPI_strerror(result));
 }
 
-/* Debian's PAPI 7.0 has no presets for Sapphire Rapids. */
+/* Debian's PAPI 7.0 has no presets for Sapphire Rapids and Zen 4. */
 static int preset_or_native(int code, const char *native)
 {
 	PAPI_event_info_t info;
@@ -52,12 +53,13 @@ static void initialise(void)
 		errx(1, "PAPI did not initialise");
 	MUST(PAPI_thread_init(pthread_self));
 
-	events[INSTRUCTIONS] = preset_or_native(PAPI_TOT_INS, "INSTRUCTION_RETIRED");
-	events[CYCLES] = preset_or_native(PAPI_TOT_CYC, "UNHALTED_CORE_CYCLES");
+	events[INSTRUCTIONS] = preset_or_native(PAPI_TOT_INS, "perf::INSTRUCTIONS");
+	events[CYCLES] = preset_or_native(PAPI_TOT_CYC, "perf::CYCLES");
 	/* On Core 2, PAPI_BR_INS counts speculated branches too. */
-	MUST(PAPI_event_name_to_code(__builtin_cpu_is("intel") ? "BRANCH_INSTRUCTIONS_RETIRED" :
-								 "RETIRED_BRANCH_INSTRUCTIONS",
-				     &events[BRANCHES]));
+	if (__builtin_cpu_is("core2"))
+		MUST(PAPI_event_name_to_code("BRANCH_INSTRUCTIONS_RETIRED", &events[BRANCHES]));
+	else
+		events[BRANCHES] = preset_or_native(PAPI_BR_INS, "perf::BRANCHES");
 }
 
 static int create_set(int nr_events)
@@ -124,6 +126,35 @@ static struct cost run_start_stop(const struct row *row)
 
 	prepare(row);
 	cost = measure_call(start_stop);
+	check_stopped(set, row->nr_events);
+	return cost;
+}
+
+static void idle(void)
+{
+	usleep(IDLE_US);
+}
+
+static struct cost run_cold_start_stop(const struct row *row)
+{
+	struct cost cost;
+
+	prepare(row);
+	cost = measure(&(struct job){ .operation = start_stop, .before = idle, .repetitions = 31 });
+	check_stopped(set, row->nr_events);
+	return cost;
+}
+
+static void first_set(void)
+{
+	initialise();
+	set = create_set(NR_EVENTS);
+}
+
+static struct cost run_init(const struct row *row)
+{
+	const struct cost cost = measure_once(first_set);
+
 	check_stopped(set, row->nr_events);
 	return cost;
 }
@@ -274,6 +305,8 @@ static const struct row rows[] = {
 	{ "papi-read-1", run_read, .nr_events = 1 },
 	{ "papi-read-3", run_read, .nr_events = 3 },
 	{ "papi-start-stop", run_start_stop, .nr_events = 3 },
+	{ "papi-start-stop-cold", run_cold_start_stop, .nr_events = 3 },
+	{ "papi-init", run_init, .nr_events = 3 },
 	{ "papi-two-sets", run_two_sets, .nr_events = 3 },
 	{ "papi-overflow-1", run_overflow, .nr_events = 1 },
 	{ "papi-overflow-3", run_overflow, .nr_events = 3 },

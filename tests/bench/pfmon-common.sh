@@ -32,7 +32,7 @@ measure()
 # heading WHAT
 heading()
 {
-	printf '\n%-36s %8s %8s %7s %6s\n' "$1" pfmon perf ratio limit
+	printf '\n%-36s %8s %8s %7s %6s\n' "$1" ours perf ratio limit
 }
 
 # row NAME PFMON PERF DIVISOR LIMIT

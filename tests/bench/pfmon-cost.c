@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
  * usage: pfmon-cost COMMAND...
- * Prints the instructions that the whole one-CPU guest ran meanwhile, and the peak memory in KiB.
+ * Prints the instructions that the whole guest ran meanwhile, and the peak memory in KiB.
  */
 #include <err.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -12,9 +13,26 @@
 
 #include "../rig/totals.h"
 
+static void move_to(const cpu_set_t *cpus)
+{
+	if (sched_setaffinity(0, sizeof(*cpus), cpus))
+		err(1, "cannot change CPUs");
+}
+
 static uint64_t instructions(void)
 {
-	return rig_total(RIG_USER_INSTRUCTIONS) + rig_total(RIG_KERNEL_INSTRUCTIONS);
+	cpu_set_t all, one;
+	uint64_t sum = 0;
+
+	sched_getaffinity(0, sizeof(all), &all);
+	for (int cpu = 0; cpu < CPU_COUNT(&all); cpu++) {
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		move_to(&one);
+		sum += rig_total(RIG_USER_INSTRUCTIONS) + rig_total(RIG_KERNEL_INSTRUCTIONS);
+	}
+	move_to(&all);
+	return sum;
 }
 
 int main(int argc, char **argv)
@@ -24,8 +42,8 @@ int main(int argc, char **argv)
 	pid_t child;
 	int status;
 
-	if (argc < 2 || !rig_has_totals() || sysconf(_SC_NPROCESSORS_ONLN) != 1)
-		errx(2, "needs a command, and the rig with one CPU");
+	if (argc < 2 || !rig_has_totals())
+		errx(2, "needs a command, and the rig");
 	start = instructions();
 	child = fork();
 	if (!child) {

@@ -26,10 +26,20 @@ tap_like "one MSR write more fails" "$status $stdout" '^1 not ok 1 .*, more MSR 
 tap_run report tap "$peer" 'read-3 ours instructions 0 0 0 0'
 tap_like "a cost of nothing fails" "$status $stdout" '^1 not ok 1 .*, no cost seen$'
 
+switch='switch peer instructions 100 100 0 0'
+tap_run report tap "$switch" 'switch ours instructions 105 105 0 0'
+tap_like "a target out of reach is named" "$status $stdout" '^0 ok 1 .*, missed as known, and no worse$'
+tap_like "and is not among those met" "$(report tables "$switch" 'switch ours instructions 105 105 0 0')" \
+	'^0 of 1 targets met$'
+tap_run report tap "$switch" 'switch ours instructions 106 106 0 0'
+tap_like "its row may get no worse" "$status $stdout" '^1 not ok 1 .*, missed$'
+tap_run report tap 'papi-init peer instructions 100 100 0 0' 'papi-init ours instructions 31 31 0 0'
+tap_like "a miss on other machines excuses none here" "$status $stdout" '^1 not ok 1 .*, missed$'
+
 tap_run report tables 'program-alone ours cycles 100 100 0 0' 'program-alone peer cycles 90 90 0 0' \
 	'program-1e5 ours cycles 110 110 0 0' 'program-1e5 peer cycles 130 130 0 0'
 tap_like "a program's own cost is subtracted, and cycles come without MSRs" "$stdout" \
-	'10\^5 +10 +10 +- +40 +40 +- +0.250$'
+	'10\^5 +10 +10 +- +40 +40 +- +0.250 '
 
 tap_run report chart "$peer" 'read-3 ours instructions 250 250 0 0'
 tap_like "a bar is as long as its ratio" "$stdout" "<rect x='250' y='70' width='110' "

@@ -57,7 +57,7 @@ static void print_section(const struct machine *machine, enum section section)
 	}
 }
 
-/* Returns the number of rows that miss, and counts in *judged those with a target. */
+/* Returns the number of rows that miss, or for TAP that fail, and counts in *judged those with a target. */
 static unsigned int judge(bool as_tap, unsigned int *judged)
 {
 	unsigned int missed = 0;
@@ -68,17 +68,21 @@ static unsigned int judge(bool as_tap, unsigned int *judged)
 		for (size_t i = 0; i < nr_rows; i++) {
 			const struct result *const result = &machine->results[i];
 			const char *fault;
+			bool fails;
 
 			if (!rows[i].target || !result_is_whole(result))
 				continue;
 			fault = result_fault(&rows[i], result);
-			missed += !!fault;
+			fails = fault &&
+				!(as_tap && result_is_held(&rows[i], result, machine->name));
+			missed += fails;
 			++*judged;
 			if (as_tap)
-				printf("%s %u - %s %s: %" PRId64 " against %" PRId64 "%s%s\n",
-				       fault ? "not ok" : "ok", *judged, machine->name,
+				printf("%s %u - %s %s: %" PRId64 " against %" PRId64 "%s%s%s\n",
+				       fails ? "not ok" : "ok", *judged, machine->name,
 				       rows[i].name, result->cost[OURS].median,
-				       result->cost[PEER].median, fault ? ", " : "", fault ?: "");
+				       result->cost[PEER].median, fault ? ", " : "", fault ?: "",
+				       fault && !fails ? " as known, and no worse" : "");
 		}
 	}
 	return missed;

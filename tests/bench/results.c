@@ -1,39 +1,48 @@
 // SPDX-License-Identifier: MIT
 #include "results.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
+
+/* Debian's PAPI has no presets to define there, which halves its start. */
+#define NO_PEER_PRESETS "@(spr|zen4)"
 
 const struct row rows[] = {
 	{ TARGETS, "read-1", "Read by system call, 1 counter", .target = 52 },
 	{ TARGETS, "read-3", "Read by system call, 3 counters", .target = 50 },
 	{ TARGETS, "start-stop", "Start + stop", .target = 20 },
 	{ TARGETS, "start-stop-rdpmc", "Start + stop, with RDPMC", .target = 25 },
+	{ TARGETS, "start-stop-cold", "Start + stop, after 30 ms", .target = 30 },
 	{ TARGETS, "overflow", "Overflow: signal, read, restart", .target = 60 },
 	{ TARGETS, "rearm", "Overflow that re-arms itself", .target = 85 },
 	{ TARGETS, "sample-default", "Buffered sample, default format", .target = 70 },
 	{ TARGETS, "sample-ring", "Buffered sample, ring format", .target = 70 },
 	{ TARGETS, "reload", "Write, load, start, stop, unload", .target = 50 },
-	{ TARGETS, "switch", "Task switch, counting", .target = 105 },
+	{ TARGETS, "switch", "Task switch, counting", .target = 60, .held_at = 105 },
 	{ TARGETS, "switch-rdpmc", "Task switch, counting, with RDPMC", .target = 105 },
 	{ TARGETS, "switch-stopped", "Task switch, long stopped", .target = 105 },
 	{ TARGETS, "switch-unloaded", "Task switch, long unloaded", .target = 105 },
 	{ TARGETS, "papi-read-1", "PAPI_read, 1 event", .target = 85 },
 	{ TARGETS, "papi-read-3", "PAPI_read, 3 events", .target = 85 },
 	{ TARGETS, "papi-start-stop", "PAPI_start + PAPI_stop", .target = 30 },
+	{ TARGETS, "papi-start-stop-cold", "The same, after 30 ms", .target = 30 },
 	{ TARGETS, "papi-two-sets", "The same, two event sets in turn", .target = 15 },
 	{ TARGETS, "papi-overflow-1", "PAPI_overflow call, 1 event", .target = 60 },
 	{ TARGETS, "papi-overflow-3", "PAPI_overflow call, 3 events", .target = 50 },
 	{ TARGETS, "papi-profil", "PAPI_profil sample (mean)", .target = 20 },
+	{ TARGETS, "papi-init", "PAPI's start, and a first set", .target = 30, .held_at = 36,
+	  .held_on = NO_PEER_PRESETS },
 	{ TARGETS, "papi-thread", "PAPI thread set-up", .target = 40 },
+	{ TARGETS, "program-1e5", "Added to zlib by PAPI, period 10^5", .target = 50, .held_at = 57,
+	  .held_on = NO_PEER_PRESETS, .baseline = "program-alone" },
+	{ TARGETS, "program-1e6", "Added to zlib by PAPI, period 10^6", .target = 40, .held_at = 47,
+	  .held_on = NO_PEER_PRESETS, .baseline = "program-alone" },
+	{ TARGETS, "life", "Create, start, stop, close", .target = 100 },
+	{ TARGETS, "memory", "Kernel memory, 3 events (bytes)", .target = 130, .held_at = 170 },
 
-	{ OTHERS, "start-stop-cold", "Start + stop, long stopped", .target = 0 },
 	{ OTHERS, "overflow-lean", "Overflow, perf without DISABLE", .target = 0 },
-	{ OTHERS, "life", "Create, start, stop, close", .target = 0 },
-	{ OTHERS, "memory", "Kernel memory, 3 events (bytes)", .target = 0 },
 	{ OTHERS, "program-alone", "zlib, not sampled", .target = 0 },
-	{ OTHERS, "program-1e5", "Added by PAPI at period 10^5", .baseline = "program-alone" },
-	{ OTHERS, "program-1e6", "Added by PAPI at period 10^6", .baseline = "program-alone" },
 
 	{ FLATNESS, "flat-read-3", "Read by system call", .target = 105 },
 	{ FLATNESS, "flat-start-stop", "Start + stop", .target = 105 },
@@ -144,4 +153,10 @@ const char *result_fault(const struct row *row, const struct result *result)
 	if (ours->median * 100 > peer->median * row->target)
 		return "missed";
 	return ours->wrmsrs > peer->wrmsrs ? "more MSR writes" : NULL;
+}
+
+bool result_is_held(const struct row *row, const struct result *result, const char *machine)
+{
+	return row->held_at && (!row->held_on || !fnmatch(row->held_on, machine, FNM_EXTMATCH)) &&
+	       !result_fault(&(struct row){ .target = row->held_at }, result);
 }

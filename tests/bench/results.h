@@ -28,6 +28,9 @@ struct row {
 	const char *name;
 	const char *title;
 	int target; /* the most that ours may cost, in percent of the peer; 0 for none */
+	/* A target that is out of reach stays missed, but tests fail only above this percentage. */
+	int held_at;
+	const char *held_on; /* a pattern of the machines where that is so, or NULL for all */
 	const char *baseline; /* a row to subtract */
 };
 
@@ -52,6 +55,8 @@ bool result_is_whole(const struct result *result);
 double result_ratio(const struct result *result);
 /* NULL if the row meets its target, or else what is wrong. */
 const char *result_fault(const struct row *row, const struct result *result);
+/* Whether it misses only a target that is known to be out of reach, and has got no worse. */
+bool result_is_held(const struct row *row, const struct result *result, const char *machine);
 
 void chart_print(const struct machine *machines, size_t nr_machines);
 
