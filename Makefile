@@ -41,7 +41,7 @@ TIDY_FLAGS :=
 include $(filter-out mk/packages.mk,$(sort $(wildcard mk/*.mk)))
 include $(wildcard libpfm-glue/build.mk libpfm-glue/papi/build.mk)
 include $(sort $(wildcard tools/*/build.mk)) packaging/build.mk
-include $(sort $(wildcard tests/*/build.mk))
+include $(sort $(wildcard tests/*/build.mk)) $(sort $(wildcard tests/*/*/build.mk))
 # Last, when PACKAGES is complete.
 include mk/packages.mk
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* tests/unit/vendor_test.c holds both tables against the lists in Linux's source. */
+/* tests/library/vendor_test.c holds both tables against the lists in Linux's source. */
 #include "errata.h"
 
 #include <fnmatch.h>

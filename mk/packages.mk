@@ -6,7 +6,7 @@ PACKAGES += $(USER_PACKAGES)
 ifneq ($(filter lint% format,$(MAKECMDGOALS)),)
 PACKAGES += $(LINT_PACKAGES)
 endif
-ifneq ($(filter check-release bench bench-jobs,$(MAKECMDGOALS)),)
+ifneq ($(filter check-release,$(MAKECMDGOALS)),)
 PACKAGES += $(RELEASE_PACKAGES)
 endif
 

@@ -10,7 +10,7 @@ origin=${PAPI_SRC:+$(realpath "$PAPI_SRC")}
 origin=${origin:-debian}
 version=$("$top/mk/papi-version")
 core_patches=("$top"/patches/papi/*-core-*.patch)
-test_list=$top/tests/clients/papi-tests.list
+test_list=$top/tests/papi/upstream.list
 readonly SONAME=libpapi.so.$version
 
 # Our make's variables and job server are not for PAPI's.

@@ -2,6 +2,8 @@
 # The costs beside perf_event's.  The programs are static, so that their counts repeat.
 
 PACKAGES += libpapi-dev zlib1g-dev
+PACKAGES_FOR_bench = $(PACKAGES) libmpich-dev mpich
+PACKAGES_FOR_bench-jobs = $(PACKAGES_FOR_bench)
 
 BENCH := $(B)/tests/bench
 BENCH_METER := tests/bench/meter.c $(wildcard tests/bench/*.h) tests/rig/totals.h

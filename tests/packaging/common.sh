@@ -36,7 +36,7 @@ new_machine()
 	cp tests/rig/vm "$work/tests/rig"
 	ln -s "$PWD"/build/rig/{qemu-system-x86_64,initramfs} "$work/build/rig"
 	cp "$1" "$work/build/rig/default/bzImage"
-	cc -nostdlib -static -o "$work/exact" tests/clients/pfmon/exact.S
+	cc -nostdlib -static -o "$work/exact" tests/pfmon/exact.S
 }
 
 # guest [VM-OPTION]... -- COMMAND...: run it in $work, on that machine.

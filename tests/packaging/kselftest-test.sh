@@ -28,6 +28,6 @@ tap_note "$(grep -E '^(not )?ok|^# (not ok|ok .*SKIP|# Totals)' <<<"$stdout")" "
 tap_is "no program fails" "$(grep '^not ok' <<<"$stdout")" ""
 # The others need another kind of machine.
 tap_is "all but six of the programs run" "$(grep -c '^ok [0-9]* selftests: perfmon:' <<<"$stdout")" \
-	$(($(find tests/selftests -name '*_test.c' | wc -l) - 6))
+	$(($(find tests/kernel -name '*_test.c' | wc -l) - 6))
 tap_like "they do count" "$stdout" '^ok [0-9]+ selftests: perfmon: count_test$'
 tap_done

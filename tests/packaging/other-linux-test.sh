@@ -8,8 +8,8 @@ export CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/perfmon2/$name
 export LINUX_SRC=$CACHE/source
 . tests/packaging/patched-tree.sh
 
-mapfile -t entries < <(basename -s .suite tests/selftests/*.suite)
-entries+=(component/server/sampling pfmon/whole)
+mapfile -t entries < <(basename -s .suite tests/kernel/*.suite)
+entries+=(papi/server/sampling pfmon/whole)
 
 [ -d "$LINUX_SRC" ] || must "Debian has $name" mk/debian-source --release "$1" "linux=$2" "$LINUX_SRC"
 must "it builds" env B="$CACHE" mk/build-kernel default --now

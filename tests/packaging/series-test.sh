@@ -26,7 +26,7 @@ refusal()
 	rm -rf "$work/copy"
 	mkdir -p "$work/copy/tests"
 	cp -R Documentation kernel mk packaging patches "$work/copy"
-	cp -R tests/selftests "$work/copy/tests"
+	cp -R tests/kernel "$work/copy/tests"
 	env -C "$work/copy" DEBFULLNAME=test DEBEMAIL=test@localhost \
 		sh -c "$1 && ! packaging/linux/write-series out && test ! -e out" 2>&1
 }
