@@ -5,7 +5,8 @@
  */
 #include "harness.h"
 
-#define ROUNDS 1000000LL
+#define ROUNDS 2000000LL
+#define RCU_US 100000
 #define MOST_FILLERS 5
 
 static long long values[16];
@@ -19,6 +20,8 @@ static int set_after_fillers(int fillers, int *presets, int count)
 	OK(PAPI_add_events(set, presets, count));
 	OK(PAPI_add_event(set, PAPI_LD_INS));
 	OK(PAPI_add_event(set, PAPI_SR_INS));
+	/* Or the kernel would free the last set's events in one of this one's turns, and lengthen it. */
+	usleep(RCU_US);
 	return set;
 }
 
@@ -40,9 +43,9 @@ static void try_at_every_place(int *presets, int count)
 		for (int i = 0; i < count; i++)
 			expect_loop(presets[i], values[fillers + i]);
 		/* Too short for every event to have a turn */
-		measure(set, ROUNDS / 200, values);
+		measure(set, ROUNDS / 400, values);
 		for (int i = 0; i < count; i++)
-			CHECK_RANGE(values[fillers + i], 0, ROUNDS / 200 + SLACK);
+			CHECK_RANGE(values[fillers + i], 0, ROUNDS / 400 + SLACK);
 		OK(PAPI_cleanup_eventset(set));
 	}
 }
