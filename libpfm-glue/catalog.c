@@ -38,6 +38,13 @@ static void find_tables(struct catalog *catalog)
 	for (int pmu = 0; result == PFM_SUCCESS || result == PFM_ERR_NOTSUPP; pmu++) {
 		pfm_pmu_info_t table = { .size = sizeof(table) };
 
+		/* Each question touches a table's page, and there are hundreds. */
+		if (catalog->nr_tables && pmu > PFM_PMU_INTEL_X86_ARCH) {
+			if (catalog->tables[0].pmu != PFM_PMU_AMD64_FAM17H ||
+			    pmu > PFM_PMU_AMD64_FAM17H_ZEN1)
+				break;
+			pmu = PFM_PMU_AMD64_FAM17H_ZEN1;
+		}
 		result = pfm_get_pmu_info(pmu, &table);
 		if (result != PFM_SUCCESS || !table.is_present || table.type != PFM_PMU_TYPE_CORE)
 			continue;

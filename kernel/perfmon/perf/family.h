@@ -34,6 +34,12 @@ static inline void pfm_family_switch(const struct pfm_group *group, bool on)
  */
 static inline u64 pfm_family_read(const struct pfm_counter *counter, u64 *enabled, u64 *running)
 {
+	u64 count;
+
+	/* A thread that reads a lone event of its own needs no lock. */
+	if (pfm_group_nr_events(counter->group) == 1 &&
+	    !perf_event_read_local(counter->event, &count, enabled, running))
+		return count;
 	return perf_event_read_family(counter->event, counter->event == counter->group->leader,
 				      enabled, running);
 }
