@@ -13,12 +13,14 @@ declare -A ours=(
 	[PAPI]='./job-KIND-papi && cat papi_hl_output/*'
 	[counts]="pfmon --regions -e $events ./job-KIND"
 	[profile]='pfmon -e instructions:u --long-smpl-periods=1000000 --smpl-per-function ./job-KIND'
-) peer=(
+)
+declare -A peer=(
 	[PAPI]="LD_LIBRARY_PATH= ${ours[PAPI]}"
 	[counts]="perf stat -o data.\$\$ -e $events ./job-KIND && cat data.\$\$"
 	[profile]='perf record -o data.$$ -e instructions:u -c 1000000 --no-buildid --no-bpf-event \
 		./job-KIND && perf report --stdio -i data.$$'
-) proof=(
+)
+declare -A proof=(
 	[PAPI]='"PAPI_TOT_INS": *"20[0-9]{5}"'
 	[counts]='\<[12][0-9]{8} +instructions'
 	[profile]=' solve\>'

@@ -104,34 +104,24 @@ static void print_tables(void)
 	printf("\n%u of %u targets met\n", judged - missed, judged);
 }
 
-static bool has_targets(enum section section)
-{
-	for (size_t row = 0; row < nr_rows; row++)
-		if (rows[row].section == section && rows[row].target)
-			return true;
-	return false;
-}
-
-static void print_rule(enum section section)
+static void print_rule(void)
 {
 	printf("================================== ========= =========");
-	for (size_t i = 0; i < nr_machines + has_targets(section); i++)
+	for (size_t i = 0; i < nr_machines; i++)
 		printf(" ========");
 	putchar('\n');
 }
 
-/* The first machine's costs and every machine's ratio, as reStructuredText. */
+/* The first machine's costs and every machine's ratio, as reStructuredText.  A miss is bold. */
 static void print_summary(enum section section)
 {
-	print_rule(section);
+	print_rule();
 	printf(TITLE " %9s %9s", sections[section].title, sections[section].ours,
 	       sections[section].peer);
 	for (size_t i = 0; i < nr_machines; i++)
 		printf(" %8s", machines[i].name);
-	if (has_targets(section))
-		printf(" %8s", "target");
 	putchar('\n');
-	print_rule(section);
+	print_rule();
 	for (size_t row = 0; row < nr_rows; row++) {
 		const struct result *const first = &machines->results[row];
 
@@ -145,11 +135,9 @@ static void print_summary(enum section section)
 			printf(result_fault(&rows[row], result) ? " **%.2f**" : " %8.2f",
 			       result_ratio(result));
 		}
-		if (rows[row].target)
-			printf(" %8.2f", rows[row].target / 100.0);
 		putchar('\n');
 	}
-	print_rule(section);
+	print_rule();
 	putchar('\n');
 }
 

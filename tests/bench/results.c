@@ -35,7 +35,7 @@ const struct row rows[] = {
 	  .held_on = NO_PEER_PRESETS },
 	{ TARGETS, "papi-thread", "PAPI thread set-up", .target = 40 },
 	{ TARGETS, "program-1e5", "Added to zlib by PAPI, period 10^5", .target = 50, .held_at = 57,
-	  .held_on = NO_PEER_PRESETS, .baseline = "program-alone" },
+	  .held_on = "!(skylake)", .baseline = "program-alone" },
 	{ TARGETS, "program-1e6", "Added to zlib by PAPI, period 10^6", .target = 40, .held_at = 47,
 	  .held_on = NO_PEER_PRESETS, .baseline = "program-alone" },
 	{ TARGETS, "life", "Create, start, stop, close", .target = 100 },

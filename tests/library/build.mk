@@ -39,7 +39,7 @@ $(UNIT_TESTS): $(B)/%: %.c $(wildcard tests/library/*.h) tests/check.h $(GLUE_A)
 GLUE_TESTS := $(filter-out $(UNIT_TESTS),$(patsubst %.c,$(B)/%,$(wildcard tests/library/*_test.c) \
 	tests/library/refuse.c))
 GLUE_EXAMPLES := $(addprefix $(B)/tests/library/,count sample peek energy)
-TEST_TARGETS += $(GLUE_TESTS) $(GLUE_EXAMPLES)
+TEST_TARGETS += $(GLUE_TESTS) $(GLUE_EXAMPLES) $(B)/tests/library/readme
 
 define link_with_glue
 	@mkdir -p $(@D)
@@ -61,4 +61,11 @@ $(GLUE_COPY): $(GLUE_SO).1
 	@install -D $< $@
 
 $(GLUE_EXAMPLES): $(B)/tests/library/%: Documentation/examples/%.c $(GLUE_SO) $(GLUE_PC)
+	$(call link_with_glue)
+
+$(B)/tests/library/readme.c: README.md
+	@mkdir -p $(@D)
+	@sed -n '/^```c$$/,/^```$$/{/^```/!p}' $< >$@
+
+$(B)/tests/library/readme: %: %.c $(GLUE_SO) $(GLUE_PC)
 	$(call link_with_glue)

@@ -25,6 +25,9 @@ if [ "$1" = no-pmu ]; then
 	exit
 fi
 
+tap_run $examples/readme
+tap_like "the README's program counts" "$status $(echo "$stdout" | xargs)" \
+	'^0 hello that took [1-9][0-9]{2,} instructions$'
 tap_run $examples/count
 tap_like "count sees a million branches" "$status $stdout" '^ +100[0-9]{4} branches$'
 tap_run $examples/count "$(yes branches | head -n 7 | paste -sd,)"

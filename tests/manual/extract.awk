@@ -72,12 +72,12 @@ FILENAME ~ /\.rst$/ {
 FILENAME ~ /\.md$/ {
 	if (/^```/) {
 		inside = 0
-		if ((fenced = !fenced))
+		if ((fenced = !fenced) && !/^```c$/)
 			begin_block()
 	} else if (!fenced && NF && !/^    /) {
 		inside = 0
 	} else {
-		if (!inside && NF && previous == "")
+		if (!inside && !fenced && NF && previous == "")
 			begin_block()
 		if (inside)
 			take($0)

@@ -15,7 +15,7 @@ sanitized: | packages
 	@$(MAKE) B=$(SANITIZED)/build CFLAGS='$(SANITIZED_CFLAGS)' sanitized-programs
 
 sanitized-programs: $(B)/bin/pfmon $(B)/bin/pfdbg $(B)/tests/pfdbg/provoke $(B)/tests/misbehave \
-	$(PFMON_WORKLOADS) $(GLUE_TESTS) $(GLUE_EXAMPLES) $(UNIT_TESTS)
+	$(PFMON_WORKLOADS) $(GLUE_TESTS) $(GLUE_EXAMPLES) $(B)/tests/library/readme $(UNIT_TESTS)
 
 $(B)/tests/misbehave: tests/rig/sanitized/misbehave.c | packages
 	@mkdir -p $(@D)
