@@ -22,14 +22,12 @@ static struct pfm_carrier *find_and_get(const struct cred *cred)
 {
 	struct pfm_carrier *carrier;
 
-	guard(spinlock)(&carriers_lock);
-	hash_for_each_possible(carriers, carrier, node, (unsigned long)cred) {
-		if (carrier->cred == cred) {
-			refcount_inc(&carrier->refs);
-			return carrier;
-		}
-	}
-	return NULL;
+	spin_lock(&carriers_lock);
+	hash_for_each_possible(carriers, carrier, node, (unsigned long)cred)
+		if (carrier->cred == cred && refcount_inc_not_zero(&carrier->refs))
+			break;
+	spin_unlock(&carriers_lock);
+	return carrier;
 }
 
 /* Threads that race here get one each, which does no harm. */
@@ -48,8 +46,9 @@ static struct pfm_carrier *add_carrier(void)
 
 	carrier->cred = get_current_cred();
 	refcount_set(&carrier->refs, 1);
-	scoped_guard(spinlock, &carriers_lock)
-		hash_add(carriers, &carrier->node, (unsigned long)carrier->cred);
+	spin_lock(&carriers_lock);
+	hash_add(carriers, &carrier->node, (unsigned long)carrier->cred);
+	spin_unlock(&carriers_lock);
 	return_ptr(carrier);
 }
 
@@ -72,9 +71,10 @@ void pfm_label_release(struct pfm_label *label)
 {
 	struct pfm_carrier *carrier = container_of(label->event, struct pfm_carrier, event);
 
-	if (!label->event || !refcount_dec_and_lock(&carrier->refs, &carriers_lock))
+	if (!label->event || !refcount_dec_and_test(&carrier->refs))
 		return;
 
+	spin_lock(&carriers_lock);
 	hash_del(&carrier->node);
 	spin_unlock(&carriers_lock);
 	security_perf_event_free(&carrier->event);

@@ -84,7 +84,7 @@ static const struct shelf *shelf_of_groups(void)
 	const char *const config = getenv("XDG_CONFIG_HOME");
 	char *list;
 
-	if (shelf.groups)
+	if (shelf.count)
 		return &shelf;
 	list = copy_string(given ? given : "");
 	for (char *rest = list; rest;)

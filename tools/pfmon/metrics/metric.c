@@ -34,8 +34,6 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct sc
 
 	if (!formula)
 		return (struct metric_value){ .excuse = metric->lacking };
-	if (formula->uses_seconds && scope->counts && time_is_short(scope->counts))
-		result.state = PFG_SHORT;
 	for (size_t i = 0; i < formula->nr_operands; i++) {
 		const struct operand operand = metric->operands[i];
 		const struct count *const count = operand.of_socket ?
@@ -51,6 +49,8 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct sc
 		values[i] = operand.of_socket ? scope->amounts[operand.event].value :
 						(double)count->value;
 	}
+	if (formula->uses_seconds && scope->counts && time_is_short(scope->counts))
+		result.state = PFG_SHORT;
 	switch (formula_evaluate(formula, values, seconds, &result.value, &zero)) {
 	case OUTCOME_NUMBER:
 		return result;
