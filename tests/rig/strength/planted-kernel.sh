@@ -1,32 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# usage: planted.sh [PATTERN]
+# usage: planted-kernel.sh [PATTERN]
 # Plant faults in the kernel, one at a time, and see that a selftest fails on each.
 set -euo pipefail
 . tests/tap.sh
 
 pattern=${1-}
 
-# replace FILE OLD NEW, where OLD must stand exactly once.
-replace()
-{
-	local text rest
-
-	text=$(<"kernel/perfmon/$1")
-	rest=${text#*"$2"}
-	if [[ $rest == "$text" || $rest == *"$2"* ]]; then
-		echo "$1 does not have this exactly once: $2" >&2
-		return 1
-	fi
-	printf '%s\n' "${text%%"$2"*}$3$rest" >"kernel/perfmon/$1"
-}
-export -f replace
-
 # plant FAULT SELFTEST FILE OLD NEW.  `make check` shows that the selftest passes without it.
 plant()
 {
 	[[ $1 =~ $pattern ]] || return 0
-	mk/step kernel-planted tests/rig/strength/build-variant planted replace "${@:3}"
+	mk/step kernel-planted tests/rig/strength/build-variant planted \
+		"$PWD/tests/rig/strength/replace" "kernel/perfmon/$3" "${@:4}"
 	tap_run tests/rig/vm --kernel planted -- "build/tests/kernel/$2_test" </dev/null
 	tap_like "$2_test catches $1" "$stdout" '^not ok'
 	tap_note "$(grep '^not ok' <<<"$stdout" || true)"
