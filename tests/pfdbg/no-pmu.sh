@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 # pfdbg on a CPU that has no counters.
 . tests/tap.sh
+. tests/pfdbg/costs.sh
 
 cause=$(sed 's/^unavailable: //' /sys/kernel/perfmon/state)
 tap_run pfdbg --why
@@ -18,5 +19,7 @@ tap_is 'the self-test checks software events' "$status $(echo "$stdout" | tail -
 	'2 2 ok, 0 failed, 0 off in both, 14 unchecked'
 tap_is 'and quotes the kernel' "$(echo "$stdout" | sed -n 's/^The other checks need .*counters: //p')" \
 	"$cause"
+tap_like 'its costs are those of software events' "$stdout" '^Costs of software events'
+costs_are_measured
 tap_ok 'tracing still switches on' pfdbg --on
 tap_done

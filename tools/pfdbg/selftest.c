@@ -1,20 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* The self-test's checks, and its report. */
 #include <err.h>
-#include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <linux/perf_event.h>
 #include <pfm-glue.h>
 
 #include "selftest.h"
-
-#define TIME_LIMIT_S 30
 
 /* Many CPUs count an extra instruction or branch for each interrupt, and the calls add some. */
 #define COUNT_TOLERANCE 0.001
@@ -79,43 +73,6 @@ static const char *const judgements[] = {
 	[FAILED] = "FAILED",
 };
 
-/* In a child, so that a fault or a storm of signals ends one check and not the report. */
-static void measure_apart(measure_fn *measure, const struct loop_event *event,
-			  struct readings *shared, struct reading *reading)
-{
-	const pid_t child = fork();
-	sigset_t none;
-	int status;
-
-	if (!child) {
-		sigemptyset(&none);
-		sigprocmask(SIG_SETMASK, &none, NULL);
-		signal(SIGALRM, SIG_DFL);
-		alarm(TIME_LIMIT_S);
-		measure(event, shared);
-		_exit(EXIT_SUCCESS);
-	}
-	if (child < 0 || waitpid(child, &status, 0) < 0)
-		err(CANNOT_TELL, "cannot run a check");
-	if (!WIFSIGNALED(status))
-		return;
-	reading->taken = false;
-	if (WTERMSIG(status) == SIGALRM)
-		snprintf(reading->remark, sizeof(reading->remark), "not finished after %d s",
-			 TIME_LIMIT_S);
-	else
-		snprintf(reading->remark, sizeof(reading->remark), "killed: %s",
-			 strsignal(WTERMSIG(status)));
-}
-
-static void print_figure(bool known, uint64_t value)
-{
-	if (known)
-		printf(" %10llu", (unsigned long long)value);
-	else
-		printf(" %10s", "-");
-}
-
 static void take_readings(const struct check *check, uint64_t stretch, struct readings *shared)
 {
 	struct loop_event event = *check->event;
@@ -160,10 +117,7 @@ static enum judgement run_check(const struct check *check, struct readings *shar
 	if (stretch > 1)
 		printf("    the period is %llu, to suit perf's rate limit\n",
 		       (unsigned long long)check->event->period * stretch);
-	if (*shared->perfmon.remark)
-		printf("    perfmon: %s\n", shared->perfmon.remark);
-	if (*shared->perf.remark)
-		printf("    perf_event: %s\n", shared->perf.remark);
+	print_remarks(shared);
 	return judgement;
 }
 
@@ -207,5 +161,6 @@ enum verdict selftest(void)
 	}
 	if (!pmu->pmds)
 		printf("\nThe other checks need hardware counters: %s\n", pfg_why_no_counters(pmu));
+	report_costs(pmu->pmds, shared);
 	return summarise(tally);
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <linux/perf_event.h>
+
 #include "why.h"
 
 /*
@@ -44,6 +46,9 @@ typedef void measure_fn(const struct loop_event *event, struct readings *reading
 /* selftest.c */
 enum verdict selftest(void);
 
+/* selftest_costs.c */
+void report_costs(bool has_pmu, struct readings *shared);
+
 /* selftest_judge.c */
 enum judgement {
 	AGREES,
@@ -74,8 +79,16 @@ measure_fn perfmon_paused_overflows, perfmon_samples, perfmon_sum_of_sets, perfm
 
 /* selftest_perf.c */
 measure_fn perf_count, perf_samples;
+struct perf_event_attr perf_attributes(const struct loop_event *event, uint64_t period);
 int perf_begin(const struct loop_event *event, struct reading *reading);
 void perf_end(int fd, struct reading *reading);
+
+/* selftest_reading.c */
+void measure_apart(measure_fn *measure, const struct loop_event *event, struct readings *shared,
+		   struct reading *reading);
+void print_figure(bool known, uint64_t value);
+void print_remarks(const struct readings *readings);
+int remark_errno(struct reading *reading, const char *action);
 
 static inline uint64_t distance(uint64_t a, uint64_t b)
 {

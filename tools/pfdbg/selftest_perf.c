@@ -19,29 +19,29 @@ struct ip_record {
 	uint64_t ip;
 };
 
-static int fail(struct reading *reading, const char *action)
+struct perf_event_attr perf_attributes(const struct loop_event *event, uint64_t period)
 {
-	snprintf(reading->remark, sizeof(reading->remark), "%s: %s", action, strerror(errno));
-	return -1;
+	return (struct perf_event_attr){
+		.type = event->is_software ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE,
+		.size = sizeof(struct perf_event_attr),
+		.config = event->perf_config,
+		.sample_period = period,
+		.sample_type = period ? PERF_SAMPLE_IP : 0,
+		.disabled = period != 0,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
 }
 
 /* Pinned, so that it counts the whole time or cannot be read. */
 static int open_event(const struct loop_event *event, uint64_t period, struct reading *reading)
 {
-	const struct perf_event_attr attr = {
-		.type = event->is_software ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE,
-		.size = sizeof(attr),
-		.config = event->perf_config,
-		.sample_period = period,
-		.sample_type = period ? PERF_SAMPLE_IP : 0,
-		.disabled = period != 0,
-		.pinned = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
-	const int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	struct perf_event_attr attr = perf_attributes(event, period);
+	int fd;
 
-	return fd < 0 ? fail(reading, "cannot open the event") : fd;
+	attr.pinned = 1;
+	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? remark_errno(reading, "cannot open the event") : fd;
 }
 
 /* Starts counting.  Returns -1 if it cannot, which perf_end() accepts. */
@@ -61,7 +61,7 @@ void perf_end(int fd, struct reading *reading)
 	if (!length)
 		errno = EBUSY;
 	if (!reading->taken)
-		fail(reading, "the event got no counter");
+		remark_errno(reading, "the event got no counter");
 }
 
 void perf_count(const struct loop_event *event, struct readings *readings)
@@ -101,7 +101,7 @@ void perf_samples(const struct loop_event *event, struct readings *readings)
 	ring = mmap(NULL, MAPPED_PAGES * sysconf(_SC_PAGESIZE), PROT_READ | PROT_WRITE, MAP_SHARED,
 		    fd, 0);
 	if (ring == MAP_FAILED || ioctl(fd, PERF_EVENT_IOC_ENABLE, 0)) {
-		fail(reading, "cannot start sampling");
+		remark_errno(reading, "cannot start sampling");
 		return;
 	}
 	run_loop(event->rounds);
