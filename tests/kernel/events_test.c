@@ -28,7 +28,7 @@ TEST(a_core_event_counts_as_its_selector_does)
 		count_event(fd, core_event(0, 0, event));
 		EXPECT_COUNT(event == BRANCHES ? LOOP_BRANCHES(ROUNDS) : NOPS_INSTRUCTIONS(ROUNDS),
 			     count_nops(fd, 0));
-		EXPECT_COUNT(read_pmd(fd, 0, 1), read_pmd(fd, 0, 0));
+		EXPECT_SAME_COUNT(read_pmd(fd, 0, 1), read_pmd(fd, 0, 0));
 		close(fd);
 	}
 }
@@ -43,7 +43,7 @@ TEST(the_code_can_have_a_counter_mask)
 	count_event(fd, event);
 	MUST(write_pmc(fd, 0, 1, selector(BRANCHES, USER) | INVERTED_ONCE));
 	EXPECT_LT(LOOP_BRANCHES(ROUNDS), count_nops(fd, 1));
-	EXPECT_COUNT(read_pmd(fd, 0, 1), read_pmd(fd, 0, 0));
+	EXPECT_SAME_COUNT(read_pmd(fd, 0, 1), read_pmd(fd, 0, 0));
 }
 
 TEST(levels_are_those_of_a_selector)

@@ -74,7 +74,7 @@ TEST_F(at_exec, the_load_starts_it_and_only_the_new_program_counts)
 	EXPECT_EQ(0, read_pmd(fd, 0, 0));
 	EXPECT_EQ(0, set_info(fd, 0).set_act_duration);
 	advance(self->child);
-	EXPECT_COUNT(perf_count(self->perf), read_pmd(fd, 0, 0));
+	EXPECT_SAME_COUNT(perf_count(self->perf), read_pmd(fd, 0, 0));
 	EXPECT_EQ(0, status_of(fd).privileged_execs);
 }
 
@@ -87,7 +87,7 @@ TEST_F(at_exec, a_start_counts_at_once)
 	advance(self->child);
 	EXPECT_LT(ROUNDS * NOPS_LENGTH, read_pmd(fd, 0, 0));
 	advance(self->child);
-	EXPECT_COUNT(read_pmd(plain, 0, 0), read_pmd(fd, 0, 0));
+	EXPECT_SAME_COUNT(read_pmd(plain, 0, 0), read_pmd(fd, 0, 0));
 }
 
 TEST_F(at_exec, every_rotating_set_begins_there)
@@ -101,7 +101,7 @@ TEST_F(at_exec, every_rotating_set_begins_there)
 	advance(self->child);
 	advance(self->child);
 	for (int set = 0; set < 2; set++) {
-		EXPECT_COUNT(perf_count(self->perf), read_pmd(fd, set, 0));
+		EXPECT_SAME_COUNT(perf_count(self->perf), read_pmd(fd, set, 0));
 		EXPECT_EQ(set_info(fd, set).set_act_duration,
 			  set_info(fd, set).set_enabled_duration);
 	}

@@ -97,7 +97,7 @@ TEST(the_first_handler_asks_and_the_rest_find_it_paused)
 		EXPECT_ADDRESS(overflow_address(i), view->msgs[i].msg_ovfl_ip);
 	EXPECT_COUNT(TOTAL + PAUSE_INSTRUCTIONS + handlers * RESTART_INSTRUCTIONS,
 		     read_pmd(fd, 0, 1));
-	EXPECT_COUNT(read_pmd(fd, 0, 1), read_pmd(fd, 0, 0) + PERIOD);
+	EXPECT_SAME_COUNT(read_pmd(fd, 0, 1), read_pmd(fd, 0, 0) + PERIOD);
 	EXPECT_EQ(0, view->paused);
 	EXPECT_EQ(0, view->missed);
 	EXPECT_EQ(0, status_of(fd).time_masked);

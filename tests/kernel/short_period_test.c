@@ -64,7 +64,7 @@ TEST_F(period, notifying_pmd_keeps_the_exact_count)
 	const int fd = notifying_context(0, variant->length);
 
 	EXPECT_EQ(1, run(fd).overflows);
-	EXPECT_COUNT(read_pmd(fd, 0, 1), read_pmd(fd, 0, 0) + variant->length);
+	EXPECT_SAME_COUNT(read_pmd(fd, 0, 1), read_pmd(fd, 0, 0) + variant->length);
 	EXPECT_COUNT(variant->length < 2 ? 2 : variant->length, read_pmd(fd, 0, 1));
 }
 

@@ -180,7 +180,7 @@ TEST_F_TIMEOUT(overflow_in_the_scheduler, costs_user_level_sets_nothing, RACE_TI
 		const struct sleepy_call call = count_sleepy_call(self->quiet, USER, period);
 
 		EXPECT_EQ(1, call.runs_of_set_1);
-		EXPECT_COUNT(unswitched, call.counted);
+		EXPECT_SAME_COUNT(unswitched, call.counted);
 		EXPECT_EQ(0, call.throttles);
 	}
 }

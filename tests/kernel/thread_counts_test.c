@@ -164,7 +164,7 @@ TEST_F(crew, and_beside_perfs_own_counts_for_each_thread)
 
 	check_turns(_metadata, self->first, fd, 1);
 	ASSERT_EQ(sizeof(count), read(perf, &count, sizeof(count)));
-	EXPECT_COUNT(count, read_pmd(fd, 0, 0));
+	EXPECT_SAME_COUNT(count, read_pmd(fd, 0, 0));
 }
 
 TEST_F(crew, and_beside_another_such_context)
@@ -177,7 +177,7 @@ TEST_F(crew, and_beside_another_such_context)
 	for (int i = 0; i < 4; i++) {
 		const struct pfm_thread_counts one = take_thread(other);
 
-		EXPECT_COUNT(find_thread(counts, 4, one.tid, 0)->values[0], one.values[0]);
+		EXPECT_SAME_COUNT(find_thread(counts, 4, one.tid, 0)->values[0], one.values[0]);
 	}
 }
 

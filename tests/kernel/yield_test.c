@@ -379,7 +379,7 @@ TEST(the_observers_period_goes_on_where_it_stopped)
 		ASSERT_EQ(0, pfm_unload_context(own));
 	}
 	EXPECT_EQ(2, count_samples(map_rings(observer)));
-	EXPECT_COUNT(read_pmd(observer, 0, 1), read_pmd(observer, 0, 0) + 10000);
+	EXPECT_SAME_COUNT(read_pmd(observer, 0, 1), read_pmd(observer, 0, 0) + 10000);
 	EXPECT_COUNT(7 * ORDER_BRANCHES(20000), read_pmd(own, 0, 0));
 	crew_dismiss();
 }

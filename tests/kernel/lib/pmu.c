@@ -178,14 +178,23 @@ __u64 machine_instructions(void)
 	return total;
 }
 
-__u64 measured(__u64 expected, __u64 seen, __u64 slack)
+bool is_near(__u64 expected, __u64 seen, __u64 slack)
 {
-	const __u64 distance = llabs((__s64)(seen - expected));
+	const bool negative = (__s64)expected < 0;
+	const __u64 size = negative ? -expected : expected;
+	const __s64 excess = negative ? expected - seen : seen - expected;
 
 	/* Counts may be off by a further 1%.  Addresses and values near a wrap may not. */
 	if (slack != ADDRESS_SLACK && expected < BIT(40))
 		slack += expected / 100;
-	return !pmu_is_exact() && distance <= slack ? expected : seen;
+	if (excess >= 0)
+		return excess <= slack;
+	return -(__u64)excess <= slack && -(__u64)excess <= size / 2;
+}
+
+__u64 measured(__u64 expected, __u64 seen, __u64 slack)
+{
+	return !pmu_is_exact() && is_near(expected, seen, slack) ? expected : seen;
 }
 
 static void set_policy(pid_t thread, int policy, int priority)

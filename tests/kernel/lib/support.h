@@ -170,7 +170,9 @@ __u64 machine_instructions(void);
 
 /* True if the counters have no noise and no skid, as the emulator's unless it is asked for skid. */
 bool pmu_is_exact(void);
-/* Returns expected if the PMU is not exact and seen is near enough; otherwise seen. */
+/* Whatever the slack, less than half of what is expected is not near: a dead counter must fail. */
+bool is_near(__u64 expected, __u64 seen, __u64 slack);
+/* Returns expected if the PMU is not exact and seen is near; otherwise seen. */
 __u64 measured(__u64 expected, __u64 seen, __u64 slack);
 /*
  * No counter is loaded with less than 2, so an overflow comes 1 late if its thread is preempted
@@ -195,6 +197,14 @@ void allow_preemption(pid_t thread);
 		const __u64 predicted = (expected);                          \
 		const __u64 observed = measured(predicted, (seen), (slack)); \
 		EXPECT_EQ(predicted, observed);                              \
+	} while (0)
+
+/* For an expectation that was itself counted, since two dead counters agree. */
+#define EXPECT_SAME_COUNT(reference, seen)             \
+	do {                                           \
+		const __u64 other_count = (reference); \
+		EXPECT_NE(0, other_count);             \
+		EXPECT_COUNT(other_count, seen);       \
 	} while (0)
 
 /* loops.S */
