@@ -248,4 +248,23 @@ TEST(cpu_cannot_block)
 	EXPECT_EQ(-EINVAL, create_context(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE));
 }
 
+TEST(restart_works_after_a_signal_has_ended_the_block)
+{
+	struct worker *worker = worker_create(ANY_CPU);
+	const int fd = notifying_context(PFM_FL_NOTIFY_BLOCK, 10000);
+
+	monitor(fd, worker->pid);
+	worker_release(worker, FOREVER);
+	await_message(fd);
+	worker_await_sleep(worker);
+	kill(worker->pid, SIGSTOP);
+	worker_wait(worker);
+	ASSERT_EQ(0, pfm_restart(fd));
+	EXPECT_EQ(PFM_STATE_LOADED, status_of(fd).state);
+	kill(worker->pid, SIGCONT);
+	await_message(fd);
+	worker_await_sleep(worker);
+	EXPECT_COUNT(JOB_PROGRESS(20000), worker_progress(worker));
+}
+
 TEST_HARNESS_MAIN

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "lib/self.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define ROUNDS 2000
@@ -322,6 +323,38 @@ TEST(the_kernel_level_counts_the_kernel_only)
 	ASSERT_EQ(0, write_pmd(fd, 0, 1, 0));
 	ASSERT_EQ(0, run_counted(fd, loop_syscall, 500, &call));
 	EXPECT_LT(500 * 50, read_pmd(fd, 0, 1));
+}
+
+TEST(reads_are_monotonic_across_hardware_wraps)
+{
+	const int widths[] = { 31, 32, 40, 47, 48 };
+	const int fd = counting_context(0);
+
+	monitor(fd, gettid());
+	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
+		__u64 last = BIT(widths[i]) - 500;
+
+		MUST(write_pmd(fd, 0, 0, last));
+		while (last < BIT(widths[i]) + 500) {
+			const __u64 value = read_pmd(fd, 0, 0);
+
+			ASSERT_LT(last, value);
+			ASSERT_GT(last + COUNT_SLACK, value);
+			last = value;
+		}
+	}
+}
+
+/* The exact emulator never applies the tolerances. */
+TEST(no_tolerance_lets_a_dead_counter_pass)
+{
+	for (__u64 expected = 1; expected < 4 * COUNT_SLACK; expected++) {
+		ASSERT_FALSE(is_near(expected, 0, COUNT_SLACK));
+		ASSERT_FALSE(is_near(-expected, 0, COUNT_SLACK));
+		ASSERT_TRUE(is_near(expected, expected + MAX_SKID, COUNT_SLACK));
+	}
+	EXPECT_TRUE(is_near(10000, 10000 - COUNT_SLACK, COUNT_SLACK));
+	EXPECT_FALSE(is_near(10000, 10000 + 2 * COUNT_SLACK, COUNT_SLACK));
 }
 
 TEST_HARNESS_MAIN

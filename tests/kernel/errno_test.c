@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each way in which a call fails for a thread that monitors itself. */
 #include <limits.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "lib/support.h"
+#include "lib/sampling.h"
 #include "../kselftest_harness.h"
 
 #define BAD_POINTER ((void *)8)
@@ -346,6 +347,51 @@ TEST_F(calls, order_is_efault_state_element)
 	ASSERT_EQ(0, load_self(self->fd));
 	EXPECT_EQ(-EFAULT, pfm_delete_evtsets(self->fd, BAD_POINTER, 1));
 	EXPECT_EQ(-EBUSY, pfm_delete_evtsets(self->fd, &absent, 1));
+}
+
+TEST(load_with_a_bad_set_leaves_the_thread_free)
+{
+	EXPECT_EQ(-EINVAL, load_set_on(counting_context(0), 9, gettid()));
+	EXPECT_EQ(0, read_number(SYSFS "task_sessions_count"));
+	EXPECT_EQ(0, load_self(counting_context(0)));
+}
+
+static void *sleep_forever(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+TEST(failed_calls_leak_no_file)
+{
+	const int fd = counting_context(0);
+	pthread_t thread;
+	int ends[2];
+	char byte;
+
+	/* Calls take a reference only if the descriptor table is shared. */
+	ASSERT_EQ(0, pthread_create(&thread, NULL, sleep_forever, NULL));
+	ASSERT_EQ(0, pipe2(ends, O_NONBLOCK));
+	for (int call = PFM_CALL_WRITE_PMCS; call <= PFM_CALL_UNLOAD_CONTEXT; call++) {
+		struct pfarg_setinfo argument = {};
+
+		EXPECT_EQ(-EBADF, or_errno(syscall(pfm_number(call), ends[1], &argument, 1)));
+	}
+	close(ends[1]);
+	EXPECT_EQ(0, read(ends[0], &byte, 1));
+
+	MUST(load_self(fd));
+	EXPECT_EQ(-EFAULT, pfm_start(fd, BAD_POINTER));
+	close(fd);
+	EXPECT_EQ(0, read_number(SYSFS "task_sessions_count"));
+}
+
+TEST(bad_format_name_pointer_is_efault)
+{
+	const struct pfm_dfl_smpl_arg arg = { .buf_size = PAGE };
+	const struct pfarg_ctx ctx = {};
+
+	EXPECT_EQ(-EFAULT, pfm_create_context(&ctx, BAD_POINTER, &arg, sizeof(arg)));
 }
 
 TEST_HARNESS_MAIN

@@ -195,4 +195,44 @@ TEST(session_counts_follow_load_unload_and_exit)
 	EXPECT_EQ(0, read_number(SYSFS "sys_sessions_count"));
 }
 
+TEST(each_group_restricts_only_its_own_kind)
+{
+	change_setting(SYSFS "task_group", "4242");
+	EXPECT_LE(0, create_context(PFM_FL_SYSTEM_WIDE));
+	change_setting(SYSFS "task_group", "-1");
+	change_setting(SYSFS "sys_group", "4242");
+	EXPECT_LE(0, create_context(0));
+}
+
+static void allow_one_locked_page(void)
+{
+	const struct rlimit limit = { .rlim_cur = PAGE, .rlim_max = PAGE };
+
+	change_setting(PARANOID, "2");
+	change_setting(SYSCTL "perf_event_mlock_kb", "0");
+	MUST(or_errno(setrlimit(RLIMIT_MEMLOCK, &limit)));
+}
+
+TEST(locked_memory_returns_to_the_account_that_was_charged)
+{
+	int fd;
+
+	allow_one_locked_page();
+	act_as(OTHER_ACCOUNT);
+	fd = MUST(create_default(0, PAGE));
+	act_as(OTHER_ACCOUNT - 1);
+	MUST(create_default(0, PAGE));
+	close(fd);
+	EXPECT_EQ(-ENOMEM, create_default(0, PAGE));
+	act_as(OTHER_ACCOUNT);
+	EXPECT_LE(0, create_default(0, PAGE));
+}
+
+TEST(cap_ipc_lock_lifts_the_locked_memory_limit)
+{
+	allow_one_locked_page();
+	become_user_with(CAP_IPC_LOCK);
+	EXPECT_LE(0, create_default(0, 16 * PAGE));
+}
+
 TEST_HARNESS_MAIN

@@ -103,4 +103,19 @@ TEST(task_outside_the_namespace_has_id_zero)
 	EXPECT_EQ(0, msg.msg_ovfl_tid);
 }
 
+TEST(load_on_self_works_in_a_pid_namespace)
+{
+	pid_t child;
+
+	ASSERT_EQ(0, unshare(CLONE_NEWPID));
+	child = MUST(or_errno(fork()));
+	if (!child) {
+		const int fd = counting_context(0);
+
+		_exit(load_on(fd, 1) || run_counted(fd, loop_short, 10, NULL) ||
+		      !read_pmd(fd, 0, 0));
+	}
+	EXPECT_EQ(0, wait_for(child));
+}
+
 TEST_HARNESS_MAIN

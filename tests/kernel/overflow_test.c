@@ -2,6 +2,7 @@
 /* The overflow protocol: message, mask, restart and reset. */
 #include <sched.h>
 
+#include "lib/sampling.h"
 #include "lib/self.h"
 #include "../kselftest_harness.h"
 
@@ -460,6 +461,31 @@ TEST(a_kernel_counter_wrapping_inside_a_call_is_reported)
 		reported += wrapped;
 	}
 	EXPECT_LT(50, reported);
+}
+
+TEST(overflow_on_the_stop_call_is_delivered)
+{
+	const int fd = notifying_context(0, SHORT_INSTRUCTIONS(1000));
+	struct pfarg_msg msg;
+
+	MUST(load_self(fd));
+	MUST(run_counted(fd, loop_short, 1000, NULL));
+	EXPECT_COUNT(0, read_pmd(fd, 0, 0));
+	MUST(pfm_start(fd, NULL));
+	EXPECT_EQ(0, take_message(fd, &msg));
+	EXPECT_EQ(-EAGAIN, take_message(fd, &msg));
+}
+
+TEST(interrupt_after_a_stop_does_not_resume_counting)
+{
+	const int fd = default_context(0, PAGE, SHORT_INSTRUCTIONS(1000) + 2);
+
+	count_on(fd, 0, 1, INSTRUCTIONS, USER);
+	MUST(load_self(fd));
+	MUST(run_counted(fd, loop_short, 1000, NULL));
+	loop_nops(1000, NULL);
+	EXPECT_COUNT(SHORT_INSTRUCTIONS(1000), read_pmd(fd, 0, 1));
+	EXPECT_SAMPLES(0, map_default(fd, PAGE)->hdr_count);
 }
 
 TEST_HARNESS_MAIN

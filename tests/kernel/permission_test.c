@@ -300,4 +300,25 @@ TEST(set_uid_exec_ends_monitoring_for_good)
 	EXPECT_EQ(count, read_pmd(fd, 0, 0));
 }
 
+TEST(ordinary_user_gets_neither_the_kernel_nor_a_cpu)
+{
+	change_setting(PARANOID, "2");
+	become_ordinary_user();
+	EXPECT_EQ(-EACCES, create_context(PFM_FL_SYSTEM_WIDE));
+	EXPECT_EQ(-EACCES, write_pmc(counting_context(0), 0, 0, selector(CYCLES, KERNEL)));
+}
+
+TEST(set_uid_exec_detaches_even_a_masked_context)
+{
+	const int fd = notifying_context(0, 2);
+	int input;
+
+	change_setting(PARANOID, "2");
+	monitor(fd, spawn_cat(true, &input));
+	exec_cat(input);
+	EXPECT_EQ(PFM_MSG_OVFL, await_message(fd).msg_type);
+	EXPECT_EQ(PFM_MSG_END, await_message(fd).msg_type);
+	EXPECT_EQ(-EBUSY, pfm_restart(fd));
+}
+
 TEST_HARNESS_MAIN

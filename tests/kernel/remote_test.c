@@ -314,4 +314,46 @@ TEST(thread_of_the_same_process_is_remote_too)
 	EXPECT_EQ(getpid(), default_entry(hdr, 0, 0)->tgid);
 }
 
+TEST(remote_restart_is_complete_when_it_returns)
+{
+	struct worker *worker = worker_create(ANY_CPU);
+	const int fd = default_context(0, 512, 1000);
+	const struct pfm_dfl_smpl_hdr *hdr = map_default(fd, PAGE);
+
+	monitor(fd, worker->pid);
+	worker_run(worker, 5000);
+	ASSERT_EQ(0, pfm_restart(fd));
+	EXPECT_EQ(0, hdr->hdr_count);
+	EXPECT_EQ(-1000ULL, read_pmd(fd, 0, 0));
+	EXPECT_EQ(PFM_STATE_LOADED, status_of(fd).state);
+}
+
+TEST(full_queue_keeps_restarts_and_the_end)
+{
+	struct worker *worker = worker_create(ANY_CPU);
+	const int fd = notifying_context(0, 1000);
+
+	monitor(fd, worker->pid);
+	for (int i = 0; i < 10; i++) {
+		worker_run(worker, 300);
+		ASSERT_EQ(0, pfm_restart(fd));
+	}
+	worker_exit(worker);
+	for (int i = 0; i < 8; i++)
+		EXPECT_EQ(PFM_MSG_OVFL, await_message(fd).msg_type);
+	EXPECT_EQ(PFM_MSG_END, await_message(fd).msg_type);
+	EXPECT_EQ(PFM_MSG_END, await_message(fd).msg_type);
+}
+
+TEST(close_detaches_from_a_sleeping_target_at_once)
+{
+	struct worker *worker = worker_create(ANY_CPU);
+	const int fd = counting_context(0);
+
+	monitor(fd, worker->pid);
+	close(fd);
+	EXPECT_EQ(0, read_number(SYSFS "task_sessions_count"));
+	EXPECT_EQ(0, load_on(counting_context(0), worker->pid));
+}
+
 TEST_HARNESS_MAIN

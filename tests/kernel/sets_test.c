@@ -305,4 +305,75 @@ TEST(inactive_set_can_be_reprogrammed_while_loaded)
 	EXPECT_COUNT(3000 / SHORT_LENGTH, read_pmd(fd, 1, 1));
 }
 
+TEST(info_on_a_set_above_the_highest_is_einval)
+{
+	struct pfarg_setinfo info = { .set_id = 1 };
+
+	EXPECT_EQ(-EINVAL, pfm_getinfo_evtsets(counting_context(0), &info, 1));
+	EXPECT_TRUE(is_zero(&info.set_flags, sizeof(info) - 4));
+}
+
+TEST(delete_reads_only_its_own_array)
+{
+	struct pfarg_setdesc *sets = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE,
+					  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const int fd = counting_context(0), count = PAGE / sizeof(*sets);
+
+	ASSERT_EQ(0, mprotect(sets + count, PAGE, PROT_NONE));
+	for (int i = 0; i < count; i++)
+		sets[i].set_id = i + 1;
+	MUST(pfm_create_evtsets(fd, sets, count));
+	EXPECT_EQ(0, pfm_delete_evtsets(fd, sets, count));
+}
+
+TEST(set_0_cannot_be_deleted)
+{
+	const int fd = counting_context(0);
+
+	MUST(create_set(fd, 1, 0, 0));
+	EXPECT_EQ(-EINVAL, delete_set(fd, 0));
+}
+
+TEST(refused_set_is_not_created)
+{
+	struct pfarg_setinfo info = { .set_id = 1 };
+	const int fd = counting_context(0);
+
+	ASSERT_EQ(-EINVAL, create_set(fd, 1, PFM_SETFL_TIME_SWITCH, 0));
+	EXPECT_EQ(-EINVAL, pfm_getinfo_evtsets(fd, &info, 1));
+}
+
+TEST(implied_pmds_belong_to_the_named_set)
+{
+	const struct pfarg_pmd pmd = { .reg_set = 1, .reg_smpl_pmds = { BIT(1) } };
+	struct pfarg_pmd in_set_0 = { .reg_num = 1 };
+	const int fd = MUST(create_context(0));
+
+	MUST(create_set(fd, 1, 0, 0));
+	MUST(pfm_write_pmds(fd, &pmd, 1));
+	EXPECT_EQ(0, read_pmd(fd, 1, 1));
+	EXPECT_EQ(-EINVAL, pfm_read_pmds(fd, &in_set_0, 1));
+}
+
+TEST(load_forgets_the_reset_list)
+{
+	const struct pfarg_start first = { .start_set = 0 };
+	struct pfarg_pmd pmd = periodic_pmd(0, 0, 1000);
+	const int fd = counting_context(0);
+
+	count_on(fd, 0, 1, INSTRUCTIONS, USER);
+	MUST(create_set(fd, 1, 0, 0));
+	pmd.reg_flags = PFM_REGFL_OVFL_NOTIFY;
+	pmd.reg_reset_pmds[0] = BIT(1);
+	MUST(pfm_write_pmds(fd, &pmd, 1));
+	MUST(load_self(fd));
+	MUST(run_counted(fd, loop_nops, 100, NULL));
+	MUST(pfm_unload_context(fd));
+
+	MUST(load_set_on(fd, 1, worker_create(ANY_CPU)->pid));
+	MUST(pfm_start(fd, &first));
+	EXPECT_COUNT(0, read_pmd(fd, 0, 0));
+	EXPECT_COUNT(1000, read_pmd(fd, 0, 1));
+}
+
 TEST_HARNESS_MAIN

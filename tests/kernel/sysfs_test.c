@@ -189,7 +189,14 @@ TEST(bad_groups)
 {
 	check_refused(_metadata, SYSFS "task_group", "wheel");
 	check_refused(_metadata, SYSFS "task_group", "-2");
+	check_refused(_metadata, SYSFS "sys_group", "-2");
 	check_refused(_metadata, SYSFS "sys_group", "4294967296");
+}
+
+/* Linux 2.6's perfmon2 had it, to lift the checks on registers. */
+TEST(there_is_no_expert_mode)
+{
+	EXPECT_EQ(-ENOENT, write_text(SYSFS "mode", "1"));
 }
 
 TEST(bad_reset_stats)

@@ -208,4 +208,24 @@ TEST_F(cpu, thread_context_follows_its_thread_off_a_dying_cpu)
 	EXPECT_EQ(0, status_of(fd).cpu_offlines);
 }
 
+TEST(cpu_and_thread_contexts_do_not_exclude_each_other)
+{
+	MUST(load_on(counting_context(PFM_FL_SYSTEM_WIDE), 0));
+	EXPECT_EQ(0, load_self(counting_context(0)));
+	EXPECT_EQ(0, load_on(counting_context(PFM_FL_SYSTEM_WIDE), 1));
+}
+
+TEST(context_that_was_never_loaded_holds_no_counter)
+{
+	const int idle = MUST(create_context(PFM_FL_SYSTEM_WIDE)), fd = MUST(create_context(0));
+
+	for (int reg = 0; reg < pmu()->nr_general; reg++) {
+		count_on(idle, 0, reg, BRANCHES, USER);
+		count_on(fd, 0, reg, BRANCHES, USER);
+	}
+	ASSERT_EQ(0, load_self(fd));
+	MUST(run_counted(fd, loop_short, 1000, NULL));
+	EXPECT_COUNT(LOOP_BRANCHES(1000), read_pmd(fd, 0, 0));
+}
+
 TEST_HARNESS_MAIN

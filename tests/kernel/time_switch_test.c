@@ -218,4 +218,47 @@ TEST(idle_cpu_switches_by_elapsed_time)
 	EXPECT_LE(3 * SLICE, set_info(fd, 0).set_act_duration);
 }
 
+TEST(timeouts_have_a_floor)
+{
+	const int fd = MUST(create_context(0));
+	struct pfarg_setinfo info;
+
+	add_timed_set(fd, 0, 1);
+	MUST(load_self(fd));
+	MUST(run_counted(fd, loop_nops, 3000, NULL));
+	info = set_info(fd, 0);
+	EXPECT_COUNT(NOPS_INSTRUCTIONS(3000), read_pmd(fd, 0, 0));
+	EXPECT_GE(info.set_act_duration / (100 * MICROSECOND) + 1, info.set_runs);
+}
+
+TEST(duration_is_counting_time_and_timeouts_are_per_set)
+{
+	const int fd = MUST(create_context(0));
+	__u64 duration;
+
+	add_timed_set(fd, 0, 100 * SECOND);
+	add_timed_set(fd, 1, 500 * SECOND);
+	monitor(fd, gettid());
+	duration = set_info(fd, 0).set_act_duration;
+	EXPECT_LT(duration, set_info(fd, 0).set_act_duration);
+	EXPECT_EQ(500 * SECOND, set_info(fd, 1).set_timeout);
+	MUST(pfm_stop(fd));
+	duration = set_info(fd, 0).set_act_duration;
+	loop_nops(1000, NULL);
+	MUST(pfm_stop(fd));
+	EXPECT_EQ(duration, set_info(fd, 0).set_act_duration);
+}
+
+TEST(timed_set_after_an_overflow_set_gets_its_whole_slice)
+{
+	const int fd = MUST(create_context(0));
+
+	add_overflow_set(fd, 0, 1000);
+	add_timed_set(fd, 1, 100 * SECOND);
+	MUST(load_self(fd));
+	MUST(run_counted(fd, loop_nops, 3000, NULL));
+	EXPECT_COUNT(NOPS_INSTRUCTIONS(3000) - 1000, read_pmd(fd, 1, 0));
+	EXPECT_EQ(1, set_info(fd, 0).set_runs);
+}
+
 TEST_HARNESS_MAIN

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "lib/self.h"
+#include "lib/worker.h"
 #include "../kselftest_harness.h"
 
 #define RDPMC_SETTING "/sys/bus/event_source/devices/cpu/rdpmc"
@@ -333,6 +334,25 @@ TEST(the_view_is_one_read_only_page)
 TEST(einval_for_a_cpu)
 {
 	EXPECT_EQ(-EINVAL, create_context(PFM_FL_USER_READ | PFM_FL_SYSTEM_WIDE));
+}
+
+TEST(rdpmc_shows_no_other_tasks_counts)
+{
+	struct worker *worker = worker_create(0);
+	const int theirs = MUST(create_context(0)), ours = MUST(create_context(PFM_FL_USER_READ));
+
+	view = map_view(ours);
+	pin_to_cpu(0);
+	for (int reg = 0; reg < pmu()->nr_general; reg++)
+		count_on(theirs, 0, reg, BRANCHES, USER);
+	count_on(ours, 0, 0, BRANCHES, USER);
+	monitor(theirs, worker->pid);
+	monitor(ours, gettid());
+	worker_run(worker, 1000);
+	for (int counter = 0; counter < pmu()->nr_general; counter++) {
+		if (counter != view->pmds[0].index - 1)
+			EXPECT_EQ(0, rdpmc(counter));
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Random sequences of calls against a model of the counters.  PERFMON_SEED picks another. */
+/*
+ * The arithmetic of wraps and resets, with random values from all 64 bits and periods down to 1.
+ * random_test has more calls, but keeps to a few sizes of period.  PERFMON_SEED picks other values.
+ */
+#include "lib/racing.h"
 #include "lib/self.h"
 #include "../kselftest_harness.h"
 
@@ -18,9 +22,7 @@ static __u64 state;
 
 static void __attribute__((constructor)) seed(void)
 {
-	const char *text = getenv("PERFMON_SEED");
-
-	state = text ? strtoull(text, NULL, 0) : 1;
+	state = first_seed();
 }
 
 static __u64 below(__u64 limit)
