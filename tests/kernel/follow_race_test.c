@@ -32,6 +32,7 @@ struct racer {
 	int gated;
 	pid_t process;
 	__u64 seed;
+	struct span span;
 };
 
 static void open_follower(struct follower *follower, __u32 flags, pid_t target)
@@ -68,6 +69,7 @@ static void *run_racer(void *data)
 	const int fd = racer->follower->fd;
 
 	usleep(random_below(&racer->seed, 2000));
+	racer->span.began = now(CLOCK_MONOTONIC);
 	switch (racer->ending) {
 	case CLOSE:
 		racer->follower->fd = -1;
@@ -92,7 +94,9 @@ static void *run_racer(void *data)
 		break;
 	default:
 		MUST(or_errno(kill(racer->process, SIGKILL)));
+		await_end_of(racer->process);
 	}
+	racer->span.ended = now(CLOCK_MONOTONIC);
 	return NULL;
 }
 
@@ -113,8 +117,8 @@ static void audit(struct __test_metadata *_metadata, struct follower *follower)
 	close(follower->fd);
 }
 
-/* One member spins, one makes threads without end, and one children. */
-static void race(struct __test_metadata *_metadata, enum ending first, enum ending second,
+/* One member spins, one makes threads without end, and one children.  True if the endings met. */
+static bool race(struct __test_metadata *_metadata, enum ending first, enum ending second,
 		 __u64 *seed)
 {
 	struct member *spinner = crew_found(ANY_CPU);
@@ -153,18 +157,19 @@ static void race(struct __test_metadata *_metadata, enum ending first, enum endi
 		close(racers[i].gated);
 	}
 	crew_dismiss();
+	return spans_overlap(racers[0].span, racers[1].span);
 }
 
 TEST_F_TIMEOUT(race, every_pair_of_endings, RACE_TIMEOUT)
 {
 	const int pairs = NR_ENDINGS * NR_ENDINGS;
-	const __u64 first = self->seed;
+	struct rounds rounds = plan_rounds(pairs);
 
-	for (__u64 number = first; number < first + with_effort(pairs); number++) {
+	for (__u64 number = self->seed; next_round(&rounds); number++) {
 		/* Prime to the number of pairs, so that a short run has a mixture. */
 		const int pair = number * 7 % pairs;
 
-		race(_metadata, pair / NR_ENDINGS, pair % NR_ENDINGS, &self->seed);
+		rounds.met += race(_metadata, pair / NR_ENDINGS, pair % NR_ENDINGS, &self->seed);
 		ASSERT_TRUE(__test_passed(_metadata))
 		TH_LOG("endings %d and %d, PERFMON_SEED=%llu", pair / NR_ENDINGS, pair % NR_ENDINGS,
 		       number);

@@ -47,7 +47,8 @@ struct racer {
 	int cpu;
 	int successor; /* the context that it loads */
 	unsigned int round;
-	__u64 delay, began, ended;
+	__u64 delay;
+	struct span span;
 	atomic_bool ready, done;
 };
 
@@ -55,8 +56,8 @@ static const char *const stream_names[NR_STREAMS] = {
 	"messages", "blocking", "buffer", "ring", "sets", "cpu", "self",
 };
 
-static char race_name[128], online_file[64];
-static unsigned int nr_races, nr_overlaps;
+static char race_name[128];
+static struct rounds rounds;
 
 /* The traits that take the context off its target. */
 static unsigned int detaching(const struct scene *scene)
@@ -165,7 +166,7 @@ static void run_sigkill(struct racer *racer)
 
 static void run_hotplug(struct racer *racer)
 {
-	MUST(write_text(online_file, "0"));
+	plug_last_cpu(false);
 }
 
 static struct action actions[] = {
@@ -197,13 +198,13 @@ static void *run_racer(void *data)
 	due = now(CLOCK_MONOTONIC) + racer->delay;
 	sleep_ms(racer->delay / MILLISECOND / 2);
 	do {
-		racer->began = now(CLOCK_MONOTONIC);
-	} while (racer->began < due);
+		racer->span.began = now(CLOCK_MONOTONIC);
+	} while (racer->span.began < due);
 
 	do {
 		racer->action->run(racer);
 	} while (++racer->round < most && !racer->rival->done);
-	racer->ended = now(CLOCK_MONOTONIC);
+	racer->span.ended = now(CLOCK_MONOTONIC);
 	racer->done = true;
 	return NULL;
 }
@@ -226,10 +227,9 @@ static void run_both(struct racer racers[2])
 	run_racer(&racers[0]);
 	MUST(-pthread_join(thread, NULL));
 
-	nr_races++;
-	nr_overlaps += racers[0].began < racers[1].ended && racers[1].began < racers[0].ended;
+	rounds.met += spans_overlap(racers[0].span, racers[1].span);
 	for (int i = 0; i < 2; i++) {
-		racers[i].action->took = racers[i].ended - racers[i].began;
+		racers[i].action->took = racers[i].span.ended - racers[i].span.began;
 		if (racers[i].action->traits & LOADS)
 			close(racers[i].successor);
 	}
@@ -319,7 +319,7 @@ static void race(struct action *first, struct action *second, enum stream stream
 	aim(racers, &seed);
 	run_both(racers);
 	if (traits & UNPLUGS)
-		MUST(write_text(online_file, "1"));
+		plug_last_cpu(true);
 
 	if (traits & ENDS)
 		check_end(scene, traits);
@@ -346,18 +346,16 @@ TEST_F_TIMEOUT(race, every_pair, RACE_TIMEOUT)
 		}
 	}
 
-	snprintf(online_file, sizeof(online_file), "/sys/devices/system/cpu/cpu%ld/online",
-		 sysconf(_SC_NPROCESSORS_CONF) - 1);
-	change_setting(online_file, "1");
+	plug_last_cpu(true);
 	scene_init();
 
-	for (__u64 number = self->seed; number < self->seed + with_effort(nr_pairs); number++) {
+	rounds = plan_rounds(nr_pairs);
+	for (__u64 number = self->seed; next_round(&rounds); number++) {
 		const int pair = number * STRIDE % nr_pairs;
 
 		race(pairs[pair][0], pairs[pair][1], (pair + number / nr_pairs) % NR_STREAMS,
 		     number);
 	}
-	TH_LOG("%u races, %u overlapped", nr_races, nr_overlaps);
 }
 
 TEST_HARNESS_MAIN

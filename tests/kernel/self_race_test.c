@@ -31,6 +31,8 @@ struct trial {
 	struct pfm_ring_hdr *rings;
 	__u64 point;
 	__u64 overflows; /* before this run */
+	bool needs_signals;
+	bool blind; /* the context is gone before it can tell where it wrapped */
 
 	struct step *steps;
 	int nr_steps;
@@ -163,14 +165,23 @@ static void sweep(struct trial *trial, trial_fn *run, __u64 usual_points, __u64 
 {
 	const __u64 points = with_effort(usual_points);
 	__u64 length, stride;
+	bool hit = trial->blind;
 
 	trial->point = NEVER;
 	length = run(trial);
+	expect(trial, "instructions to place an overflow in", true, length > 0);
 	stride = (length + points - 1) / points;
 
 	for (__u64 from = 1; from <= length; from += stride) {
 		trial->point = from + random_below(seed, stride);
-		run(trial);
+		hit |= run(trial) >= trial->point;
+	}
+
+	/* The first run was cold, so all the points may lie beyond the end of the others. */
+	while (!hit) {
+		trial->point /= 2;
+		expect(trial, "an overflow inside the operation", true, trial->point > 0);
+		hit = run(trial) >= trial->point;
 	}
 }
 
@@ -181,6 +192,8 @@ static void sweep_modes(struct trial trial, trial_fn *run, __u64 usual_points, _
 		/* Unmasked, only a handler of known length keeps the user's count known. */
 		const bool tallies = trial.steps && trial.mode == REARMING;
 
+		if (trial.needs_signals && !signals(trial.mode))
+			continue;
 		handle_signal(OVERFLOW_SIGNAL, tallies ? tallying_handler : restarting_handler);
 		open_context(&trial);
 		for (int i = 0; i < trial.nr_steps; i++) {
@@ -338,8 +351,6 @@ static __u64 run_handler(struct trial *trial)
 	const bool wraps = trial->point != NEVER;
 	__u64 length;
 
-	if (!signals(trial->mode))
-		return 0;
 	restart_hook = arm_again;
 	handler_mode = trial->mode;
 	point_from_handler = trial->point;
@@ -357,7 +368,8 @@ static __u64 run_handler(struct trial *trial)
 
 TEST_F_TIMEOUT(race, overflow_in_the_handler, RACE_TIMEOUT)
 {
-	sweep_modes((struct trial){ "handler" }, run_handler, POINTS, &self->seed);
+	sweep_modes((struct trial){ "handler", .needs_signals = true }, run_handler, POINTS,
+		    &self->seed);
 }
 
 static __u64 run_close(struct trial *trial, bool mapped)
@@ -398,12 +410,14 @@ static __u64 run_close_and_munmap(struct trial *trial)
 
 TEST_F_TIMEOUT(race, overflow_in_close, RACE_TIMEOUT)
 {
-	sweep_modes((struct trial){ "close" }, run_last_close, FEW_POINTS, &self->seed);
+	sweep_modes((struct trial){ "close", .blind = true }, run_last_close, FEW_POINTS,
+		    &self->seed);
 }
 
 TEST_F_TIMEOUT(race, overflow_in_close_and_munmap, RACE_TIMEOUT)
 {
-	sweep_modes((struct trial){ "munmap" }, run_close_and_munmap, FEW_POINTS, &self->seed);
+	sweep_modes((struct trial){ "munmap", .blind = true }, run_close_and_munmap, FEW_POINTS,
+		    &self->seed);
 }
 
 static __u64 run_child(struct trial *trial, bool execs)

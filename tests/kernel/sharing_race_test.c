@@ -17,8 +17,8 @@ struct crowd {
 	struct worker *worker;
 	__u64 rounds;
 	pthread_barrier_t barrier;
-	atomic_int next_number, ready;
-	atomic_ulong messages, successes;
+	atomic_int next_number, ready, in_call;
+	atomic_ulong messages, successes, meetings;
 };
 
 /* Each takes a number, and a CPU by it. */
@@ -28,6 +28,19 @@ static int join_crowd(struct crowd *crowd)
 
 	pin_to_cpu(number % 2);
 	return number;
+}
+
+/* These go around a call, to note whether another thread is in one too. */
+static void enter_call(struct crowd *crowd)
+{
+	if (crowd->in_call++)
+		crowd->meetings++;
+}
+
+static int leave_call(struct crowd *crowd, int result)
+{
+	crowd->in_call--;
+	return result;
 }
 
 static void start_crowd(struct crowd *crowd, pthread_t *threads, void *(*run)(void *))
@@ -43,12 +56,17 @@ static void await_crowd(pthread_t *threads)
 		MUST(-pthread_join(threads[i], NULL));
 }
 
-static void run_crowd(struct crowd *crowd, void *(*run)(void *))
+static void run_crowds(struct crowd *crowd, void *(*run)(void *))
 {
 	pthread_t threads[THREADS];
 
-	start_crowd(crowd, threads, run);
-	await_crowd(threads);
+	for (struct rounds rounds = plan_rounds(4); next_round(&rounds);) {
+		crowd->successes = 0;
+		crowd->meetings = 0;
+		start_crowd(crowd, threads, run);
+		await_crowd(threads);
+		rounds.met += !!crowd->meetings;
+	}
 }
 
 static void *read_and_restart(void *data)
@@ -60,8 +78,10 @@ static void *read_and_restart(void *data)
 		crowd->messages++;
 		/* The second is owed only if it is so late that it robs another thread. */
 		for (int i = 0; i < 2; i++) {
-			const int err = pfm_restart(crowd->fd);
+			int err;
 
+			enter_call(crowd);
+			err = leave_call(crowd, pfm_restart(crowd->fd));
 			crowd->successes += !err;
 			MUST(err == -EBUSY ? 0 : err);
 		}
@@ -69,9 +89,8 @@ static void *read_and_restart(void *data)
 	return NULL;
 }
 
-TEST_F_TIMEOUT(race, each_message_and_restart_goes_to_one_thread, RACE_TIMEOUT)
+static bool share_messages(struct __test_metadata *_metadata, __u64 overflows)
 {
-	const __u64 overflows = with_effort(40);
 	const __u32 rounds = (overflows * PERIOD + PERIOD / 2) / 4;
 	struct crowd crowd = { .worker = worker_create(ANY_CPU) };
 	pthread_t threads[THREADS];
@@ -88,6 +107,14 @@ TEST_F_TIMEOUT(race, each_message_and_restart_goes_to_one_thread, RACE_TIMEOUT)
 	EXPECT_EQ(crowd.successes, crowd.messages + status_of(crowd.fd).lost_messages);
 	EXPECT_SAMPLES(overflows, crowd.successes);
 	EXPECT_COUNT(JOB_INSTRUCTIONS(rounds) + EXIT_INSTRUCTIONS, read_pmd(crowd.fd, 0, 1));
+	close(crowd.fd);
+	return crowd.meetings;
+}
+
+TEST_F_TIMEOUT(race, each_message_and_restart_goes_to_one_thread, RACE_TIMEOUT)
+{
+	for (struct rounds rounds = plan_rounds(4); next_round(&rounds);)
+		rounds.met += share_messages(_metadata, 10);
 }
 
 /* None of these calls may cost the target a count or a sample. */
@@ -108,19 +135,21 @@ static void *meddle(void *data)
 			fail("the count fell from %llu to %llu", last, count);
 		last = count;
 
+		enter_call(crowd);
 		if (one_in(&seed, 4))
 			MUST(pfm_write_pmcs(crowd->fd, &pmc, 1));
 		else if (one_in(&seed, 2))
 			MUST(pfm_start(crowd->fd, NULL));
 		else if (status_of(crowd->fd).state != PFM_STATE_LOADED)
 			fail("the context is no longer counting");
+		leave_call(crowd, 0);
 	}
 	return NULL;
 }
 
 TEST_F_TIMEOUT(race, calls_of_many_threads_lose_no_count, RACE_TIMEOUT)
 {
-	struct crowd crowd = { .worker = worker_create(ANY_CPU), .rounds = with_effort(15) };
+	struct crowd crowd = { .worker = worker_create(ANY_CPU), .rounds = 4 };
 	struct pfm_ring_hdr *rings;
 	__u64 total, samples;
 
@@ -129,7 +158,7 @@ TEST_F_TIMEOUT(race, calls_of_many_threads_lose_no_count, RACE_TIMEOUT)
 	monitor(crowd.fd, crowd.worker->pid);
 	worker_release(crowd.worker, FOREVER);
 	worker_await_progress(crowd.worker);
-	run_crowd(&crowd, meddle);
+	run_crowds(&crowd, meddle);
 	total = JOB_INSTRUCTIONS(worker_halt(crowd.worker));
 
 	rings = map_rings(crowd.fd);
@@ -147,7 +176,8 @@ static void contend(struct crowd *crowd, int fd, pid_t target, int refusal)
 		int err;
 
 		pthread_barrier_wait(&crowd->barrier);
-		err = load_on(fd, target);
+		enter_call(crowd);
+		err = leave_call(crowd, load_on(fd, target));
 		crowd->successes += !err;
 		MUST(err == -refusal ? 0 : err);
 
@@ -170,27 +200,29 @@ static void *contend_for_the_context(void *data)
 
 TEST_F_TIMEOUT(race, one_thread_gets_the_context, RACE_TIMEOUT)
 {
-	struct crowd crowd = { .fd = counting_context(0), .rounds = with_effort(8) };
+	struct crowd crowd = { .fd = counting_context(0), .rounds = 2 };
 
-	run_crowd(&crowd, contend_for_the_context);
+	run_crowds(&crowd, contend_for_the_context);
 	EXPECT_EQ(crowd.rounds, crowd.successes);
 }
 
 static void *contend_for_the_target(void *data)
 {
+	const int fd = counting_context(0);
 	struct crowd *crowd = data;
 
 	join_crowd(crowd);
-	contend(crowd, counting_context(0), crowd->worker->pid, EEXIST);
+	contend(crowd, fd, crowd->worker->pid, EEXIST);
+	close(fd);
 	return NULL;
 }
 
 TEST_F_TIMEOUT(race, one_context_gets_the_last_place, RACE_TIMEOUT)
 {
-	struct crowd crowd = { .worker = worker_create(ANY_CPU), .rounds = with_effort(8) };
+	struct crowd crowd = { .worker = worker_create(ANY_CPU), .rounds = 2 };
 
 	take_places(crowd.worker->pid, 0, PLACES - 1);
-	run_crowd(&crowd, contend_for_the_target);
+	run_crowds(&crowd, contend_for_the_target);
 	EXPECT_EQ(crowd.rounds, crowd.successes);
 }
 
@@ -305,9 +337,9 @@ static void *overflow_during_exec(void *data)
 }
 
 /* The signal is the process's, so the thread that execs is the first to be offered it. */
-static void __noreturn exec_beside_a_sampler(__u64 period)
+static void __noreturn exec_beside_a_sampler(int fd)
 {
-	struct crowd crowd = { .fd = notifying_context(0, period) };
+	struct crowd crowd = { .fd = fd };
 	pthread_t thread;
 
 	handle_signal(SIGNAL, tallying_handler);
@@ -322,15 +354,19 @@ static void __noreturn exec_beside_a_sampler(__u64 period)
 
 TEST_F_TIMEOUT(race, exec_survives_another_threads_overflow, RACE_TIMEOUT)
 {
-	for (__u64 i = 0; i < with_effort(4); i++) {
+	for (struct rounds rounds = plan_rounds(4); next_round(&rounds);) {
 		const __u64 longest = BIT(12 + random_below(&self->seed, 10));
 		const __u64 period = PERIOD + random_below(&self->seed, longest);
+		const int fd = notifying_context(0, period);
 		const pid_t child = MUST(or_errno(fork()));
 
 		if (!child)
-			exec_beside_a_sampler(period);
+			exec_beside_a_sampler(fd);
 		ASSERT_EQ(0, wait_for(child))
 		TH_LOG("the period was %llu", period);
+		/* The sampler started as the exec did, and died in it. */
+		rounds.met += !!status_of(fd).overflows;
+		close(fd);
 	}
 }
 

@@ -35,7 +35,9 @@ run_once()
 	# Ten races, or one sequence.  Short runs let the soak end on time.
 	pair_race | random) PERFMON_EFFORT=13 "$work/$1_test" ;;
 	follow_race | random_family) PERFMON_EFFORT=20 "$work/$1_test" ;;
-	# Eight paths.  The seed picks them, and the round the sequel.
+	# The last CPU is pair_race's to take away.
+	inherit_race) "$work/$1_test" -T a_family_loses_nothing_with_its_cpu ;;
+	# A quarter of the paths.  The seed picks them, and the round the sequel.
 	fault_injection) PERFMON_EFFORT=25 "$work/$1_test" -v "$(pick retry use close)" ;;
 	# Only perf's throttle, which is off here, lets a CPU out of a flood of kernel events.
 	# The race tests switch tracing, and 4096 sets would hold up the round.

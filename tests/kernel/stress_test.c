@@ -259,14 +259,20 @@ static void one_step(__u64 *seed)
 	}
 }
 
+static atomic_ulong steps_under_way, steps_in_company;
+
 static void *make_calls(void *number)
 {
 	const uintptr_t self = (uintptr_t)number;
 	__u64 seed = first_seed() * THREADS + self;
 
 	targets[self] = gettid();
-	for (__u64 left = with_effort(100); left; left--)
+	for (__u64 left = with_effort(100); left; left--) {
+		if (steps_under_way++)
+			steps_in_company++;
 		one_step(&seed);
+		steps_under_way--;
+	}
 	return NULL;
 }
 
@@ -290,6 +296,7 @@ TEST_F_TIMEOUT(race, random_calls_leave_nothing_behind, RACE_TIMEOUT)
 
 	TH_LOG("%lu loads, %lu signals, %lu restarts", loads_made, signals_seen, restarts_made);
 	EXPECT_LT(0, loads_made);
+	EXPECT_LT(0, steps_in_company);
 }
 
 TEST_HARNESS_MAIN

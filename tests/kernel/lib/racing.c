@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the races and the random tests share. */
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/prctl.h>
 
 #include "racing.h"
 #include "sampling.h"
 
 #define SPINNER "PERFMON_SPINNER"
+#define WAITS "PERFMON_SPINNER_WAITS"
 #define TOGGLE_MS 20
+#define SPARE_ROUNDS 40
 
 struct charges {
 	long long threads;
@@ -57,6 +60,37 @@ bool one_in(__u64 *seed, __u64 chances)
 	return !random_below(seed, chances);
 }
 
+struct rounds plan_rounds(__u64 usual)
+{
+	return (struct rounds){ .planned = with_effort(usual) };
+}
+
+bool next_round(struct rounds *rounds)
+{
+	if (rounds->begun >= rounds->planned && 4 * rounds->met >= rounds->planned) {
+		fprintf(stderr, "# %llu races, %llu overlapped\n", rounds->begun, rounds->met);
+		return false;
+	}
+	if (rounds->begun == 2 * rounds->planned + SPARE_ROUNDS)
+		fail("only %llu of %llu rounds have raced", rounds->met, rounds->begun);
+	rounds->begun++;
+	return true;
+}
+
+bool spans_overlap(struct span one, struct span other)
+{
+	return one.began < other.ended && other.began < one.ended;
+}
+
+void spin_at_random(__u64 *seed, int bits)
+{
+	const __u64 longest = BIT(14 + random_below(seed, bits - 13));
+	const __u64 end = now(CLOCK_MONOTONIC) + random_below(seed, longest);
+
+	while (now(CLOCK_MONOTONIC) < end)
+		;
+}
+
 static struct charges charges(void)
 {
 	return (struct charges){
@@ -91,6 +125,14 @@ void race_begin(void)
 		toggle_tracing();
 }
 
+void race_on_two_cpus(void)
+{
+	const unsigned long cpus = 3;
+
+	MUST(or_errno(sched_setaffinity(toggler, sizeof(cpus), (const cpu_set_t *)&cpus)));
+	MUST(or_errno(sched_setaffinity(0, sizeof(cpus), (const cpu_set_t *)&cpus)));
+}
+
 void race_end(void)
 {
 	struct charges left;
@@ -105,6 +147,22 @@ void race_end(void)
 		fail("left behind: %lld thread sessions, %lld CPU sessions, %lld bytes of buffers",
 		     left.threads - at_first.threads, left.cpus - at_first.cpus,
 		     left.buffers - at_first.buffers);
+}
+
+int last_cpu(void)
+{
+	return sysconf(_SC_NPROCESSORS_CONF) - 1;
+}
+
+void plug_last_cpu(bool online)
+{
+	static char path[64];
+
+	if (!path[0]) {
+		snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", last_cpu());
+		change_setting(path, "1");
+	}
+	MUST(write_text(path, online ? "1" : "0"));
 }
 
 void perf_open_inheritable(void)
@@ -127,21 +185,36 @@ __u64 default_capacity(const struct pfm_dfl_smpl_hdr *hdr)
 	return room / sizeof(struct pfm_dfl_smpl_entry) + 1;
 }
 
-void exec_spinner(unsigned int rounds)
+static void __noreturn become_spinner(unsigned int rounds, bool waits)
 {
 	char variable[32];
-	char *const environment[] = { variable, NULL };
+	char *const environment[] = { variable, waits ? WAITS "=1" : NULL, NULL };
 
 	snprintf(variable, sizeof(variable), SPINNER "=%u", rounds);
 	execle("/proc/thread-self/exe", "spinner", NULL, environment);
 	fail("cannot exec: %m");
 }
 
+void exec_spinner(unsigned int rounds)
+{
+	become_spinner(rounds, false);
+}
+
+void exec_waiting_spinner(unsigned int rounds, int input)
+{
+	MUST(or_errno(dup2(input, STDIN_FILENO)));
+	become_spinner(rounds, true);
+}
+
 /* Before the harness and the other support code set themselves up, which is slow. */
 static void __attribute__((constructor(101))) be_spinner(void)
 {
+	char byte;
+
 	if (!getenv(SPINNER))
 		return;
+	if (getenv(WAITS))
+		MUST(or_errno(read(STDIN_FILENO, &byte, 1)));
 	loop_nops(number_from(SPINNER, 1), NULL);
 	_exit(0);
 }
