@@ -5,10 +5,13 @@
  *
  * Only code of known length is ever counted.  Workers run jobs, and a context on the tester
  * itself is started only within a script of calls that was made up beforehand.  Contexts share
- * these threads as far as the counters go, and each must behave as if it were alone.
+ * these threads as far as the counters go, and each must behave as if it were alone.  If
+ * there is a third CPU, one worker has it to itself, and so a context on that CPU is exact too.
  *
  * Each sequence starts afresh from its own seed.  PERFMON_VERBOSE prints all that it does.
  */
+#include <sys/sysinfo.h>
+
 #include "lib/crew.h"
 #include "lib/deed.h"
 #include "lib/sampling.h"
@@ -20,11 +23,11 @@
 #define WORKERS 2
 #define TESTER WORKERS
 #define NOBODY (-1)
+#define HERMIT 0 /* the worker that has a CPU to itself */
+#define HERMITS_CPU 2
+#define SPARE_SEQUENCES 20
 #define NO_SUCH_THREAD 0x3fffffff
 #define LONGEST_SCRIPT 12
-/* Too few for a ring to get three quarters full. */
-#define MOST_IN_TURN (24 * DEED_SHORTEST_PERIOD)
-#define MOST_PAGES 12
 #define MOST_STEPS (LONGEST_SCRIPT + SLOTS - 1)
 #define MOST_DEEDS (2 * MOST_STEPS + 4)
 
@@ -48,11 +51,17 @@ static struct slot slots[SLOTS];
 static struct member *founder, *workers[WORKERS];
 static struct turn *turns; /* shared with children */
 static __u64 sequence, seed;
-static bool verbose;
+static bool verbose, has_hermit;
 
 static struct {
 	__u64 calls, refusals, others, overflows, late_overflows, in_company, faults;
+	__u64 cpu_overflows, draws, lengthened;
 } totals;
+
+static bool is_for_cpu(const struct slot *slot)
+{
+	return slot->model.status.ctx_flags & PFM_FL_SYSTEM_WIDE;
+}
 
 static struct deed *add_deed(struct slot *slot, int kind, int n, long result)
 {
@@ -154,7 +163,7 @@ static void print_turn(const struct slot *slot)
 		deed_print(&slot->turn->deeds[i]);
 }
 
-static void end_turn(struct slot *slot)
+static void judge_turn(struct slot *slot)
 {
 	const struct pfm_status status = status_of(slot->fd);
 	struct verdict verdict;
@@ -162,6 +171,7 @@ static void end_turn(struct slot *slot)
 	int late = 0;
 
 	collect_signals(slot);
+	slot->model.task_on_cpu = workers[HERMIT]->pid;
 	verdict = replay(slot, &status, &model, 0);
 	if (verbose)
 		print_turn(slot);
@@ -177,6 +187,10 @@ static void end_turn(struct slot *slot)
 
 	totals.late_overflows += !!late;
 	totals.overflows += model.status.overflows - slot->model.status.overflows;
+	if (is_for_cpu(slot))
+		totals.cpu_overflows += model.status.overflows - slot->model.status.overflows;
+	totals.draws += model.draws - slot->model.draws;
+	totals.lengthened += model.lengthened - slot->model.lengthened;
 	totals.faults += model.faults - slot->model.faults;
 	slot->model = model;
 	if (status.state == PFM_STATE_UNLOADED)
@@ -184,12 +198,26 @@ static void end_turn(struct slot *slot)
 	slot->turn->nr_deeds = 0;
 }
 
-static void end_turn_with_counts(struct slot *slot)
+static void add_counts(struct slot *slot)
 {
 	struct deed *deed = add_deed(slot, PFM_CALL_READ_PMDS, 0, 0);
 
 	deed_read_all(deed, &slot->model);
 	perform(deed, slot->fd);
+}
+
+static void end_turn(struct slot *slot)
+{
+	judge_turn(slot);
+	if (oracle_lacks_a_draw(&slot->model)) {
+		add_counts(slot);
+		judge_turn(slot);
+	}
+}
+
+static void end_turn_with_counts(struct slot *slot)
+{
+	add_counts(slot);
 	end_turn(slot);
 }
 
@@ -221,6 +249,8 @@ static int pick_host(const struct slot *slot)
 
 	if (one_in(&seed, 20))
 		return NOBODY;
+	if (is_for_cpu(slot))
+		return has_room(HERMIT, slot) ? HERMIT : NOBODY;
 	for (int i = 0; i <= WORKERS; i++)
 		if (has_room((first + i) % (WORKERS + 1), slot))
 			return (first + i) % (WORKERS + 1);
@@ -238,7 +268,7 @@ static int list_guests(int host, struct slot *guests[SLOTS])
 	return count;
 }
 
-static void aim_load(struct deed *deed, int host)
+static void aim_load(struct deed *deed, const struct slot *slot, int host)
 {
 	if (host == NOBODY) {
 		deed->sent.load.load_pid = NO_SUCH_THREAD;
@@ -246,6 +276,8 @@ static void aim_load(struct deed *deed, int host)
 		return;
 	}
 	deed->sent.load.load_pid = host == TESTER ? getpid() : workers[host]->pid;
+	if (is_for_cpu(slot))
+		deed->sent.load.load_pid = HERMITS_CPU;
 	deed->target = host == TESTER ? TARGET_IS_CALLER : 0;
 }
 
@@ -283,7 +315,7 @@ static void run_script(struct slot *first)
 		if (!ending)
 			deed_invent(deeds[i], kind, &slot->model, &seed);
 		if (kind == PFM_CALL_LOAD_CONTEXT)
-			aim_load(deeds[i], TESTER);
+			aim_load(deeds[i], slot, TESTER);
 		steps[i] = deed_step(deeds[i], slot->fd);
 		steps[i].spin = 1 + random_below(&seed, longest_spin);
 		instructions = STEP_LENGTH - STEP_LENGTH_TO_CALL + SHORT_LENGTH * steps[i].spin +
@@ -330,7 +362,7 @@ static void make_call(struct slot *slot)
 	deed = add_deed(slot, kind, 0, 0);
 	deed_invent(deed, kind, &slot->model, &seed);
 	if (kind == PFM_CALL_LOAD_CONTEXT)
-		aim_load(deed, host);
+		aim_load(deed, slot, host);
 
 	if (kind != PFM_CALL_LOAD_CONTEXT && one_in(&seed, 300))
 		perform_in_child(deed, slot->fd);
@@ -383,7 +415,7 @@ static void run_job(int host)
 	const int nr_guests = list_guests(host, guests);
 	struct deed *jobs[SLOTS];
 
-	if (one_in(&seed, 8))
+	if (one_in(&seed, 8) && !(has_hermit && host == HERMIT))
 		MUST(or_errno(sched_setaffinity(workers[host]->pid, sizeof(cpus),
 						(const cpu_set_t *)&cpus)));
 	order->spin = random_below(&seed, MOST_IN_TURN / SPIN_LENGTH);
@@ -402,6 +434,13 @@ static void run_job(int host)
 		end_turn_with_counts(guests[i]);
 }
 
+static void spawn_worker(int host)
+{
+	workers[host] = crew_spawn(founder, NEW_FORK);
+	if (has_hermit && host == HERMIT)
+		crew_pin(workers[host], HERMITS_CPU);
+}
+
 static void replace_worker(int host)
 {
 	struct slot *guests[SLOTS];
@@ -415,11 +454,13 @@ static void replace_worker(int host)
 		crew_bury(workers[host]);
 	}
 	for (int i = 0; i < nr_guests; i++) {
-		count_deed(add_deed(guests[i], DEED_EXIT, 0, 0));
+		if (!is_for_cpu(guests[i])) {
+			count_deed(add_deed(guests[i], DEED_EXIT, 0, 0));
+			guests[i]->host = NOBODY;
+		}
 		end_turn_with_counts(guests[i]);
-		guests[i]->host = NOBODY;
 	}
-	workers[host] = crew_spawn(founder, NEW_FORK);
+	spawn_worker(host);
 }
 
 static __u32 random_flags(void)
@@ -429,8 +470,11 @@ static __u32 random_flags(void)
 				      PFM_FL_CLOEXEC,	   PFM_FL_OVFL_PMD,    PFM_FL_STRICT };
 	__u32 flags = one_in(&seed, 2) ? PFM_FL_OVFL_INDEX : PFM_FL_OVFL_PMD;
 
+	if (one_in(&seed, 3) && has_hermit)
+		flags |= PFM_FL_SYSTEM_WIDE;
+	/* Many of these are refused on a CPU. */
 	for (size_t i = 0; i < ARRAY_SIZE(rare); i++)
-		flags |= one_in(&seed, 7) ? rare[i] : 0;
+		flags |= one_in(&seed, flags & PFM_FL_SYSTEM_WIDE ? 14 : 7) ? rare[i] : 0;
 	return flags;
 }
 
@@ -537,7 +581,7 @@ static void run_sequence(void)
 	seed = sequence;
 	founder = crew_found(ANY_CPU);
 	for (int i = 0; i < WORKERS; i++)
-		workers[i] = crew_spawn(founder, NEW_FORK);
+		spawn_worker(i);
 	for (struct slot *slot = slots; slot < slots + SLOTS;)
 		slot += open_slot(slot);
 
@@ -549,6 +593,11 @@ static void run_sequence(void)
 		close_slot(slot);
 	}
 	crew_dismiss();
+}
+
+static bool has_tried_everything(void)
+{
+	return totals.lengthened && (totals.cpu_overflows || !has_hermit);
 }
 
 TEST_F_TIMEOUT(race, sequences_agree_with_the_model, 4 * RACE_TIMEOUT)
@@ -567,14 +616,22 @@ TEST_F_TIMEOUT(race, sequences_agree_with_the_model, 4 * RACE_TIMEOUT)
 		block_signal(signal_of(slot), true);
 	handle_signal(SIGUSR1, tallying_handler);
 
-	for (sequence = self->seed; sequence < end; sequence++)
+	has_hermit = get_nprocs() > HERMITS_CPU && !machine_is_shared();
+	if (has_hermit)
+		race_on_two_cpus();
+
+	for (sequence = self->seed; sequence < end || !has_tried_everything(); sequence++) {
+		ASSERT_GT(end + SPARE_SEQUENCES, sequence);
 		run_sequence();
+	}
 
 	TH_LOG("%llu calls, %llu refused; %llu other operations; %llu overflows, %llu late",
 	       totals.calls, totals.refusals, totals.others, totals.overflows,
 	       totals.late_overflows);
 	TH_LOG("%llu runs under several contexts; %llu faults counted", totals.in_company,
 	       totals.faults);
+	TH_LOG("%llu wraps on a whole CPU; %llu random periods, %llu longer than the shortest",
+	       totals.cpu_overflows, totals.draws, totals.lengthened);
 	/* Chance cannot explain more. */
 	EXPECT_GE(2 + totals.overflows / 500, totals.late_overflows);
 }

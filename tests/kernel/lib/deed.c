@@ -93,6 +93,17 @@ static __u64 any_value(const struct oracle *ctx, int reg, __u64 *seed)
 	return -DEED_SHORTEST_PERIOD - 2 * random_below(seed, 1000);
 }
 
+/* These periods outlast a turn, so the model learns each before it matters. */
+static void randomize_periods(struct pfarg_pmd *pmd, __u64 *seed)
+{
+	const __u64 shortest = pmd->reg_num == PMD_SOFT ? MOST_PAGES + 2 :
+							  MOST_IN_TURN + 2 * DEED_SHORTEST_PERIOD;
+
+	pmd->reg_flags |= PFM_REGFL_RANDOM;
+	pmd->reg_long_reset = -shortest - 2 * random_below(seed, 4);
+	pmd->reg_short_reset = -shortest - 2 * random_below(seed, 4);
+}
+
 static void invent_pmd(struct pfarg_pmd *pmd, const struct oracle *ctx, __u64 *seed)
 {
 	const bool notifies = ctx->status.ctx_flags & PFM_FL_INHERIT ? one_in(seed, 16) :
@@ -102,6 +113,10 @@ static void invent_pmd(struct pfarg_pmd *pmd, const struct oracle *ctx, __u64 *s
 	pmd->reg_value = any_value(ctx, pmd->reg_num, seed);
 	pmd->reg_long_reset = any_value(ctx, pmd->reg_num, seed);
 	pmd->reg_short_reset = any_value(ctx, pmd->reg_num, seed);
+	/* Even, as the periods are, and small, so that a seed nearly always gives one sequence. */
+	pmd->reg_random_mask = 0x16 | (next_random(seed) & 0x28);
+	if (!(ctx->status.ctx_flags & PFM_FL_INHERIT) && one_in(seed, 5))
+		randomize_periods(pmd, seed);
 	pmd->reg_ovfl_switch_cnt = random_below(seed, 3);
 	pmd->reg_reset_pmds[0] = any_pmds(ctx, pmd->reg_set, seed);
 	/* The model knows the default format's capacity only for entries of one size. */
@@ -348,6 +363,8 @@ void deed_judge(const struct deed *deed, struct oracle *ctx, struct verdict *ver
 	const union deed_argument *kernel = &deed->returned;
 	union deed_argument model = deed->sent;
 
+	for (int i = 0; deed->kind == PFM_CALL_READ_PMDS && i < deed->n; i++)
+		oracle_learn_draw(ctx, &kernel->pmds[i]);
 	verdict_compare(verdict, kinds[deed->kind].name, predict(deed, ctx, &model), deed->result);
 
 	if (deed->kind == DEED_READ)

@@ -9,6 +9,9 @@
 
 #define DEED_ELEMENTS 3
 #define DEED_SHORTEST_PERIOD 200
+/* The most instructions and faults between two looks.  So few fill no ring to three quarters. */
+#define MOST_IN_TURN (24 * DEED_SHORTEST_PERIOD)
+#define MOST_PAGES 12
 
 /* The twelve calls come first, as in enum pfm_call. */
 enum deed_kind {

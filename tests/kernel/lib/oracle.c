@@ -61,11 +61,15 @@ int oracle_create(struct oracle *ctx, __u32 flags, enum oracle_format format, in
 		PFM_FL_INHERIT | PFM_FL_USER_READ,   PFM_FL_INHERIT | PFM_FL_REARM,
 		PFM_FL_REARM | PFM_FL_NOTIFY_BLOCK,  PFM_FL_REARM | PFM_FL_OVFL_NO_MSG,
 	};
+	const __u32 needs_thread = PFM_FL_NOTIFY_BLOCK | PFM_FL_INHERIT | PFM_FL_USER_READ |
+				   PFM_FL_REARM;
 
 	for (size_t i = 0; i < ARRAY_SIZE(clashes); i++) {
 		if ((flags & clashes[i]) == clashes[i])
 			return -EINVAL;
 	}
+	if ((flags & PFM_FL_SYSTEM_WIDE) && (flags & needs_thread))
+		return -EINVAL;
 	if ((format && (flags & PFM_FL_REARM)) ||
 	    (format == FORMAT_DEFAULT && (flags & PFM_FL_INHERIT)))
 		return -EINVAL;
@@ -102,7 +106,35 @@ static void reset_pmds(struct oracle_set *set, __u64 regs, bool is_long)
 			continue;
 		pmd->value = is_long ? pmd->written.reg_long_reset : pmd->written.reg_short_reset;
 		pmd->last_reset = pmd->value;
+		pmd->draw_unknown = pmd->written.reg_flags & PFM_REGFL_RANDOM;
 	}
+}
+
+void oracle_learn_draw(struct oracle *ctx, const struct pfarg_pmd *read)
+{
+	struct oracle_pmd *pmd = find_pmd(ctx, read->reg_set, read->reg_num);
+	__u64 draw;
+
+	if (!pmd || !pmd->draw_unknown)
+		return;
+	draw = pmd->last_reset - read->reg_last_reset_val;
+	if (draw & ~pmd->written.reg_random_mask)
+		return;
+
+	pmd->value -= draw;
+	pmd->last_reset -= draw;
+	pmd->draw_unknown = false;
+	ctx->draws++;
+	ctx->lengthened += !!draw;
+}
+
+bool oracle_lacks_a_draw(const struct oracle *ctx)
+{
+	for (int i = 0; i < ORACLE_SETS * ORACLE_REGS; i++) {
+		if (ctx->sets[i / ORACLE_REGS].pmds[i % ORACLE_REGS].draw_unknown)
+			return true;
+	}
+	return false;
 }
 
 static void apply_due_resets(struct oracle_set *set, bool is_long)
@@ -143,7 +175,7 @@ static int write_pmd_element(struct oracle *ctx, void *element)
 	const __s64 named = places_of(ctx, set, arg->reg_reset_pmds[0] | arg->reg_smpl_pmds[0]);
 	struct oracle_pmd *pmd = find_pmd(ctx, arg->reg_set, arg->reg_num);
 
-	if (!pmd || named < 0 || arg->reg_flags & ~PFM_REGFL_OVFL_NOTIFY)
+	if (!pmd || named < 0 || arg->reg_flags & ~(PFM_REGFL_OVFL_NOTIFY | PFM_REGFL_RANDOM))
 		return -EINVAL;
 	if (has(ctx, PFM_FL_INHERIT) && (arg->reg_flags || is_near_wrap(arg->reg_value)))
 		return -EINVAL;
@@ -290,7 +322,7 @@ int oracle_load(struct oracle *ctx, const struct pfarg_load *load, enum oracle_t
 	if (!find_set(ctx, load->load_set))
 		return oracle_refuse(ctx, EINVAL, -1);
 	if (target & TARGET_IS_MISSING)
-		return oracle_refuse(ctx, ESRCH, -1);
+		return oracle_refuse(ctx, has(ctx, PFM_FL_SYSTEM_WIDE) ? EINVAL : ESRCH, -1);
 	if (has(ctx, by_target ? PFM_FL_NOTIFY_BLOCK : PFM_FL_REARM))
 		return oracle_refuse(ctx, EINVAL, -1);
 
@@ -389,10 +421,11 @@ void oracle_target_exits(struct oracle *ctx)
 
 static void queue_message(struct oracle *ctx, __u64 regs)
 {
+	const pid_t task = has(ctx, PFM_FL_SYSTEM_WIDE) ? ctx->task_on_cpu : ctx->status.target;
 	struct pfarg_msg msg = {
 		.msg_type = PFM_MSG_OVFL,
-		.msg_ovfl_pid = ctx->status.target,
-		.msg_ovfl_tid = ctx->status.target,
+		.msg_ovfl_pid = task,
+		.msg_ovfl_tid = task,
 		.msg_active_set = ctx->status.active_set,
 	};
 

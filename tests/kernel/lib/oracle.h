@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A model of a thread's context, as Documentation/userspace-api/perfmon.rst describes it.  It
+ * A model of a context, as Documentation/userspace-api/perfmon.rst describes it.  It
  * makes no system call.  Its counters are off or count user instructions, and it has one software
- * PMD, for faults.  It leaves out time, random periods, whole CPUs and a shortage of counters.
+ * PMD, for faults.  It leaves out time and a shortage of counters.
  */
 #ifndef PERFMON_ORACLE_H
 #define PERFMON_ORACLE_H
@@ -28,6 +28,7 @@ struct oracle_pmd {
 	__u64 total;
 	__u64 last_reset;
 	__u64 switch_left;
+	bool draw_unknown; /* value and last_reset lack the random part of the period */
 	int position; /* -1 if it is not of this round */
 	bool in_use;
 	struct pfarg_event event;
@@ -48,11 +49,13 @@ struct oracle {
 	struct pfm_status status;
 	__u64 signals;
 	__u64 faults; /* that it has counted */
+	__u64 draws, lengthened; /* random periods that it has learnt, and those not 0 */
 	__u64 stored; /* samples in the buffer, samples ever put in a ring, messages in the view */
 
 	enum oracle_format format;
 	__u64 capacity; /* of the default format, in samples */
 	int nr_regs; /* counters */
+	pid_t task_on_cpu; /* the only one that runs user code there */
 	bool round_over;
 	int next_position;
 	int next_set; /* -1 if no switch is due */
@@ -91,6 +94,13 @@ int oracle_restart(struct oracle *ctx);
 int oracle_unload(struct oracle *ctx);
 /* With O_NONBLOCK. */
 int oracle_read(struct oracle *ctx, struct pfarg_msg *msg);
+
+/*
+ * Takes the random part of a period from what the kernel has read, if it is within the mask.
+ * From then on the PMD is exact again.  It must not come near its wrap before that.
+ */
+void oracle_learn_draw(struct oracle *ctx, const struct pfarg_pmd *read);
+bool oracle_lacks_a_draw(const struct oracle *ctx);
 
 /* The target runs user code.  If it blocks it is restarted, and the result says how often. */
 int oracle_run(struct oracle *ctx, __u64 instructions);
