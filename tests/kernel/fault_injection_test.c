@@ -5,6 +5,7 @@
  */
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "lib/accounts.h"
@@ -94,6 +95,41 @@ static int monitoring(void)
 
 	MUST(write_pmd(fd, 0, 1, 0));
 	monitor(fd, worker->pid);
+	return fd;
+}
+
+/* No PMD of these has notified yet, so they have no room for messages. */
+static int with_twins(void)
+{
+	const int fd = plain();
+
+	count_on(fd, 0, 1, INSTRUCTIONS, USER);
+	return fd;
+}
+
+static int monitoring_with_twins(void)
+{
+	const int fd = with_twins();
+
+	monitor(fd, worker->pid);
+	return fd;
+}
+
+/* Contexts of the same credentials share a security label.  This one is its last user. */
+static int with_a_label_to_share(void)
+{
+	const int first = plain(), fd = plain();
+
+	close(first);
+	return fd;
+}
+
+static int with_an_outdated_label(void)
+{
+	const int fd = plain();
+
+	/* It changes nothing, but makes new credentials. */
+	MUST(or_errno(prctl(PR_SET_KEEPCAPS, 0)));
 	return fd;
 }
 
@@ -271,6 +307,11 @@ static int write_pmd1(int fd)
 	return pfm_write_pmds(fd, pmds, MANY);
 }
 
+static int arm_pmd1(int fd)
+{
+	return arm_pmd(fd, 0, 1, ROUNDS, PFM_REGFL_OVFL_NOTIFY);
+}
+
 static int name_events(int fd)
 {
 	struct pfarg_event events[MANY];
@@ -391,6 +432,21 @@ static bool pmd1_is_written(int fd)
 	return read_pmd(fd, 0, 1) == 42;
 }
 
+/* Leaves the context counting. */
+static bool pmd1_notifies(int fd)
+{
+	struct pfarg_msg msg;
+
+	if (status_of(fd).state == PFM_STATE_UNLOADED)
+		monitor(fd, worker->pid);
+	worker_run(worker, 10 * ROUNDS);
+	if (take_message(fd, &msg))
+		return false;
+	MUST(pfm_restart(fd));
+	MUST(write_pmd(fd, 0, 1, 0));
+	return msg.msg_type == PFM_MSG_OVFL;
+}
+
 static bool last_set_exists(int fd)
 {
 	struct pfarg_setinfo info = { .set_id = LAST_SET };
@@ -445,6 +501,10 @@ static const struct path {
 	{ "create sharer", with_rings, create_sharing, .unexplained = true },
 	{ "create ioctl", nothing, create_by_ioctl, .unexplained = true },
 	{ "create follower", nothing, create_following, .unexplained = true },
+	{ "share label", with_a_label_to_share, create_plain, .unexplained = true },
+	{ "second label", with_an_outdated_label, create_plain, .unexplained = true },
+	{ "first notifier", with_twins, arm_pmd1, pmd1_notifies },
+	{ "first notifier, loaded", monitoring_with_twins, arm_pmd1, pmd1_notifies },
 	{ "write events", plain, name_events, event_is_named },
 	{ "write pmcs", monitoring, write_pmc1, pmd1_counts },
 	{ "write pmds", monitoring, write_pmd1, pmd1_is_written },

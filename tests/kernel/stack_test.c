@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Copies of the user's registers and stack in the "ring" format. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "lib/accounts.h"
 #include "lib/following.h"
+#include "lib/racing.h"
 #include "lib/worker.h"
 #include "../kselftest_harness.h"
 
@@ -13,6 +15,9 @@
 #define PERIOD 100000ULL
 #define RED_ZONE 128
 #define MARK 0x1122334455667700ULL
+#define FLOOD_PERIOD 10
+#define FLOOD_ROUNDS 500
+#define FILLER 0x5a
 #define PART (PFM_RING_MAX_STACK / 4)
 
 /* DWARF's numbers */
@@ -35,10 +40,10 @@ static int stack_context(__u32 flags, __u64 ring_size, __u32 max_stack, enum lev
 	return fd;
 }
 
-/* So many periods and a half, with marks in the registers.  A null @sp keeps the stack. */
-static __u64 spin_on(const __u64 *sp, __u64 periods)
+/* Rounds of two instructions, with marks in the registers.  A null @sp keeps the stack. */
+static __u64 spin_rounds_on(const __u64 *sp, __u64 rounds)
 {
-	__u64 rounds = periods * PERIOD / 2 + PERIOD / 4, used;
+	__u64 used;
 
 	__asm__ volatile("mov %%rsp, %%r13; mov %%rsp, %[used]\n"
 			 "test %[sp], %[sp]; jz 1f; mov (%[sp]), %[used]\n"
@@ -49,6 +54,12 @@ static __u64 spin_on(const __u64 *sp, __u64 periods)
 			 : [sp] "r"(sp), [mark] "i"(MARK)
 			 : "rdx", "rbx", "r12", "r13", "r15", "cc", "memory");
 	return used;
+}
+
+/* So many periods and a half. */
+static __u64 spin_on(const __u64 *sp, __u64 periods)
+{
+	return spin_rounds_on(sp, periods * PERIOD / 2 + PERIOD / 4);
 }
 
 static const struct pfm_ring_stack *stack_of(const struct pfm_ring_entry *entry)
@@ -247,12 +258,12 @@ TEST_F(copy, skips_absent_pages_and_brings_none_in)
 	EXPECT_EQ(0, present[1] & 1);
 }
 
+static const __u64 bad[] = {
+	0, 7, BIT(47) - 3, BIT(47), BIT(63), 0xffffffff81000000, 0xffff888000100000, -1ULL,
+};
+
 TEST_F(copy, survives_any_stack_pointer)
 {
-	const __u64 bad[] = {
-		0, 7, BIT(47) - 3, BIT(47), BIT(63), 0xffffffff81000000, 0xffff888000100000, -1ULL,
-	};
-
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
 		const struct taken taken = sample_self(variant->flags, &bad[i]);
 
@@ -262,6 +273,117 @@ TEST_F(copy, survives_any_stack_pointer)
 		for (__u32 piece = 0; piece < taken.stack->nr_pieces; piece++)
 			EXPECT_GE(PART, taken.stack->end - piece_of(taken.stack, piece)->address);
 	}
+}
+
+struct flood {
+	int fd;
+	struct pfm_ring_hdr *rings;
+	__u64 samples;
+	/* Of those at the stack pointer in question, by whether anything was copied from there. */
+	__u64 with_near_end, without;
+};
+
+static struct flood begin_flood(__u32 flags)
+{
+	const int fd = stack_context(flags, RING, PAGE, USER);
+
+	pin_to_cpu(0);
+	MUST(arm_pmd(fd, 0, 0, FLOOD_PERIOD, 0));
+	MUST(load_self(fd));
+	return (struct flood){ .fd = fd, .rings = map_rings(fd) };
+}
+
+/* Besides the far end of the real stack, a piece may hold only FILLER, or a new page's zeros. */
+static bool has_near_end(const struct pfm_ring_entry *entry)
+{
+	const struct pfm_ring_stack *stack = stack_of(entry);
+	bool found = false;
+
+	if ((void *)piece_of(stack, stack->nr_pieces) != (void *)entry + entry->size)
+		fail("the pieces do not fill the entry");
+	for (__u32 i = 0; i < stack->nr_pieces; i++) {
+		const struct pfm_stack_piece *piece = piece_of(stack, i);
+		const char *bytes = (const void *)(piece + 1);
+
+		if (stack->end - piece->address <= PAGE)
+			continue;
+		found = true;
+		for (__u64 at = 0; at < piece->size; at++)
+			if (bytes[at] && bytes[at] != FILLER)
+				fail("a copy of %#llx has a stray byte", piece->address + at);
+	}
+	return found;
+}
+
+static void flood_on(struct flood *flood, __u64 sp)
+{
+	const struct pfm_ring_entry *entry;
+
+	MUST(pfm_start(flood->fd, NULL));
+	spin_rounds_on(&sp, FLOOD_ROUNDS);
+	MUST(pfm_stop(flood->fd));
+	while ((entry = next_sample(flood->rings))) {
+		flood->samples++;
+		if (!stack_of(entry) || stack_of(entry)->regs[RSP] != sp)
+			continue;
+		if (has_near_end(entry))
+			flood->with_near_end++;
+		else
+			flood->without++;
+	}
+	if (flood->samples != status_of(flood->fd).overflows)
+		fail("%llu samples of %llu overflows", flood->samples,
+		     status_of(flood->fd).overflows);
+}
+
+TEST_F(copy, survives_a_flood_on_any_stack_pointer)
+{
+	struct flood flood = begin_flood(variant->flags);
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		flood.without = 0;
+		flood_on(&flood, bad[i]);
+		if (pmu_is_exact())
+			EXPECT_LE(SHORT_LENGTH * FLOOD_ROUNDS / FLOOD_PERIOD, flood.without);
+	}
+	EXPECT_EQ(0, flood.with_near_end);
+	EXPECT_LT(0, flood.samples);
+}
+
+static atomic_bool unmapping;
+
+/* A mapping takes the old one's place, since others could move into a hole. */
+static void *map_and_unmap(void *page)
+{
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+
+	pin_to_cpu(1);
+	while (unmapping) {
+		MUST(or_errno((long)mmap(page, PAGE, PROT_READ | PROT_WRITE, flags, -1, 0)));
+		memset(page, FILLER, PAGE);
+		loop_nops(100, NULL);
+		MUST(or_errno((long)mmap(page, PAGE, PROT_NONE, flags, -1, 0)));
+		loop_nops(100, NULL);
+	}
+	return NULL;
+}
+
+TEST_F(copy, survives_a_flood_on_a_stack_that_comes_and_goes)
+{
+	char *pages = mmap(NULL, 3 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct flood flood;
+	pthread_t thread;
+
+	unmapping = true;
+	ASSERT_EQ(0, pthread_create(&thread, NULL, map_and_unmap, pages + PAGE));
+	flood = begin_flood(variant->flags);
+	for (struct rounds rounds = plan_rounds(4); next_round(&rounds);) {
+		flood_on(&flood, (uintptr_t)pages + PAGE + PAGE / 2);
+		if (flood.with_near_end && flood.without)
+			rounds.met++;
+	}
+	unmapping = false;
+	ASSERT_EQ(0, pthread_join(thread, NULL));
 }
 
 TEST_F(copy, gives_way_to_samples_in_a_full_ring)
