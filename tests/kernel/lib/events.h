@@ -35,6 +35,5 @@ void prefault(void);
 loop_fn loop_touch;
 /* run_counted() over so many fresh pages. */
 int touch_counted(int fd, __u64 pages);
-#define TOUCH_INSTRUCTIONS(pages) (RUN_INSTRUCTIONS + TOUCH_LENGTH * (__u64)(pages))
 
 #endif

@@ -29,6 +29,5 @@
 /* From the entry of a pausing_handler() that has to ask, up to and with the request. */
 #define PAUSE_INSTRUCTIONS 8
 #define TALLY_INSTRUCTIONS 4
-#define TALLY_BRANCHES 2
 
 #endif
