@@ -15,7 +15,7 @@ struct regions regions_of(const struct results *results, enum grouping by)
 		struct slot *const slot = table_get(&index, (uintptr_t)unit->region, part);
 		struct region *region;
 
-		if (!slot->number) {
+		if (!regions.count || !slot->number) {
 			*APPEND(regions.all, regions.count) = (struct region){
 				.name = unit->region,
 				.run = by == BY_THREAD || by == BY_RANK ? unit->run : NONE,
