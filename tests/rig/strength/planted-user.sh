@@ -55,15 +55,16 @@ plant "a wrong bit in PAPI's vector" papi/overflow/zen lib/libpapi.so.7.0 libpfm
 plant "presets that are not counted" papi/names lib/libpapi.so.7.0 libpfm-glue/papi/presets.c \
 	'count += _papi_hwi_presets[i].count > 0;' 'count++;'
 
-plant "a quote that ends a field of CSV" pfmon/reports bin/pfmon tools/pfmon/report/csv.c \
+pfmon=tests/pfmon/sanitized/pfmon
+plant "a quote that ends a field of CSV" pfmon/reports $pfmon tools/pfmon/report/csv.c \
 	"if (*text == '\"')" 'if (false)'
-plant "a byte-order mark that is refused" pfmon/reports bin/pfmon tools/pfmon/report/json_text.c \
+plant "a byte-order mark that is refused" pfmon/reports $pfmon tools/pfmon/report/json_text.c \
 	'? 3 : 0' '? 0 : 0'
-plant "a spread that is too small" pfmon/views bin/pfmon tools/pfmon/report/noise.c \
+plant "a spread that is too small" pfmon/views $pfmon tools/pfmon/report/noise.c \
 	'series->squares / (series->count - 1)' 'series->squares / series->count'
 plant "a metric that rests on a count of 0" pfmon/formulas tests/pfmon/formulas \
 	tools/pfmon/metrics/formula.c 'if (stack[0].zero)' 'if (false)'
-plant "a metric of scaled counts that is called exact" pfmon/metric-reports bin/pfmon \
+plant "a metric of scaled counts that is called exact" pfmon/metric-reports $pfmon \
 	tools/pfmon/metrics/metric.c 'PFG_SCALED ? PFG_SCALED : PFG_SHORT' 'PFG_SCALED ? PFG_EXACT : PFG_SHORT'
 
 plant "a self-test that accepts two equal faults" pfdbg/judge tests/pfdbg/judge \
