@@ -35,7 +35,7 @@ must "a Debian system is made" mmdebstrap --mode=root --variant=apt \
 	--include=apparmor,initramfs-tools,libpapi7.0,procps,systemd-sysv,udev bookworm "$root"
 printf '%s\n' 9p 9pnet_virtio >>"$root/etc/initramfs-tools/modules"
 cp tests/packaging/site-user.sh "$root/opt"
-cc -O2 -o "$root/opt/papi_example" Documentation/examples/papi_example.c -lpapi
+cc -O1 -o "$root/opt/stock" tests/clients/component/drop-in/stock.c -lpapi
 cp build/tests/pfmon/workload "$root/opt"
 in_root apt-get update >/dev/null
 before=$(files)
@@ -57,10 +57,11 @@ tap_is "with AppArmor, and a tickless CPU" "$(result apparmor) $(result tickless
 tap_is "udev has opened the device to all" "$(result device)" 666
 tap_like "Debian's default keeps a user out, by name" "$(result refused)" 'perf_event_paranoid is 3'
 tap_is "at 2, the user's pfdbg --selftest passes" "$(result selftest | tail -n 1)" "status 0"
-tap_like "a program that was linked with Debian's PAPI runs on ours" "$(result component)" perfmon
-tap_like "and gets its samples" "$(result papi)" '^PAPI_BR_INS: 100[0-9]{5} events, 10 samples$'
+tap_is "a program that was linked with Debian's PAPI counts, overflows and profiles on ours" \
+	"$(result papi | xargs)" "perfmon counts 4 2 overflow 4 calls 4 profil 4 samples 4 multiplex 10"
 tap_like "1,000 samples a second on the tickless CPU are all there, and the count is exact" \
 	"$(result profile | jq -r '.summary.events[0] | "\(.samples) \(.state)"')" '^100[0-3] exact$'
+tap_ok "that CPU had fewer than half of a second's 250 ticks" test "$(result ticks)" -lt 125
 
 must "apt removes them" in_root apt-get purge --yes --autoremove \
 	'linux-*-perfmon*' 'libpfm-glue*' 'perfmon2-*' 'papi-perfmon*'
