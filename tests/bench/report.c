@@ -57,7 +57,7 @@ static void print_section(const struct machine *machine, enum section section)
 	}
 }
 
-/* Returns the number of rows that miss, and counts in *judged those with a target. */
+/* Returns the number of rows that miss, or for TAP that fail, and counts in *judged those with a target. */
 static unsigned int judge(bool as_tap, unsigned int *judged)
 {
 	unsigned int missed = 0;
@@ -68,17 +68,21 @@ static unsigned int judge(bool as_tap, unsigned int *judged)
 		for (size_t i = 0; i < nr_rows; i++) {
 			const struct result *const result = &machine->results[i];
 			const char *fault;
+			bool fails;
 
 			if (!rows[i].target || !result_is_whole(result))
 				continue;
 			fault = result_fault(&rows[i], result);
-			missed += !!fault;
+			fails = fault &&
+				!(as_tap && result_is_held(&rows[i], result, machine->name));
+			missed += fails;
 			++*judged;
 			if (as_tap)
-				printf("%s %u - %s %s: %" PRId64 " against %" PRId64 "%s%s\n",
-				       fault ? "not ok" : "ok", *judged, machine->name,
+				printf("%s %u - %s %s: %" PRId64 " against %" PRId64 "%s%s%s\n",
+				       fails ? "not ok" : "ok", *judged, machine->name,
 				       rows[i].name, result->cost[OURS].median,
-				       result->cost[PEER].median, fault ? ", " : "", fault ?: "");
+				       result->cost[PEER].median, fault ? ", " : "", fault ?: "",
+				       fault && !fails ? " as known, and no worse" : "");
 		}
 	}
 	return missed;
@@ -100,34 +104,24 @@ static void print_tables(void)
 	printf("\n%u of %u targets met\n", judged - missed, judged);
 }
 
-static bool has_targets(enum section section)
-{
-	for (size_t row = 0; row < nr_rows; row++)
-		if (rows[row].section == section && rows[row].target)
-			return true;
-	return false;
-}
-
-static void print_rule(enum section section)
+static void print_rule(void)
 {
 	printf("================================== ========= =========");
-	for (size_t i = 0; i < nr_machines + has_targets(section); i++)
+	for (size_t i = 0; i < nr_machines; i++)
 		printf(" ========");
 	putchar('\n');
 }
 
-/* The first machine's costs and every machine's ratio, as reStructuredText. */
+/* The first machine's costs and every machine's ratio, as reStructuredText.  A miss is bold. */
 static void print_summary(enum section section)
 {
-	print_rule(section);
+	print_rule();
 	printf(TITLE " %9s %9s", sections[section].title, sections[section].ours,
 	       sections[section].peer);
 	for (size_t i = 0; i < nr_machines; i++)
 		printf(" %8s", machines[i].name);
-	if (has_targets(section))
-		printf(" %8s", "target");
 	putchar('\n');
-	print_rule(section);
+	print_rule();
 	for (size_t row = 0; row < nr_rows; row++) {
 		const struct result *const first = &machines->results[row];
 
@@ -141,11 +135,9 @@ static void print_summary(enum section section)
 			printf(result_fault(&rows[row], result) ? " **%.2f**" : " %8.2f",
 			       result_ratio(result));
 		}
-		if (rows[row].target)
-			printf(" %8.2f", rows[row].target / 100.0);
 		putchar('\n');
 	}
-	print_rule(section);
+	print_rule();
 	putchar('\n');
 }
 

@@ -35,7 +35,7 @@ must "a Debian system is made" mmdebstrap --mode=root --variant=apt \
 	--include=apparmor,initramfs-tools,libpapi7.0,procps,systemd-sysv,udev bookworm "$root"
 printf '%s\n' 9p 9pnet_virtio >>"$root/etc/initramfs-tools/modules"
 cp tests/packaging/site-user.sh "$root/opt"
-cc -O1 -o "$root/opt/stock" tests/clients/component/drop-in/stock.c -lpapi
+cc -O1 -o "$root/opt/stock" tests/papi/drop-in/stock.c -lpapi
 cp build/tests/pfmon/workload "$root/opt"
 in_root apt-get update >/dev/null
 before=$(files)

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "report/hotspots.h"
-#include "report/noise.h"
+#include "report/metric_sums.h"
+#include "report/regions.h"
 #include "report/report.h"
 
 /* Unless the user has set a limit, a function needs this share on one side. */
@@ -47,7 +48,7 @@ static void put_change(FILE *file, const struct estimate values[NR_SIDES], int d
 
 	fprintf(file, "%16.*f %16.*f ", decimals, before, decimals, after);
 	if (before || !after)
-		fprintf(file, "%+8.2f%%", before ? 100 * (after / before - 1) : 0);
+		fprintf(file, "%+8.2f%%", before ? 100 * (after - before) / fabs(before) : 0);
 	else
 		fprintf(file, "%9s", "new");
 	fprintf(file, "  %-7s  %s\n",
@@ -79,13 +80,6 @@ static bool estimate_count(const struct results *results, uint32_t event, struct
 	free(counts);
 	*estimate = estimate_of(&series);
 	return whole;
-}
-
-static struct estimate estimate_time(const struct results *results)
-{
-	const struct series series = series_of_times(results);
-
-	return estimate_of(&series);
 }
 
 /* False if it has no such event, or the value is no measurement. */
@@ -128,13 +122,106 @@ static void put_amounts(FILE *file, const struct results sides[NR_SIDES])
 	}
 }
 
+static bool is_comparable(const struct metric_sum *sum)
+{
+	return sum->series.count && sum->value.state != PFG_SHORT;
+}
+
+/* Those of its first event that has any. */
+static const char *levels_of(const struct results *results, const struct metric *metric)
+{
+	for (size_t i = 0; metric->formula && i < metric->formula->nr_operands; i++)
+		if (!metric->operands[i].of_socket)
+			return results->events[metric->operands[i].event].levels;
+	return NULL;
+}
+
+/* By name and unit alone, so that two kinds of CPU can be compared. */
+static size_t find_metric(const struct results *results, const struct metric *wanted)
+{
+	size_t found = results->nr_metrics;
+
+	for (size_t i = 0; i < results->nr_metrics; i++) {
+		const struct metric *const metric = &results->metrics[i];
+
+		if (metric->name == wanted->name && metric->unit == wanted->unit &&
+		    (found == results->nr_metrics || metric->group == wanted->group))
+			found = i;
+	}
+	return found;
+}
+
+static void put_metrics(FILE *file, const struct results sides[NR_SIDES])
+{
+	struct metric_sum *const before = metric_sums_of(&sides[BEFORE]);
+	struct metric_sum *const after = metric_sums_of(&sides[AFTER]);
+
+	put_columns(file, "metric");
+	for (size_t i = 0; i < sides[AFTER].nr_metrics; i++) {
+		const char *const label = metric_label(&sides[AFTER].metrics[i]);
+		const size_t earlier = find_metric(&sides[BEFORE], &sides[AFTER].metrics[i]);
+
+		if (earlier == sides[BEFORE].nr_metrics)
+			fprintf(file, "# %s was not measured before\n", label);
+		else if (is_comparable(&before[earlier]) && is_comparable(&after[i]) &&
+			 levels_of(&sides[BEFORE], &sides[BEFORE].metrics[earlier]) !=
+				 levels_of(&sides[AFTER], &sides[AFTER].metrics[i]))
+			fprintf(file, "# %s was not measured before, at these levels\n", label);
+		else if (is_comparable(&before[earlier]) && is_comparable(&after[i]))
+			put_change(file,
+				   (struct estimate[]){ estimate_of(&before[earlier].series),
+							estimate_of(&after[i].series) },
+				   metric_decimals(after[i].series.mean), label);
+		else
+			fprintf(file, "# %s is not compared, as it is short or has no value\n",
+				label);
+	}
+	for (size_t i = 0; i < sides[BEFORE].nr_metrics; i++)
+		if (find_metric(&sides[AFTER], &sides[BEFORE].metrics[i]) ==
+		    sides[AFTER].nr_metrics)
+			fprintf(file, "# %s was not measured after\n",
+				metric_label(&sides[BEFORE].metrics[i]));
+	free(before);
+	free(after);
+}
+
+static void put_series(FILE *file, struct series before, struct series after, int decimals,
+		       const char *name)
+{
+	put_change(file, (struct estimate[]){ estimate_of(&before), estimate_of(&after) }, decimals,
+		   name);
+}
+
+static void put_region_times(FILE *file, const struct results sides[NR_SIDES])
+{
+	const struct region_series before = series_of_region(&sides[BEFORE]);
+	const struct region_series after = series_of_region(&sides[AFTER]);
+
+	if (before.is_short || after.is_short) {
+		fputs("# its time is not compared, as calls are missing\n", file);
+		return;
+	}
+	put_series(file, before.calls, after.calls, 0, "calls");
+	if (before.threads.most <= 1 && after.threads.most <= 1) {
+		put_series(file, before.longest, after.longest, 6, "seconds");
+		return;
+	}
+	put_series(file, before.threads, after.threads, 0, "threads");
+	put_series(file, before.longest, after.longest, 6, "seconds in the slowest thread");
+	put_series(file, series_of_times(&sides[BEFORE]), series_of_times(&sides[AFTER]), 6,
+		   "seconds in all threads, which the metrics go by");
+}
+
 static void put_counts(FILE *file, const struct results sides[NR_SIDES])
 {
-	struct estimate values[NR_SIDES] = { estimate_time(&sides[BEFORE]),
-					     estimate_time(&sides[AFTER]) };
+	struct estimate values[NR_SIDES];
 
 	put_columns(file, "count");
-	put_change(file, values, 6, "seconds");
+	if (sides[AFTER].region)
+		put_region_times(file, sides);
+	else
+		put_series(file, series_of_times(&sides[BEFORE]), series_of_times(&sides[AFTER]), 6,
+			   "seconds");
 	for (uint32_t event = 0; event < sides[AFTER].nr_events; event++) {
 		const uint32_t earlier = counterpart(&sides[AFTER], event, &sides[BEFORE]);
 		const char *const name = sides[AFTER].events[event].name;
@@ -152,9 +239,45 @@ static void put_counts(FILE *file, const struct results sides[NR_SIDES])
 			fprintf(file, "# %s was not measured after, at these levels\n",
 				sides[BEFORE].events[event].name);
 	put_amounts(file, sides);
-	if (results_trials(&sides[BEFORE]) == 1 || results_trials(&sides[AFTER]) == 1)
-		fputs("# ?: one run does not show the noise of a count; measure with --runs=5\n",
-		      file);
+	if (sides[BEFORE].nr_metrics || sides[AFTER].nr_metrics)
+		put_metrics(file, sides);
+}
+
+static void put_region(FILE *file, const struct results sides[NR_SIDES],
+		       const struct region *before, const struct region *after)
+{
+	struct results views[NR_SIDES] = { region_open(&sides[BEFORE], before),
+					   region_open(&sides[AFTER], after) };
+
+	fprintf(file, "#\n# region %s\n", after->name);
+	put_counts(file, views);
+	for (enum side side = BEFORE; side < NR_SIDES; side++)
+		region_close(&views[side]);
+}
+
+static void put_regions(FILE *file, const struct results sides[NR_SIDES])
+{
+	struct regions before = regions_of(&sides[BEFORE], BY_ADDRESS);
+	struct regions after = regions_of(&sides[AFTER], BY_ADDRESS);
+	struct table unmatched = {};
+
+	for (size_t i = 0; i < before.count; i++)
+		table_get(&unmatched, (uintptr_t)before.all[i].name, 0)->pointer = &before.all[i];
+	for (const struct region *region = after.all; region < after.all + after.count; region++) {
+		const struct slot *const slot = table_find(&unmatched, (uintptr_t)region->name, 0);
+
+		if (slot)
+			put_region(file, sides, slot->pointer, region);
+		else
+			fprintf(file, "# region %s was not there before\n", region->name);
+		table_remove(&unmatched, (uintptr_t)region->name, 0);
+	}
+	for (size_t i = 0; i < before.count; i++)
+		if (table_find(&unmatched, (uintptr_t)before.all[i].name, 0))
+			fprintf(file, "# region %s was not there after\n", before.all[i].name);
+	table_free(&unmatched);
+	regions_free(&before);
+	regions_free(&after);
 }
 
 /* By name alone, as the two may be builds with other paths, and may inline other functions. */
@@ -187,8 +310,7 @@ static void add_side(struct changes *changes, const struct results *results, uin
 		struct table scratch;
 		const struct table *const profile = unit_profile(results->units[i], &scratch);
 
-		table_for_each(slot, profile)
-		{
+		table_for_each(slot, profile) {
 			const struct tally tally = { slot->number, slot->number * period };
 			struct change *change;
 
@@ -335,7 +457,10 @@ static void put_text(FILE *file, const struct results sides[NR_SIDES], struct no
 	put_side(file, "before", &sides[BEFORE]);
 	put_side(file, "after", &sides[AFTER]);
 	text_notes(file, notes);
-	put_counts(file, sides);
+	(sides[AFTER].marked ? put_regions : put_counts)(file, sides);
+	if (results_trials(&sides[BEFORE]) == 1 || results_trials(&sides[AFTER]) == 1)
+		fputs("# ?: one run does not show the noise of a count; measure with --runs=5\n",
+		      file);
 	while (next_sampled(sides, events))
 		put_functions(file, sides, events, options);
 }
@@ -349,6 +474,8 @@ void diff_report(struct results sides[NR_SIDES], const struct options *options)
 
 	if (options->format == FORMAT_SVG && !next_sampled(sides, events))
 		die("the two results have sampled no event in common");
+	if (sides[BEFORE].marked != sides[AFTER].marked)
+		die("only one of the two results was taken with --regions");
 	gather_notes(&notes, sides);
 	for (enum side side = BEFORE; side < NR_SIDES; side++)
 		if (drop_unmatched_inlinings(&sides[side], &sides[!side]))
