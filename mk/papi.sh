@@ -55,12 +55,12 @@ enter_cache() {
 	echo "$origin" >origin
 }
 
-# apply_patches FILE...: in a tree's directory.
+# apply_patches FILE...: in a tree's directory.  7.2 indents some files anew.
 apply_patches() {
 	local patch
 
 	for patch; do
-		patch -p2 --force --no-backup-if-mismatch <"$patch"
+		patch -p2 --force --ignore-whitespace --no-backup-if-mismatch <"$patch"
 	done
 }
 
