@@ -7,7 +7,9 @@ all=task-clock,cpu-clock,page-faults,minor-faults,major-faults,context-switches,
 tap_is "they are listed" "$(pfmon -l | grep -cxE "${all//,/|}")" 7
 tap_like "and described" "$(pfmon -i page-faults | xargs)" '^Name : page-faults .*Counters : \[ 24 '
 
-# The first run reads the files, which takes faults and sleeps.
+# The first run reads the files, which takes faults and sleeps.  Each directory that the loader
+# searches in vain would be a question to the host, and on a busy one another sleep.
+unset LD_LIBRARY_PATH
 for _ in 1 2; do
 	tap_run setarch -R pfmon -e $all "$workload" software 0
 done
@@ -20,8 +22,10 @@ gain()
 tap_is "all seven count at once, with no note" "$status $(wc -l <<<"$stdout")" "0 7"
 between "page-faults" "$(gain page-faults)" 100 102
 tap_is "minor-faults and major-faults" "$(gain minor-faults) $(gain major-faults)" "$(gain page-faults) 0"
-between "context-switches are true at user level" "$(count_of context-switches "$stdout")" 200 215
-between "and cpu-migrations" "$(count_of cpu-migrations "$stdout")" 99 103
+moves=$(count_of cpu-migrations "$stdout")
+between "cpu-migrations are true at user level" "$moves" 99 103
+between "and context-switches, one for each of those and each sleep" \
+	"$(count_of context-switches "$stdout")" $((moves + 100)) 215
 
 # An instruction of the emulator takes 8 ns, or up to twice that while another CPU has its turn.
 tap_run pfmon -e task-clock,cpu-clock --follow-all "$workload" family
