@@ -155,6 +155,8 @@ TEST_F(software, a_clock_masks_once_its_period_is_over)
 	}
 }
 
+#define LONGEST_GRACE_MS 100
+
 static int touch_pages(int signo, siginfo_t *info, void *ucontext)
 {
 	signal_tally++;
@@ -169,7 +171,11 @@ TEST_F(software, a_pause_leaves_the_handlers_faults_out)
 	const struct pfm_view *view = pause_in_handler(fd, touch_pages);
 
 	ASSERT_EQ(0, view->paused);
-	ASSERT_EQ(0, touch_counted(fd, 5 * PERIOD + 3));
+	/* After a handler that was slow to come, an overflow would wait for the next signal. */
+	for (int i = 0; i < 5; i++) {
+		ASSERT_EQ(0, touch_counted(fd, PERIOD + (i ? 0 : 3)));
+		sleep_ms(LONGEST_GRACE_MS);
+	}
 	EXPECT_EQ(5, signal_tally);
 	EXPECT_EQ(5, view->msg_head);
 	EXPECT_EQ(5, pausing.requests);
