@@ -202,10 +202,14 @@ static int install_fd(struct pfm_context *ctx)
 /* There is no context to leave the cause on.  Returns @error, or EFAULT if it cannot be told. */
 static int refuse_creation(const struct pfarg_ctx *arg, int error, const char *cause)
 {
+	char text[PFM_REFUSAL_LEN];
+
 	pfm_trace_call("pfm_create_context() = %d: %s\n", error, cause);
 
+	/* CONFIG_HARDENED_USERCOPY lets nothing be copied straight out of a context. */
+	strscpy(text, cause);
 	if ((arg->ctx_flags & PFM_FL_STRICT) && arg->ctx_refusal &&
-	    copy_to_user(u64_to_user_ptr(arg->ctx_refusal), cause, strlen(cause) + 1))
+	    copy_to_user(u64_to_user_ptr(arg->ctx_refusal), text, strlen(text) + 1))
 		return -EFAULT;
 	return error;
 }
