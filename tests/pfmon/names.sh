@@ -46,6 +46,11 @@ has "a FIFO in place of a debug file is passed over" leaf "$work/bare" callers 2
 objcopy --strip-debug "$app" "$work/plain"
 profile --by=line "$work/plain" callers 20
 tap_like "so is one without lines" "$stdout" "^# $work/plain has no source lines"
+objcopy --dump-section .debug_line_str="$work/strings" "$app" "$work/damaged"
+truncate -s -1 "$work/strings"
+objcopy --update-section .debug_line_str="$work/strings" "$work/damaged"
+profile --by=line "$work/damaged" callers 20
+tap_like "or with strings that do not end" "$stdout" "^# $work/damaged has no source lines"
 
 profile --format=folded "$app" generated 20 'Lapp/Main;::run hot'
 tap_like "generated code, and its callers" "$stdout" ';main;generated;.*Lapp/Main:::run hot (19|20|21)$'

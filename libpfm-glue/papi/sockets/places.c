@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Where an event counts: the qualifiers :socket=N and :cpu=N. */
+#include "places.h"
+
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "libpfm-glue/number.h"
 #include "libpfm-glue/socket_pmus.h"
-#include "sockets.h"
 
 /* Takes the qualifier out of the name, if it is there. */
 static int take_qualifier(char *name, const char *qualifier, enum place place,

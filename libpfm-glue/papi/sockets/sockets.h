@@ -4,18 +4,7 @@
 #define PAPI_PERFMON_SOCKETS_H
 
 #include "../component.h"
-
-enum place {
-	ALL_SOCKETS,
-	ONE_SOCKET,
-	NEAR_CPU
-};
-
-struct socket_native {
-	struct pfg_socket_event event;
-	enum place place;
-	unsigned int number; /* of the socket or CPU */
-};
+#include "places.h"
 
 /* eventset.c */
 extern papi_vector_t _sockets_vector;
@@ -29,11 +18,6 @@ int socket_natives_enumerate(unsigned int *code, int modifier);
 int socket_natives_name_to_code(const char *name, unsigned int *code);
 int socket_natives_code_to_name(unsigned int code, char *name, int size);
 int socket_natives_code_to_info(unsigned int code, PAPI_event_info_t *info);
-
-/* places.c */
-int place_parse(const char *name, struct socket_native *native, struct pfg_error *error);
-int place_next_socket(int previous);
-struct pfg_sockets *place_open(const struct socket_native *native, struct pfg_error *error);
 
 /* PAPI's values are integers, so they are in a unit that is fine enough to lose nothing. */
 struct unit {

@@ -15,12 +15,20 @@ fuzzers: | packages
 
 $(FUZZERS:%=$(B)/%): $(B)/fuzz-%: $(FUZZ_SOURCE)/%.c $(FUZZ_SOURCE)/fuzz.h $(GLUE_A)
 	@$(CC) -D_GNU_SOURCE -I$(B)/include $(FUZZ_INCLUDES) $(CFLAGS) -fsanitize=fuzzer -o $@ \
-		$(filter %.c %.o,$^) $(GLUE_A) -lpfm $(FUZZ_LIBS)
+		$(filter %.c %.o,$^) $(GLUE_A) -lpfm $(FUZZ_LIBS) $(FUZZ_WRAPPED:%=-Wl,--wrap=%)
 
-PFMON_FUZZERS := $(addprefix $(B)/fuzz-,groups numbers options results rings symbols)
+PFMON_FUZZERS := $(addprefix $(B)/fuzz-,demangling groups ledger lines numbers options procfs results \
+	rings symbols unwinding)
 $(PFMON_FUZZERS): FUZZ_INCLUDES := -Itools/pfmon $(GLUE_PRIVATE_FLAGS)
 $(PFMON_FUZZERS): FUZZ_LIBS = $(PFMON_LIBS)
 $(PFMON_FUZZERS): $(filter-out %/main.o,$(PFMON_OBJECTS))
+
+$(B)/fuzz-procfs: FUZZ_WRAPPED := read_file open_regular
+
+$(B)/fuzz-presets $(B)/fuzz-sysfs: FUZZ_INCLUDES := $(GLUE_PRIVATE_FLAGS)
+$(B)/fuzz-presets: libpfm-glue/papi/preset_rows.c
+$(B)/fuzz-sysfs: libpfm-glue/papi/sockets/places.c
+$(B)/fuzz-sysfs: FUZZ_WRAPPED := pfg_read_text scandir
 
 $(B)/fuzz-fdinfo: FUZZ_INCLUDES := -Itools/pfdbg $(GLUE_PRIVATE_FLAGS)
 $(B)/fuzz-fdinfo: $(filter-out %/main.c,$(PFDBG_SOURCES)) $(wildcard tools/pfdbg/*.h)

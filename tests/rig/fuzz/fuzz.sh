@@ -102,6 +102,68 @@ seeds_symbols()
 	seed_each $'10 T _stext\n20 t f\t[module]\n18 W _Z1gv\n30 T _etext\n'
 }
 
+seeds_lines()
+{
+	cat >"$work/inlined.cc" <<-EOF
+	namespace n { struct s { static int inner(volatile int *p) { return *p * *p; } }; }
+	static int middle(volatile int *p) { return [&] { int x = *p; return n::s::inner(p) + x; }(); }
+	int outer(volatile int *p) { return middle(p) + middle(p + 1); }
+	EOF
+	c++ -O2 -g -fno-asynchronous-unwind-tables -fno-exceptions -shared -nostdlib \
+		-Wl,-N,-Ttext=0x1000,--no-warn-rwx-segments -o "$work/library" "$work/inlined.cc"
+	seed <"$work/library"
+	objcopy --compress-debug-sections=zstd "$work/library"
+	seed <"$work/library"
+}
+
+# A frame pointer, a call stub, a realigned stack, a signal's frame and the outermost.
+seeds_unwinding()
+{
+	local table
+
+	for table in '\x0e\x10\x86\x02\x0d\x06' '\x0f\x0b\x77\x08\x80\x00\x3f\x1a\x3b\x2a\x33\x24\x22' \
+		'\x0f\x03\x76\x78\x06\x10\x06\x02\x76\x00' '\x10\x10\x02\x77\x10\x09\x03\x0c' '\x07\x10'; do
+		seed < <(printf %b "$table")
+	done
+}
+
+seeds_demangling()
+{
+	seed_each __grid_MOD_relax grid_mp_relax_ _QMgridSsubFhostPrelax.1 memcpy@@GLIBC_2.14 \
+		'std::vector<int> (anonymous namespace)::f<a<b<c<d>>>>(int) const::{lambda()#1}::operator()()' \
+		'bool a::operator<< <T>(T->U) [clone .isra.0]' /a/long/path/to/ä/source/file.c
+}
+
+# Thread 2 of process 1 has passed through "r" once.
+seeds_ledger()
+{
+	seed < <(
+		printf r | dd bs=256 conv=sync status=none
+		words 0x707061 0 1 2 0 1 0 900 1000 3 4
+	)
+}
+
+seeds_procfs()
+{
+	seed_each $'1000-2000 r--p 00000000 fe:01 12 /a\n2000-3000 r-xp 00000000 00:00 0\n' \
+		$'1000-5000 r-xp 00001000 fe:01 12 /memfd:a (deleted)\n2000-3000 r-xp 0 0:0 0 [vdso]\n' \
+		$'1000-2000 rwxp 0 0:0 0\nTgid:\t7\nUid:\t0\nNSpid:\t7\t1\n' \
+		"7 (a) b) S $(seq -s ' ' 30)"
+}
+
+seeds_sysfs()
+{
+	local rest=$'\f14\f0,28-29\f0-13\f1\fvendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 17'
+
+	seed_each $'imc/event=4,umask=3/:socket=1\fconfig:0-7,32-35\fconfig1:8-15'"$rest" \
+		$'uncore_imc_*/read/:cpu=0\f\fevent=0x04,edge\fconfig:0-7\fconfig:18\fMiB\f6.1e-5'"$rest"
+}
+
+seeds_presets()
+{
+	seed_each $'skl\fPAPI_A\fCPU,hsw\nCPU, skl,x\n# c\nPRESET,PAPI_A,X\nPRESET,PAPI_AB,Y\nCPU,b\n'
+}
+
 seeds_fdinfo()
 {
 	seed < <(printf 'pfm-%s:\t%s\n' state masked status 0x23 ctx-flags 0x1 format none target 7 \
@@ -113,11 +175,14 @@ seeds_fdinfo()
 }
 
 "seeds_$parser"
+# libdw asks for as much as a damaged file says, and bears a refusal.  Our own code exits on one.
+export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64
 if "build/fuzz/fuzz-$parser" -seed="${3-1}" -runs="$runs" -timeout=60 -len_control=20 -close_fd_mask=1 \
 	-artifact_prefix="build/fuzz/$parser-" "$work/corpus" 2>"$work/log"; then
 	tap_like "$parser: $runs inputs" "$(tail -n 1 "$work/log")" "^Done $runs runs"
 	tap_note "$(grep -E '^#[0-9]+.(INITED|DONE)' "$work/log")"
 else
-	tap_fail "$parser" "$(grep -vE '^#[0-9]|NEW_FUNC' "$work/log")"
+	tap_fail "$parser" "$(grep -vE '^#[0-9]|NEW_FUNC|failed to allocate' "$work/log" |
+		sed '/^Shadow bytes/,/ABORTING/d')"
 fi
 tap_done

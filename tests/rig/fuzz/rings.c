@@ -26,7 +26,7 @@ static void take_entries(struct timeline *timeline, const uint8_t *data, size_t 
 					 .ring_size = RING_SIZE,
 					 .data_offset = offset };
 	header->rings[0].head = size;
-	memcpy((char *)header + offset, data, size < RING_SIZE ? size : RING_SIZE);
+	fill_from((char *)header + offset, RING_SIZE, data, size);
 	pfg_rings_drain(&(struct pfg_rings){ .header = header }, UINT64_MAX, backlog_add,
 			&timeline->backlog);
 	assert(header->rings[0].tail == size);

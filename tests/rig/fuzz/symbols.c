@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* pfmon's reading of an ELF file's symbols, and of the lists of the kernel and of compilers. */
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "fuzz.h"
 #include "symbols/symbols.h"
@@ -20,12 +18,10 @@ static void describe_and_free(struct symbols *symbols, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const int fd = memfd_create("input", MFD_CLOEXEC);
-	const ssize_t written = write(fd, data, size);
+	const int fd = file_of(data, size);
 	struct image *image;
 	char path[32];
 
-	assert(written == (ssize_t)size);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	image = image_open(fd, "", "/nowhere/input", NULL);
 	if (image)

@@ -179,27 +179,27 @@ bool image_address(const struct image *image, uint64_t offset, uint64_t *address
 	return false;
 }
 
-static bool find_section(const struct image *image, const char *name, GElf_Shdr *header)
+static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;
 	size_t names;
 
-	if (elf_getshdrstrndx(image->elf, &names))
-		return false;
-	while ((section = elf_nextscn(image->elf, section)) && gelf_getshdr(section, header)) {
-		const char *const found = elf_strptr(image->elf, names, header->sh_name);
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, header)) {
+		const char *const found = elf_strptr(elf, names, header->sh_name);
 
 		if (found && header->sh_type != SHT_NOBITS && !strcmp(found, name))
-			return true;
+			return section;
 	}
-	return false;
+	return NULL;
 }
 
 bool image_has_section(const struct image *image, const char *name)
 {
 	GElf_Shdr header;
 
-	return find_section(image, name, &header);
+	return find_section(image->elf, name, &header);
 }
 
 bool image_in_stubs(const struct image *image, uint64_t address)
@@ -208,7 +208,7 @@ bool image_in_stubs(const struct image *image, uint64_t address)
 	GElf_Shdr header;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (find_section(image, names[i], &header) &&
+		if (find_section(image->elf, names[i], &header) &&
 		    address - header.sh_addr < header.sh_size)
 			return true;
 	return false;
@@ -252,6 +252,15 @@ static bool inflate_sections(struct image *image, Elf *elf)
 	return any;
 }
 
+/* libdw 0.188 reads on past the end of a damaged table. */
+static bool strings_end(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+	const Elf_Data *const data = elf_getdata(find_section(elf, name, &header), NULL);
+
+	return !data || !data->d_size || !((const char *)data->d_buf)[data->d_size - 1];
+}
+
 static void load_dwarf(struct image *image)
 {
 	inflate_sections(image, image->elf);
@@ -260,6 +269,9 @@ static void load_dwarf(struct image *image)
 	if (image->debug_elf && inflate_sections(image, image->debug_elf))
 		image->dwarf = image->inflated = dwarf_begin_elf(image->debug_elf, DWARF_C_READ,
 								 NULL);
+	if (!strings_end(dwarf_getelf(image->dwarf), ".debug_str") ||
+	    !strings_end(dwarf_getelf(image->dwarf), ".debug_line_str"))
+		image->dwarf = NULL;
 }
 
 Dwarf *image_dwarf(struct image *image, Dwarf_Addr *bias)
