@@ -17,3 +17,23 @@ int pfg_create(uint32_t flags, const char *format, const void *format_arg, size_
 	return refusal[0] ? pfg_fail_refused(error, action, refusal) :
 			    pfg_explain(-1, action, error);
 }
+
+/* A user may be in sys_group and not in task_group. */
+int pfg_create_spare(const char *format, const void *format_arg, size_t format_arg_size,
+		     const char *action, struct pfg_error *error)
+{
+	struct pfg_error second;
+	int fd = pfg_create(PFM_FL_OVFL_INDEX, format, format_arg, format_arg_size, action, error);
+
+	if (fd != -EPERM)
+		return fd;
+	fd = pfg_create(PFM_FL_OVFL_INDEX | PFM_FL_SYSTEM_WIDE, format, format_arg, format_arg_size,
+			action, &second);
+	if (fd == -EPERM || fd == -EACCES) {
+		errno = EPERM;
+		return -EPERM;
+	}
+	if (fd < 0 && error)
+		*error = second;
+	return fd;
+}

@@ -8,5 +8,8 @@
 /* Adds PFM_FL_STRICT and PFM_FL_CLOEXEC to the flags.  Returns the descriptor, or -errno. */
 int pfg_create(uint32_t flags, const char *format, const void *format_arg, size_t format_arg_size,
 	       const char *action, struct pfg_error *error);
+/* One that is never loaded, and so may be of either kind.  If neither is allowed, EPERM. */
+int pfg_create_spare(const char *format, const void *format_arg, size_t format_arg_size,
+		     const char *action, struct pfg_error *error);
 
 #endif

@@ -44,8 +44,7 @@ static uint32_t parse_features(char *text)
 /* Also for the present state of the watchdog. */
 int pfg_read_registers(struct pfg_pmu *pmu, struct pfg_error *error)
 {
-	const int fd = pfg_create(PFM_FL_OVFL_INDEX, NULL, NULL, 0, "cannot use the counters",
-				  error);
+	const int fd = pfg_create_spare(NULL, NULL, 0, "cannot use the counters", error);
 	struct pfarg_setinfo info = { 0 };
 	struct pfm_status status = { 0 };
 	uint64_t not_offered;

@@ -24,8 +24,8 @@ int pfg_rings_open(struct pfg_rings *rings, size_t ring_size, unsigned int nr_ri
 	struct pfm_ring_hdr *start;
 	int result = 0;
 
-	rings->fd = pfg_create(PFM_FL_OVFL_INDEX, PFM_RING_NAME, &arg, sizeof(arg),
-			       "cannot create the sample buffers", error);
+	rings->fd = pfg_create_spare(PFM_RING_NAME, &arg, sizeof(arg),
+				     "cannot create the sample buffers", error);
 	if (rings->fd < 0)
 		return rings->fd;
 	start = map(rings->fd, sizeof(*start));

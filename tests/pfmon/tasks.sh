@@ -78,6 +78,21 @@ tap_run pfmon --system-wide --aggr -e instructions --long-smpl-periods=100k --sm
 between "system-wide samples" "$(samples_in sixty "$stdout")" 49 51
 refused 'CPU 9 is not online' --system-wide --cpu-list=9 -t1
 
+sysfs=/sys/kernel/perfmon
+most_memory=$(<$sysfs/smpl_buffer_mem_max)
+echo 4000 >$sysfs/task_group
+refused 'not in the group .*/task_group' true
+tap_run pfmon --system-wide --aggr -e instructions --long-smpl-periods=100k --smpl-per-function \
+	taskset -c 0 "$workload" plain 5000000
+between "whole CPUs need no task_group" "$(samples_in sixty "$stdout")" 49 51
+echo 4096 >$sysfs/smpl_buffer_mem_max
+refused "no locked memory is left .* raise $sysfs/smpl_buffer_mem_max" --system-wide --profile true
+echo -1 >$sysfs/task_group
+echo 400000 >$sysfs/smpl_buffer_mem_max
+tap_run pfmon --profile true
+tap_like "cut buffers name their limit" "$stdout" '^# the buffers were cut .*smpl_buffer_mem_max for more$'
+echo "$most_memory" >$sysfs/smpl_buffer_mem_max
+
 tap_run pfmon -e instructions --trigger-start-delay=2s --first-thread sh -c "$exact; sleep 2.2; exec $exact"
 between "--trigger-start-delay" "$(count_of instructions "$stdout")" 2000004 2020000
 tap_run pfmon -e instructions --trigger-start-delay=500ms sh -c "$exact; (sleep 0.7; exec $exact); :"

@@ -58,14 +58,24 @@ static struct layout wanted_layout(const struct options *options)
 	return layout;
 }
 
-static void shrink(struct layout *layout)
+static const char *remedy_for(const struct pfg_error *refusal)
+{
+	if (strstr(refusal->text, "smpl_buffer_mem_max"))
+		return "have root raise /sys/kernel/perfmon/smpl_buffer_mem_max";
+	if (strstr(refusal->text, "RLIMIT_MEMLOCK"))
+		return "raise ulimit -l or kernel.perf_event_mlock_kb";
+	return "free some memory";
+}
+
+static void shrink(struct layout *layout, const char *remedy)
 {
 	if (layout->size <= MODEST_RING_SIZE && layout->rings > 1)
 		layout->rings /= 2;
 	else if (layout->size > SMALLEST_RING_SIZE)
 		layout->size /= 2;
 	else
-		die("no locked memory is left for sample buffers; raise ulimit -l or kernel.perf_event_mlock_kb, or end other profilers");
+		die("no locked memory is left for sample buffers; %s, or end other profilers",
+		    remedy);
 }
 
 /* The kernel walks its own frames, and those of 32-bit programs. */
@@ -84,6 +94,7 @@ void sampler_open(struct sampler *sampler, struct results *results, const struct
 {
 	struct layout layout = wanted_layout(options);
 	const struct layout needed = layout;
+	const char *remedy = NULL;
 	struct pfg_error error;
 
 	while (wants_stacks(options) && !options->ring_entries && ranks_on_host() == 1 &&
@@ -92,13 +103,13 @@ void sampler_open(struct sampler *sampler, struct results *results, const struct
 	while (pfg_rings_open(&sampler->rings, layout.size, layout.rings, &error)) {
 		if (error.code != ENOMEM)
 			die("%s", error.text);
-		shrink(&layout);
+		remedy = remedy_for(&error);
+		shrink(&layout, remedy);
 	}
 	if (layout.size < needed.size || layout.rings < needed.rings)
-		results_remark(
-			results,
-			"the buffers were cut to %zu KiB, and there are %u; raise ulimit -l or kernel.perf_event_mlock_kb for more",
-			layout.size / 1024, layout.rings);
+		results_remark(results,
+			       "the buffers were cut to %zu KiB, and there are %u; %s for more",
+			       layout.size / 1024, layout.rings, remedy);
 	if (options->verbose)
 		say("sample buffers: %u of %zu KiB", layout.rings, layout.size / 1024);
 	timeline_init(&sampler->timeline, results, options, handler, context);
