@@ -10,6 +10,11 @@ tap_like "--help has examples" "$help" '^  pfmon .*--format=svg'
 refused 'name a command'
 refused 'unknown option --bogus' --bogus=1 true
 refused 'unknown option -z' -uz true
+refused 'unknown option -p; .* use --attach-task' -p 1
+refused 'runs no command; .* use --print-interval' -I 1000 true
+refused 'runs no command; .* use --report' -i saved.json true
+refused 'take one pattern' -l cycles branches
+refused 'take one pattern' -Lcycles branches
 refused 'is ambiguous: it could be --follow-all or --follow-exec' --follow true
 refused '--append takes no value' --append=1 true
 refused '-e needs a value' -e
@@ -49,6 +54,7 @@ refused 'has no period' --smpl-periods-random=0xff:5 true
 refused 'too small' -t0 true
 refused 'a profile needs a period' --format=svg true
 refused '--cpu-list needs --system-wide' --cpu-list=0 true
+refused '--cpu-list needs --system-wide' --cpu-list=0 -t1
 refused 'neither a command' --attach-task=1 true
 refused 'cannot stop a CPU' --system-wide --overflow-block --long-smpl-periods=1M
 refused 'not a regular expression' '--follow-exec=(' true
@@ -56,6 +62,7 @@ refused "'pebs' is not supported" --smpl-module=pebs true
 refused "'raw' is not supported" --smpl-module=raw true
 refused 'would spoil' --append --format=json true
 refused 'options go before' --report a.json --format=csv
+refused 'options go before' --diff a.json b.json --format=svg
 refused 'cannot write /nowhere/x: No such file' --outfile=/nowhere/x true
 refused 'Is a directory' --outfile=/ true
 refused 'needs a rank' --outfile=x.%r true

@@ -13,7 +13,7 @@ static const char *const help[] = {
 	"Times are in seconds (S) or milliseconds (MS), or have a unit: 500ms, 1.5s, 2min.",
 	"",
 	"Events",
-	"  -e, --events=A,B:MASK       one event set; repeat for more (default: cycles,",
+	"  -e, --events=A,B:MASK       a list of events; repeat for more (default: cycles,",
 	"                              or task-clock where there is no PMU)",
 	"      --switch-timeout=MS     each set in turn for so long; tasks are then traced",
 	"  -u, -3, --user-level        count user code (the default)",

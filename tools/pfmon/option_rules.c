@@ -58,6 +58,30 @@ bool option_is_offered(const char *word, bool shortened, struct error *error)
 	return true;
 }
 
+const char *option_for_perfs(int letter)
+{
+	switch (letter) {
+	case 'a':
+		return "--system-wide";
+	case 'C':
+		return "--system-wide --cpu-list";
+	case 'c':
+		return "--long-smpl-periods";
+	case 'd':
+		return "--metrics";
+	case 'g':
+		return "--profile";
+	case 'o':
+		return "--outfile";
+	case 'p':
+		return "--attach-task";
+	case 'x':
+		return "--format=csv";
+	default:
+		return NULL;
+	}
+}
+
 static const char *metrics_conflict(const struct options *o)
 {
 	if ((o->groups || o->regions) && o->sampling)
@@ -80,6 +104,8 @@ static const char *measuring_conflict(const struct options *o)
 
 	if (metrics_conflict(o))
 		return metrics_conflict(o);
+	if (o->cpu_list && !o->system_wide)
+		return "--cpu-list needs --system-wide";
 	if (!command && !o->attach && !o->system_wide)
 		return "name a command, or give --attach-task or --system-wide; see --help";
 	if (o->attach && (command || o->system_wide))
@@ -90,8 +116,6 @@ static const char *measuring_conflict(const struct options *o)
 		return "--first-thread follows nothing; it goes with neither --system-wide nor the options that follow tasks";
 	if (o->system_wide && o->block)
 		return "--overflow-block cannot stop a CPU; leave it out with --system-wide";
-	if (o->cpu_list && !o->system_wide)
-		return "--cpu-list needs --system-wide";
 	if (!o->nr_events && !o->groups && (o->follow || o->filter_exec || o->first_thread))
 		return "energy and uncore events belong to no task; add another event, or leave out the options that choose tasks";
 	if (!o->nr_events && o->profile)
@@ -129,6 +153,21 @@ static const char *diff_conflict(const struct options *o)
 	return NULL;
 }
 
+/* They would be ignored, and in perf these letters go with a command. */
+static const char *stray_words(const struct options *o)
+{
+	if (!o->arguments[0])
+		return NULL;
+	if (o->action == PMU_INFO)
+		return "-I describes the PMU, and runs no command; for counts at intervals, use --print-interval";
+	if (o->action == DESCRIBE)
+		return "-i describes the events of one pattern, and runs no command; for saved results, use --report";
+	if ((o->action == LIST || o->action == LIST_MASKS) &&
+	    (o->pattern != o->arguments[0] || o->arguments[1]))
+		return "-l and -L take one pattern; join several with |";
+	return NULL;
+}
+
 static const char *conflict(const struct options *o)
 {
 	if (o->module != MODULE_HISTOGRAM && (o->format != FORMAT_TEXT || o->action == REPORT))
@@ -137,9 +176,12 @@ static const char *conflict(const struct options *o)
 		return "--append would spoil a JSON or SVG file; use --report to merge results";
 	if (o->action == REPORT && !o->arguments[0])
 		return "--report needs files that were saved with --format=json";
-	for (char **file = o->arguments; o->action == REPORT && *file; file++)
+	for (char **file = o->arguments; (o->action == REPORT || o->action == DIFF) && *file;
+	     file++)
 		if (!strncmp(*file, "--", 2))
-			return "options go before the files of --report";
+			return "options go before the files of --report and --diff";
+	if (stray_words(o))
+		return stray_words(o);
 	if (o->append && o->format == FORMAT_PPROF)
 		return "--append would spoil a pprof file; use --report to merge results";
 	if (o->groups && strcmp(o->groups, "default") != 0 &&

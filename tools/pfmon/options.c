@@ -646,13 +646,21 @@ static bool take_option(struct parser *parser, int code)
 	return true;
 }
 
+static bool refuse_letter(int letter, struct error *error)
+{
+	if (option_for_perfs(letter))
+		return fail(error, "unknown option -%c; for what it does in perf, use %s", letter,
+			    option_for_perfs(letter));
+	return fail(error, "unknown option -%c; --help lists the options", letter);
+}
+
 static bool refuse_word(const char *word, struct error *error)
 {
 	const size_t length = strcspn(word, "=");
 	const struct option *first = NULL;
 
 	if (strncmp(word, "--", 2) != 0)
-		return fail(error, "unknown option -%c; --help lists the options", optopt);
+		return refuse_letter(optopt, error);
 	for (const struct option *option = long_options; option->name; option++) {
 		if (strncmp(option->name, word + 2, length - 2) != 0)
 			continue;
