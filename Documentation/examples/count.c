@@ -42,6 +42,9 @@ int main(int argc, char **argv)
 		else if (values[i].state == PFG_SCALED)
 			printf("%12" PRIu64 " %s (scaled from %.0f%% of the time)\n",
 			       values[i].count, name, 100 * values[i].coverage);
+		else if (values[i].state != PFG_EXACT)
+			printf("%12" PRIu64 " %s (too low: %s)\n", values[i].count, name,
+			       pfg_cause_text(values[i].causes));
 		else
 			printf("%12" PRIu64 " %s\n", values[i].count, name);
 	}
