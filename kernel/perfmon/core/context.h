@@ -316,7 +316,7 @@ struct pfm_refusal {
  * @pid_ns: Fixed.  The creator's, by which threads are numbered in all output.
  * @label: Fixed.
  * @file: Fixed.  Holds no reference.
- * @mutex: Taken by every call, but for the target's own on a gated context.
+ * @mutex: Taken by every call, but for those that a gated context's target makes live.
  * @sets: By id.
  * @nr_sets: Their number.
  * @target_id: The thread or CPU as the last load named it, or -1.

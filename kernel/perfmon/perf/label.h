@@ -3,7 +3,7 @@
  * Security modules label and judge perf events.  A context's events come and go,
  * so it has one more that is never installed, and carries its creator's label.
  * That is large, so contexts that were made under the same credentials share it.
- * A module that looks beyond the credentials still sees the real events, at each load.
+ * A module that looks beyond the credentials still sees the real events, as they are made.
  */
 #ifndef _PERFMON_PERF_LABEL_H
 #define _PERFMON_PERF_LABEL_H
