@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Events that only some counters can count.  A PMD's number does not bind it to a counter. */
 #include "lib/arithmetic.h"
+#include "lib/events.h"
+#include "lib/sampling.h"
 #include "../kselftest_harness.h"
 
 #define ROUNDS 1000
@@ -9,6 +11,8 @@
 #define LOADS 0x81d0
 #define BAD_SPECULATION_SLOTS 0x04a4
 #define NR_LOWER 4
+
+#define LOAD_LATENCY 0x01cd
 
 FIXTURE(spr)
 {
@@ -98,6 +102,55 @@ TEST_F(spr, a_later_context_moves_an_earlier_one_out_of_its_way)
 		EXPECT_EQ(2 * LOOP_BRANCHES(ROUNDS), read_pmd(self->fd, 0, reg));
 		EXPECT_EQ(ROUNDS, count_of_rounds(later, reg));
 	}
+}
+
+/* Nothing is emulated behind these registers, so the test looks at the register itself. */
+static __u64 msr_while_counting(int fd, off_t number)
+{
+	const int msrs = MUST(or_errno(open("/dev/cpu/0/msr", O_RDONLY)));
+	__u64 value;
+
+	pin_to_cpu(0);
+	MUST(load_self(fd));
+	MUST(pfm_start(fd, NULL));
+	MUST(or_errno(pread(msrs, &value, sizeof(value), number)));
+	MUST(pfm_unload_context(fd));
+	close(msrs);
+	return value;
+}
+
+TEST_F(spr, a_second_code_reaches_its_register)
+{
+	static const struct {
+		__u64 code, pmc, msr, valid;
+	} events[] = {
+		{ 0x012a, 19, 0x1a6, 0x3fffffffff },
+		{ 0x012b, 31, 0x1a7, 0x3fffffffff },
+		{ 0x01c6, 32, 0x3f7, 0x7fff1f },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		struct pfarg_event named = core_event(0, 0, BRANCHES);
+
+		count_code(self->fd, 0, events[i].code);
+		EXPECT_EQ(-EINVAL, write_pmc(self->fd, 0, events[i].pmc, events[i].valid + 1));
+		ASSERT_EQ(0, write_pmc(self->fd, 0, events[i].pmc, events[i].valid));
+		EXPECT_EQ(events[i].valid, msr_while_counting(self->fd, events[i].msr));
+
+		named.code = events[i].code;
+		named.extra = events[i].valid + 1;
+		EXPECT_EQ(-EINVAL, write_event(self->fd, named));
+		named.extra = 0x11;
+		ASSERT_EQ(0, write_event(self->fd, named));
+		EXPECT_EQ(0x11, msr_while_counting(self->fd, events[i].msr));
+		ASSERT_EQ(0, create_set(self->fd, 0, 0, 0));
+	}
+}
+
+TEST_F(spr, load_latency_is_refused)
+{
+	EXPECT_EQ(-EINVAL, write_pmc(self->fd, 0, 0, LOAD_LATENCY | SEL_USER | SEL_ENABLE));
+	EXPECT_NE(NULL, strstr(status_of(self->fd).refusal, "needs PEBS"));
 }
 
 TEST_HARNESS_MAIN

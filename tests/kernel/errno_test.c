@@ -213,6 +213,13 @@ TEST_F(calls, read_pmds_efault_read_only_array)
 	EXPECT_EQ(-EFAULT, pfm_read_pmds(self->fd, page, 1));
 }
 
+TEST_F(calls, getinfo_evtsets_efault_read_only_array)
+{
+	void *page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	EXPECT_EQ(-EFAULT, pfm_getinfo_evtsets(self->fd, page, 1));
+}
+
 TEST_F(calls, read_pmds_fills_elements_before_the_bad_one)
 {
 	struct pfarg_pmd pmds[] = { { .reg_num = 0 }, { .reg_num = ABSENT } };

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A context that is not started leaves the counters to perf. */
+#include <linux/perf_event.h>
 #include <sys/sysinfo.h>
 
+#include "lib/cgroup.h"
 #include "lib/self.h"
 #include "../kselftest_harness.h"
 
@@ -95,6 +97,40 @@ TEST(so_does_a_pinned_event_of_the_thread)
 
 	ASSERT_EQ(0, run_counted(greedy_context(), loop_nops, ROUNDS, NULL));
 	event = MUST(perf_open_branches(0, -1, true));
+	loop_nops(ROUNDS, NULL);
+	ASSERT_EQ(sizeof(count), read(event, &count, sizeof(count)));
+	EXPECT_LE(ROUNDS, count);
+}
+
+FIXTURE(cgroup)
+{
+};
+
+FIXTURE_SETUP(cgroup)
+{
+	cgroup_enter();
+	MUST(write_text(CGROUP_ROOT "cgroup.procs", "0"));
+}
+
+FIXTURE_TEARDOWN_PARENT(cgroup)
+{
+	cgroup_remove();
+}
+
+/* perf schedules those without taking the thread's groups off first. */
+TEST_F(cgroup, so_does_a_pinned_event_of_a_cgroup_that_the_thread_enters)
+{
+	const struct perf_event_attr attr = { .size = sizeof(attr),
+					      .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+					      .pinned = 1,
+					      .exclude_kernel = 1 };
+	const int directory = MUST(or_errno(open(CGROUP, O_RDONLY)));
+	const int event = MUST(or_errno(
+		syscall(SYS_perf_event_open, &attr, directory, 0, -1, PERF_FLAG_PID_CGROUP)));
+	__u64 count;
+
+	ASSERT_EQ(0, run_counted(greedy_context(), loop_nops, ROUNDS, NULL));
+	MUST(write_text(CGROUP "cgroup.procs", "0"));
 	loop_nops(ROUNDS, NULL);
 	ASSERT_EQ(sizeof(count), read(event, &count, sizeof(count)));
 	EXPECT_LE(ROUNDS, count);

@@ -5,7 +5,7 @@
 set -euo pipefail
 . tests/tap.sh
 
-readonly GOAL=90 out=build/rig/coverage
+readonly GOAL=97 out=build/rig/coverage
 
 # Each entry on the instrumented kernel.  Only root can read the counts.
 make_suite()

@@ -7,13 +7,21 @@ set -euo pipefail
 
 pattern=${1-}
 
-# plant FAULT SELFTEST FILE OLD NEW.  `make check` shows that the selftest passes without it.
+# run KERNEL SELFTEST
+run()
+{
+	tap_run tests/rig/vm --kernel "$1" --cpu skylake --smp 3 -- "build/tests/kernel/$2_test" </dev/null
+}
+
+# plant FAULT SELFTEST FILE OLD NEW
 plant()
 {
 	[[ $1 =~ $pattern ]] || return 0
+	run default "$2"
+	tap_is "$2_test passes without the fault" "$status" 0
 	mk/step kernel-planted tests/rig/strength/build-variant planted \
 		"$PWD/tests/rig/strength/replace" "kernel/perfmon/$3" "${@:4}"
-	tap_run tests/rig/vm --kernel planted -- "build/tests/kernel/$2_test" </dev/null
+	run planted "$2"
 	tap_like "$2_test catches $1" "$stdout" '^not ok'
 	tap_note "$(grep '^not ok' <<<"$stdout" || true)"
 }
@@ -50,4 +58,11 @@ plant "new threads that begin with a whole period" follow_samples perf/tick.c \
 	'mul_u64_u64_shr(phase, period, 64) + 1' '0 * phase + period'
 plant "context switches that an ordinary user counts as 0" software perf/source.c \
 	'case PFM_SW_CONTEXT_SWITCHES:' ''
+plant "a stopped context that keeps its counters from a rival" idle_race engine/sharing.c \
+	'!wanting && ctx->gated.idle_switches++ < PFM_IDLE_SWITCHES' 'true'
+plant "a child that inherits half of a group" inherit_race perf/group.c 'group->complete && ' ''
+plant "a time slice that ends early" random_slices engine/turns.c \
+	'set->duration + set->timeout;' 'set->duration + set->timeout * 7 / 8;'
+plant "a stack that is copied after its thread has changed its ids" stack output/stack.c \
+	'&& belongs_to_creator(ctx)' '&& (belongs_to_creator(ctx) || true)'
 tap_done
