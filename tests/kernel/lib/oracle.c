@@ -601,13 +601,23 @@ int oracle_run(struct oracle *ctx, __u64 instructions)
 	return restarts;
 }
 
-int oracle_fault(struct oracle *ctx)
+static bool count_fault_as(struct oracle *ctx, __u64 code)
 {
 	const struct pfarg_event *event = &active_set(ctx)->pmds[ORACLE_SOFT].event;
 
-	if (!is_counting(ctx) || !event->source || event->code == PFM_SW_MAJOR_FAULTS)
-		return 0;
+	if (!is_counting(ctx) || !event->source || event->code != code)
+		return false;
 	ctx->faults++;
 	advance(ctx, BIT(ORACLE_SOFT), 1);
-	return release_target(ctx);
+	return true;
+}
+
+/* Only a thread's overflow waits for the fault's end.  On a CPU, the next set can see that end. */
+int oracle_fault(struct oracle *ctx)
+{
+	bool counted = count_fault_as(ctx, PFM_SW_PAGE_FAULTS);
+
+	if (!counted || has(ctx, PFM_FL_SYSTEM_WIDE))
+		counted |= count_fault_as(ctx, PFM_SW_MINOR_FAULTS);
+	return counted && release_target(ctx);
 }
