@@ -102,9 +102,7 @@ TEST(so_does_a_pinned_event_of_the_thread)
 	EXPECT_LE(ROUNDS, count);
 }
 
-FIXTURE(cgroup)
-{
-};
+FIXTURE(cgroup){};
 
 FIXTURE_SETUP(cgroup)
 {
@@ -125,8 +123,8 @@ TEST_F(cgroup, so_does_a_pinned_event_of_a_cgroup_that_the_thread_enters)
 					      .pinned = 1,
 					      .exclude_kernel = 1 };
 	const int directory = MUST(or_errno(open(CGROUP, O_RDONLY)));
-	const int event = MUST(or_errno(
-		syscall(SYS_perf_event_open, &attr, directory, 0, -1, PERF_FLAG_PID_CGROUP)));
+	const int event = MUST(or_errno(syscall(SYS_perf_event_open, &attr, directory, 0, -1,
+						PERF_FLAG_PID_CGROUP)));
 	__u64 count;
 
 	ASSERT_EQ(0, run_counted(greedy_context(), loop_nops, ROUNDS, NULL));

@@ -55,7 +55,7 @@ static bool verbose, has_hermit;
 
 static struct {
 	__u64 calls, refusals, others, overflows, late_overflows, in_company, faults;
-	__u64 cpu_overflows, draws, lengthened;
+	__u64 cpu_overflows, draws, lengthened, early_switches;
 } totals;
 
 static bool is_for_cpu(const struct slot *slot)
@@ -139,12 +139,14 @@ static void compare_status(struct verdict *verdict, const struct pfm_status *mod
 }
 
 static struct verdict replay(struct slot *slot, const struct pfm_status *status,
-			     struct oracle *model, int late_overflow)
+			     struct oracle *model, int late_overflow, unsigned int early_switches)
 {
 	struct verdict verdict = {};
 
 	*model = slot->model;
 	model->late_overflow = late_overflow;
+	model->early_switches = early_switches;
+	model->nr_open_switches = 0;
 	for (int i = 0; i < slot->turn->nr_deeds; i++)
 		deed_judge(&slot->turn->deeds[i], model, &verdict);
 
@@ -163,29 +165,45 @@ static void print_turn(const struct slot *slot)
 		deed_print(&slot->turn->deeds[i]);
 }
 
+/* Tries what timing may have decided, and leaves in @model the course that fits. */
+static bool chance_explains(struct slot *slot, const struct pfm_status *status,
+			    struct oracle *model)
+{
+	unsigned int courses = 1;
+
+	for (unsigned int early = 0; early < courses; early++) {
+		/* A preemption may have caught a counter 1 short of its wrap. */
+		for (int late = 0; late < 2 || !model->late_overflow; late++) {
+			if (!replay(slot, status, model, late, early).what) {
+				totals.late_overflows += !!late;
+				totals.early_switches += !!early;
+				return true;
+			}
+			if (courses < BIT(model->nr_open_switches))
+				courses = BIT(model->nr_open_switches);
+		}
+	}
+	return false;
+}
+
 static void judge_turn(struct slot *slot)
 {
 	const struct pfm_status status = status_of(slot->fd);
 	struct verdict verdict;
 	struct oracle model;
-	int late = 0;
 
 	collect_signals(slot);
 	slot->model.task_on_cpu = workers[HERMIT]->pid;
-	verdict = replay(slot, &status, &model, 0);
+	verdict = replay(slot, &status, &model, 0, 0);
 	if (verbose)
 		print_turn(slot);
 
-	/* A preemption may have caught a counter 1 short of its wrap. */
-	while (verdict.what && replay(slot, &status, &model, ++late).what) {
-		if (!model.late_overflow)
-			continue;
+	if (verdict.what && !chance_explains(slot, &status, &model)) {
 		print_turn(slot);
 		fail("PERFMON_SEED=%llu: %s: the model has %lld, the kernel %lld", sequence,
 		     verdict.what, verdict.model, verdict.kernel);
 	}
 
-	totals.late_overflows += !!late;
 	totals.overflows += model.status.overflows - slot->model.status.overflows;
 	if (is_for_cpu(slot))
 		totals.cpu_overflows += model.status.overflows - slot->model.status.overflows;
@@ -628,8 +646,8 @@ TEST_F_TIMEOUT(race, sequences_agree_with_the_model, 4 * RACE_TIMEOUT)
 	TH_LOG("%llu calls, %llu refused; %llu other operations; %llu overflows, %llu late",
 	       totals.calls, totals.refusals, totals.others, totals.overflows,
 	       totals.late_overflows);
-	TH_LOG("%llu runs under several contexts; %llu faults counted", totals.in_company,
-	       totals.faults);
+	TH_LOG("%llu runs under several contexts; %llu faults counted, %llu switches within one",
+	       totals.in_company, totals.faults, totals.early_switches);
 	TH_LOG("%llu wraps on a whole CPU; %llu random periods, %llu longer than the shortest",
 	       totals.cpu_overflows, totals.draws, totals.lengthened);
 	/* Chance cannot explain more. */

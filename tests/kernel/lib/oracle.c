@@ -601,23 +601,33 @@ int oracle_run(struct oracle *ctx, __u64 instructions)
 	return restarts;
 }
 
-static bool count_fault_as(struct oracle *ctx, __u64 code)
+static bool counts_faults_as(struct oracle *ctx, __u64 code)
 {
 	const struct pfarg_event *event = &active_set(ctx)->pmds[ORACLE_SOFT].event;
 
-	if (!is_counting(ctx) || !event->source || event->code != code)
-		return false;
-	ctx->faults++;
-	advance(ctx, BIT(ORACLE_SOFT), 1);
-	return true;
+	return is_counting(ctx) && event->source && event->code == code;
 }
 
-/* Only a thread's overflow waits for the fault's end.  On a CPU, the next set can see that end. */
+static int count_fault(struct oracle *ctx)
+{
+	ctx->faults++;
+	advance(ctx, BIT(ORACLE_SOFT), 1);
+	return release_target(ctx);
+}
+
+/* Of a switch that the fault's beginning has caused, to a set that counts its end. */
+static bool switch_comes_before_the_end(struct oracle *ctx)
+{
+	return has(ctx, PFM_FL_SYSTEM_WIDE) || ctx->early_switches >> ctx->nr_open_switches++ & 1;
+}
+
 int oracle_fault(struct oracle *ctx)
 {
-	bool counted = count_fault_as(ctx, PFM_SW_PAGE_FAULTS);
+	const bool began = counts_faults_as(ctx, PFM_SW_PAGE_FAULTS);
+	int restarts = began ? count_fault(ctx) : 0;
 
-	if (!counted || has(ctx, PFM_FL_SYSTEM_WIDE))
-		counted |= count_fault_as(ctx, PFM_SW_MINOR_FAULTS);
-	return counted && release_target(ctx);
+	if (counts_faults_as(ctx, PFM_SW_MINOR_FAULTS) &&
+	    (!began || switch_comes_before_the_end(ctx)))
+		restarts += count_fault(ctx);
+	return restarts;
 }
