@@ -99,14 +99,18 @@ static void a_preset_is_the_same_whichever_call_asks_first(void)
 	CHECK_EQ(option.cmp_info->num_preset_events, count - !listed[0].count);
 }
 
-static void *check_own_code(void *initializer)
+static void check_own_code(void)
 {
-	const PAPI_exe_info_t *program;
+	const PAPI_exe_info_t *const program = PAPI_get_executable_info();
 
-	CHECK_EQ(pthread_join(*(pthread_t *)initializer, NULL), 0);
-	program = PAPI_get_executable_info();
 	CHECK_RANGE((long)spin, (long)program->address_info.text_start,
 		    (long)program->address_info.text_end);
+}
+
+static void *check_after_the_end(void *initializer)
+{
+	CHECK_EQ(pthread_join(*(pthread_t *)initializer, NULL), 0);
+	check_own_code();
 	exit(0);
 }
 
@@ -118,11 +122,28 @@ static void the_programs_code_is_found_after_its_first_thread_has_ended(void)
 	if (!fork()) {
 		start_afresh();
 		first = pthread_self();
-		CHECK_EQ(pthread_create(&second, NULL, check_own_code, &first), 0);
+		CHECK_EQ(pthread_create(&second, NULL, check_after_the_end, &first), 0);
 		pthread_exit(NULL);
 	}
 	wait(&status);
 	CHECK_EQ(status, 0);
+}
+
+/* As on NFS, when a program is built again while it runs. */
+static void and_after_its_file_was_renamed(void)
+{
+	char command[200];
+
+	if (getenv("IS_COPY")) {
+		start_afresh();
+		CHECK_EQ(rename("/tmp/copy", "/tmp/renamed") || unlink("/tmp/renamed"), 0);
+		check_own_code();
+		return;
+	}
+	snprintf(command, sizeof(command),
+		 "cp /proc/%d/exe /tmp/copy && IS_COPY=1 ONLY=%s /tmp/copy | grep -q '^ok 1'",
+		 getpid(), __func__);
+	CHECK_EQ(system(command), 0);
 }
 
 int main(void)
@@ -132,6 +153,7 @@ int main(void)
 		TEST(the_stock_components_names_count),
 		TEST(a_preset_is_the_same_whichever_call_asks_first),
 		TEST(the_programs_code_is_found_after_its_first_thread_has_ended),
+		TEST(and_after_its_file_was_renamed),
 	};
 
 	return run_tests(tests, COUNT(tests));
