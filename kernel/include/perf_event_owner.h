@@ -335,6 +335,7 @@ bool perf_task_has_owned(struct task_struct *task, bool (*match)(struct perf_eve
 void perf_event_task_counts(struct perf_event *event, struct perf_task_counts *counts);
 
 enum perf_visit {
+	PERF_VISIT_TASKS, /* no counts, and the task may only be compared */
 	PERF_VISIT_COUNTS, /* needs attr.inherit_stat; a task's ->exit() waits for the visit */
 	PERF_VISIT_LAST, /* likewise, and afterwards the task's time enabled is 0 */
 };

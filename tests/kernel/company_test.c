@@ -154,6 +154,24 @@ TEST(stopped_contexts_in_descendants_give_theirs_up_too)
 		EXPECT_COUNT(JOB_BRANCHES(1000), read_pmd(gated[i], 0, 0));
 }
 
+/* perf decides only when the thread wakes, and by then both are started. */
+TEST(a_stopped_one_cannot_take_them_back_while_its_thread_sleeps)
+{
+	const int inheriting = counting_context(PFM_FL_INHERIT), gated = counting_context(0);
+	struct worker *worker = worker_create(0);
+
+	count_branches_everywhere(inheriting);
+	count_branches_everywhere(gated);
+	monitor(gated, worker->pid);
+	worker_run(worker, 1000);
+	ASSERT_EQ(0, pfm_stop(gated));
+	monitor(inheriting, worker->pid);
+	ASSERT_EQ(0, pfm_start(gated, NULL));
+	worker_run(worker, 2000);
+	EXPECT_COUNT(JOB_BRANCHES(2000), read_pmd(inheriting, 0, 0));
+	EXPECT_EQ(-EBUSY, pfm_read_pmds(gated, &(struct pfarg_pmd){}, 1));
+}
+
 /* The second context is started while the first has every counter. */
 static void check_latecomer(struct __test_metadata *_metadata, int first, int second)
 {

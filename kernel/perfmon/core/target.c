@@ -113,6 +113,17 @@ static struct pfm_target *find_and_get(const struct task_struct *task)
 	return NULL;
 }
 
+/* The target of @task, with a reference, if it has one.  The pointer is only compared. */
+struct pfm_target *pfm_target_find(const struct task_struct *task)
+{
+	struct pfm_target *target;
+
+	spin_lock_irq(&thread_targets_lock);
+	target = find_and_get(task);
+	spin_unlock_irq(&thread_targets_lock);
+	return target;
+}
+
 /* The target for @task, or if that is NULL for @cpu.  NULL if there is no memory. */
 struct pfm_target *pfm_target_get(struct task_struct *task, int cpu)
 {

@@ -73,6 +73,7 @@ struct pfm_target_ops {
 
 int __init pfm_targets_init(const struct pfm_target_ops *ops);
 struct pfm_target *pfm_target_get(struct task_struct *task, int cpu);
+struct pfm_target *pfm_target_find(const struct task_struct *task);
 void pfm_target_put(struct pfm_target *target);
 bool pfm_target_queue_task_work(struct pfm_target *target);
 void pfm_target_queue_delayed(struct pfm_target *target, unsigned long delay);

@@ -89,6 +89,46 @@ static void switch_all(struct pfm_context *ctx, bool on)
 		pfm_follow_flush_samples();
 }
 
+static void note_target(struct task_struct *task, const struct perf_task_counts *unused,
+			void *targets)
+{
+	struct pfm_target *target = pfm_target_find(task);
+	u32 index;
+
+	/* Without memory, the worst is a loss of the counters, which is reported. */
+	if (target && (hlist_empty(&target->enabled) ||
+		       xa_alloc(targets, &index, target, xa_limit_31b, GFP_KERNEL_ACCOUNT)))
+		pfm_target_put(target);
+}
+
+/*
+ * A stopped gated context on any of our threads may still have its group enabled.  perf
+ * would have that give way, but only when the thread runs.  If it were started again
+ * before then, it would outrank us by its age.
+ */
+static void take_idle_counters(struct pfm_context *ctx)
+{
+	struct pfm_target *target;
+	struct xarray targets;
+	struct pfm_root *root;
+	unsigned long index;
+
+	if (!(ctx->flags & PFM_FL_INHERIT)) {
+		pfm_sharing_disable_idle(ctx->target);
+		return;
+	}
+
+	/* In two steps, since disabling takes perf's locks. */
+	xa_init_flags(&targets, XA_FLAGS_ALLOC);
+	list_for_each_entry(root, &ctx->summed.roots, node)
+		pfm_family_visit(root->groups[0], PERF_VISIT_TASKS, note_target, &targets);
+	xa_for_each(&targets, index, target) {
+		pfm_sharing_disable_idle(target);
+		pfm_target_put(target);
+	}
+	xa_destroy(&targets);
+}
+
 /* Whether all that the events have counted is in the sums, from which it can be left out. */
 static bool only_sums(const struct pfm_context *ctx)
 {
@@ -97,9 +137,7 @@ static bool only_sums(const struct pfm_context *ctx)
 
 static int enable_all(struct pfm_context *ctx)
 {
-	/* On a thread, perf itself has a stopped context give way. */
-	if (!ctx->target->task)
-		pfm_sharing_disable_idle(ctx->target);
+	take_idle_counters(ctx);
 	switch_all(ctx, true);
 	if (!READ_ONCE(ctx->run.loss))
 		return 0;
