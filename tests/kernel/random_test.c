@@ -52,6 +52,7 @@ static struct member *founder, *workers[WORKERS];
 static struct turn *turns; /* shared with children */
 static __u64 sequence, seed;
 static bool verbose, has_hermit;
+static bool was_polled; /* calls were made during the job that is being judged */
 
 static struct {
 	__u64 calls, refusals, others, overflows, late_overflows, in_company, faults;
@@ -179,7 +180,7 @@ static bool chance_explains(struct slot *slot, const struct pfm_status *status,
 				totals.early_switches += !!early;
 				return true;
 			}
-			if (courses < BIT(model->nr_open_switches))
+			if (was_polled && courses < BIT(model->nr_open_switches))
 				courses = BIT(model->nr_open_switches);
 		}
 	}
@@ -448,8 +449,10 @@ static void run_job(int host)
 	see_through(workers[host], guests, jobs, nr_guests);
 	count_deed(jobs[0]);
 	totals.in_company += nr_guests > 1;
+	was_polled = any_blocks(guests, nr_guests);
 	for (int i = 0; i < nr_guests; i++)
 		end_turn_with_counts(guests[i]);
+	was_polled = false;
 }
 
 static void spawn_worker(int host)

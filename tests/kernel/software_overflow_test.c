@@ -258,6 +258,22 @@ TEST_F(software, faults_switch_sets_and_each_counts_in_one)
 	EXPECT_EQ(0, status_of(fd).throttles);
 }
 
+TEST_F(software, the_next_set_does_not_count_the_end_of_the_fault_that_began_it)
+{
+	const int fd = MUST(create_context(PFM_FL_STRICT));
+	struct pfarg_pmd pmd = periodic_pmd(0, PMD_SOFT, 3);
+
+	pmd.reg_ovfl_switch_cnt = 1;
+	ASSERT_EQ(0, create_set(fd, 0, PFM_SETFL_OVFL_SWITCH, 0));
+	ASSERT_EQ(0, create_set(fd, 1, 0, 0));
+	ASSERT_EQ(0, write_event(fd, software_event(0, PMD_SOFT, PFM_SW_PAGE_FAULTS)));
+	ASSERT_EQ(0, pfm_write_pmds(fd, &pmd, 1));
+	count_event(fd, software_event(1, PMD_SOFT, PFM_SW_MINOR_FAULTS));
+	ASSERT_EQ(0, load_self(fd));
+	ASSERT_EQ(0, touch_counted(fd, 3 + 7));
+	EXPECT_EQ(7, read_pmd(fd, 1, PMD_SOFT));
+}
+
 /* These overflows come in the scheduler and in a timer's interrupt, where no set can switch. */
 TEST_F(software, other_events_switch_sets_and_lose_no_fault)
 {
