@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "create.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "internal.h"
 
 int pfg_create(uint32_t flags, const char *format, const void *format_arg, size_t format_arg_size,
@@ -30,10 +33,22 @@ int pfg_create_spare(const char *format, const void *format_arg, size_t format_a
 	fd = pfg_create(PFM_FL_OVFL_INDEX | PFM_FL_SYSTEM_WIDE, format, format_arg, format_arg_size,
 			action, &second);
 	if (fd == -EPERM || fd == -EACCES) {
+		if (error && strcmp(error->text, second.text) != 0)
+			pfg_append(error, "; for a whole CPU%s", strchrnul(second.text, ':'));
 		errno = EPERM;
 		return -EPERM;
 	}
 	if (fd < 0 && error)
 		*error = second;
 	return fd;
+}
+
+int pfg_try_thread_context(struct pfg_error *error)
+{
+	const int fd = pfg_create(0, NULL, NULL, 0, "cannot use the counters", error);
+
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return 0;
 }

@@ -118,6 +118,9 @@ faults()
 		$refuse errno $sched_setaffinity $sched_setaffinity pfdbg --selftest
 	cost_is_missing 'read by system call' '- - - perfmon: cannot stay on one CPU'
 
+	echo 4000 >/sys/kernel/perfmon/task_group
+	reports 'only whole CPUs' '2 Nothing was tested: .*task_group' pfdbg --selftest
+	echo -1 >/sys/kernel/perfmon/task_group
 	echo 3 >/proc/sys/kernel/perf_event_paranoid
 	reports 'no permission' '2 Nothing was tested: .*perf_event_paranoid is 3' \
 		setpriv --reuid 65534 --regid 65534 --clear-groups pfdbg --selftest

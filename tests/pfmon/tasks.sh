@@ -85,6 +85,9 @@ refused 'not in the group .*/task_group' true
 tap_run pfmon --system-wide --aggr -e instructions --long-smpl-periods=100k --smpl-per-function \
 	taskset -c 0 "$workload" plain 5000000
 between "whole CPUs need no task_group" "$(samples_in sixty "$stdout")" 49 51
+echo 4001 >$sysfs/sys_group
+refused 'task_group; for a whole CPU: .*/sys_group' --system-wide true
+echo -1 >$sysfs/sys_group
 echo 4096 >$sysfs/smpl_buffer_mem_max
 refused "no locked memory is left .* raise $sysfs/smpl_buffer_mem_max" --system-wide --profile true
 echo -1 >$sysfs/task_group

@@ -8,6 +8,7 @@
 #include <linux/perf_event.h>
 #include <pfm-glue.h>
 
+#include "libpfm-glue/create.h"
 #include "selftest.h"
 
 /* Many CPUs count an extra instruction or branch for each interrupt, and the calls add some. */
@@ -148,7 +149,7 @@ enum verdict selftest(void)
 	signal(SIGCHLD, SIG_DFL);
 	describe_machine();
 	pmu = pfg_pmu(&error);
-	if (!pmu) {
+	if (!pmu || pfg_try_thread_context(&error)) {
 		printf("\nNothing was tested: %s\n", error.text);
 		return CANNOT_TELL;
 	}

@@ -8,6 +8,7 @@
 #include <linux/capability.h>
 #include <pfm-glue.h>
 
+#include "libpfm-glue/create.h"
 #include "setting.h"
 #include "why.h"
 
@@ -112,14 +113,13 @@ bool why_no_device(pid_t pid)
 /* Creation fails with EPERM for two reasons only, and the other is task_group. */
 static bool own_filter_denies(void)
 {
-	struct pfg_error error;
 	long group;
 
 	if (!is_filtered(getpid()) || lacks_device(getpid()) ||
 	    setting_read_number(PFG_SYSFS "task_group", &group) ||
 	    (group != -1 && !group_member((gid_t)group)))
 		return false;
-	return !pfg_pmu(&error) && error.code == EPERM;
+	return pfg_try_thread_context(NULL) == -EPERM;
 }
 
 /* Only the kernel can run a filter, and only its caller's.  In a container the two are alike. */
