@@ -13,6 +13,7 @@ refused 'unknown option -z' -uz true
 refused 'unknown option -p; .* use --attach-task' -p 1
 refused 'runs no command; .* use --print-interval' -I 1000 true
 refused 'runs no command; .* use --report' -i saved.json true
+refused 'runs no command; .* use --metrics' --show-metrics true
 refused 'take one pattern' -l cycles branches
 refused 'take one pattern' -Lcycles branches
 refused 'is ambiguous: it could be --follow-all or --follow-exec' --follow true

@@ -160,6 +160,8 @@ static const char *stray_words(const struct options *o)
 		return NULL;
 	if (o->action == PMU_INFO)
 		return "-I describes the PMU, and runs no command; for counts at intervals, use --print-interval";
+	if (o->action == LIST_METRICS)
+		return "--show-metrics lists the groups, and runs no command; to measure, use --metrics";
 	if (o->action == DESCRIBE)
 		return "-i describes the events of one pattern, and runs no command; for saved results, use --report";
 	if ((o->action == LIST || o->action == LIST_MASKS) &&

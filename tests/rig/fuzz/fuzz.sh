@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # usage: tests/rig/fuzz/fuzz.sh PARSER RUNS [SEED]
 # Fuzzes one parser, starting from valid inputs.  An input that fails is left in build/fuzz/.
-set -u
+set -eu
 . tests/tap.sh
 
 parser=$1 runs=$2 seeds=0
@@ -111,6 +111,8 @@ seeds_lines()
 	EOF
 	c++ -O2 -g -fno-asynchronous-unwind-tables -fno-exceptions -shared -nostdlib \
 		-Wl,-N,-Ttext=0x1000,--no-warn-rwx-segments -o "$work/library" "$work/inlined.cc"
+	# The code is where lines.c looks, and has inlined calls.
+	[ "$(addr2line -i -e "$work/library" 0x1000 | grep -c inlined.cc)" -gt 1 ]
 	seed <"$work/library"
 	objcopy --compress-debug-sections=zstd "$work/library"
 	seed <"$work/library"
@@ -166,6 +168,7 @@ seeds_presets()
 
 seeds_fdinfo()
 {
+	seed_each $'Name:\ta\nCapEff:\t000001ff\n'
 	seed < <(printf 'pfm-%s:\t%s\n' state masked status 0x23 ctx-flags 0x1 format none target 7 \
 		unread-messages 1 overflows 2 missed-overflows 0 lost-samples 0 lost-messages 0 \
 		ignored-wraps 0 throttles 0 time-without-counters 0 \

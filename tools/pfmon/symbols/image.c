@@ -252,13 +252,20 @@ static bool inflate_sections(struct image *image, Elf *elf)
 	return any;
 }
 
-/* libdw 0.188 reads on past the end of a damaged table. */
-static bool strings_end(Elf *elf, const char *name)
+bool debug_strings_end(Dwarf *dwarf)
 {
+	static const char *const tables[] = { ".debug_str", ".debug_line_str", ".zdebug_str",
+					      ".zdebug_line_str", ".debug_str.dwo" };
 	GElf_Shdr header;
-	const Elf_Data *const data = elf_getdata(find_section(elf, name, &header), NULL);
 
-	return !data || !data->d_size || !((const char *)data->d_buf)[data->d_size - 1];
+	for (size_t i = 0; dwarf && i < ARRAY_SIZE(tables); i++) {
+		const Elf_Data *const data =
+			elf_getdata(find_section(dwarf_getelf(dwarf), tables[i], &header), NULL);
+
+		if (data && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
+			return false;
+	}
+	return true;
 }
 
 static void load_dwarf(struct image *image)
@@ -269,8 +276,7 @@ static void load_dwarf(struct image *image)
 	if (image->debug_elf && inflate_sections(image, image->debug_elf))
 		image->dwarf = image->inflated = dwarf_begin_elf(image->debug_elf, DWARF_C_READ,
 								 NULL);
-	if (!strings_end(dwarf_getelf(image->dwarf), ".debug_str") ||
-	    !strings_end(dwarf_getelf(image->dwarf), ".debug_line_str"))
+	if (!debug_strings_end(image->dwarf) || !debug_strings_end(dwarf_getalt(image->dwarf)))
 		image->dwarf = NULL;
 }
 

@@ -44,5 +44,7 @@ bool image_has_section(const struct image *image, const char *name);
 bool image_in_stubs(const struct image *image, uint64_t address);
 /* NULL if there is none.  Its addresses are the file's less @bias. */
 Dwarf *image_dwarf(struct image *image, Dwarf_Addr *bias);
+/* libdw 0.188 would read on past the end of a damaged table.  @dwarf may be NULL. */
+bool debug_strings_end(Dwarf *dwarf);
 
 #endif

@@ -142,7 +142,7 @@ static const struct ranges *functions_of(struct lines *lines, Dwarf_Die *unit)
 	slot->pointer = ranges = allocate(1, sizeof(*ranges));
 	/* With -gsplit-dwarf, the entries are in another file. */
 	if (!dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && split.addr)
+	    type == DW_UT_skeleton && split.addr && debug_strings_end(dwarf_cu_getdwarf(split.cu)))
 		unit = &split;
 	add_functions(ranges, unit, 0);
 	sort(ranges->list, ranges->count, sizeof(struct range), compare_ranges);
