@@ -102,12 +102,16 @@ TEST(so_does_a_pinned_event_of_the_thread)
 	EXPECT_LE(ROUNDS, count);
 }
 
-FIXTURE(cgroup){};
+FIXTURE(cgroup)
+{
+	int directory;
+};
 
 FIXTURE_SETUP(cgroup)
 {
 	cgroup_enter();
 	MUST(write_text(CGROUP_ROOT "cgroup.procs", "0"));
+	self->directory = MUST(or_errno(open(CGROUP, O_RDONLY)));
 }
 
 FIXTURE_TEARDOWN_PARENT(cgroup)
@@ -122,8 +126,7 @@ TEST_F(cgroup, so_does_a_pinned_event_of_a_cgroup_that_the_thread_enters)
 					      .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
 					      .pinned = 1,
 					      .exclude_kernel = 1 };
-	const int directory = MUST(or_errno(open(CGROUP, O_RDONLY)));
-	const int event = MUST(or_errno(syscall(SYS_perf_event_open, &attr, directory, 0, -1,
+	const int event = MUST(or_errno(syscall(SYS_perf_event_open, &attr, self->directory, 0, -1,
 						PERF_FLAG_PID_CGROUP)));
 	__u64 count;
 

@@ -68,7 +68,7 @@ struct oracle {
 
 	/* No counter is loaded with less than 2, so this overflow, counted from 1, comes 1 late. */
 	int late_overflow;
-	/* A thread's switch waits for its fault's end unless a call comes first.  One bit for each. */
+	/* A thread's switch waits for its fault's end unless a call comes first.  A bit each. */
 	unsigned int early_switches, nr_open_switches;
 };
 
