@@ -132,10 +132,19 @@ struct act *crew_order(struct member *member)
 
 void crew_release(struct member *member)
 {
-	member->resting = false;
+	const __u64 reports = member->report.times;
+
 	member->report.times = 0;
-	if (syscall(SYS_futex, &member->held, FUTEX_WAKE, 1) != 1)
-		fail("something else has woken thread %d", member->tid);
+
+	/* Any lock can wake a former waiter late.  It goes back to bed within the same call. */
+	while (syscall(SYS_futex, &member->held, FUTEX_WAKE, 1) != 1) {
+		if (reports != 1 || member->report.times)
+			fail("something else has woken thread %d", member->tid);
+		member->resting = false;
+		if (!crew_rests(member))
+			usleep(NAP_US);
+	}
+	member->resting = false;
 }
 
 /* Only a thread that is inside its system call can be moved to another futex. */
