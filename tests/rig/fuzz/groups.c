@@ -6,10 +6,11 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const double operands[MAX_OPERANDS] = { 1, 0, 2 };
-	char *const text = text_of(data, size);
+	char *const text = allocate(size + 1, 1);
 	struct group group = { .path = "fuzzed" };
 	struct error error;
 
+	memcpy(text, data, size);
 	group_parse(&group, text, size, &error);
 	for (size_t i = 0; i < group.nr_definitions; i++) {
 		const struct formula *const formula = group.definitions[i].formula;
