@@ -125,6 +125,29 @@ TEST(the_signal_precedes_any_more_user_code)
 		EXPECT_ADDRESS(records[i].msg.msg_ovfl_ip, records[i].resumes_at);
 }
 
+static int signals_from_clearing_o_async(__u64 period)
+{
+	const int fd = signalling_context(0, period);
+	struct step call = { SYS_fcntl, { fd, F_SETFL, 0 }, .spin = 1 };
+
+	signal_tally = 0;
+	MUST(run_counted(fd, loop_script, 1, &call));
+	if (status_of(fd).unread_messages != 1)
+		fail("the overflow has left no message");
+	close(fd);
+	return signal_tally;
+}
+
+TEST(clearing_o_async_drops_a_signal_that_waits_for_the_calls_return)
+{
+	const __u64 to_call = RUN_INSTRUCTIONS_BEFORE_LOOP + STEP_LENGTH_TO_CALL;
+
+	if (!pmu_is_exact())
+		SKIP(return, "the overflow must fall on one instruction");
+	EXPECT_EQ(1, signals_from_clearing_o_async(to_call - 1));
+	EXPECT_EQ(0, signals_from_clearing_o_async(to_call));
+}
+
 /* The new program has no handler, so a signal would kill it. */
 static void __attribute__((constructor)) after_exec(void)
 {

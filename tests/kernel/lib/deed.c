@@ -300,6 +300,9 @@ static int predict_job(struct oracle *ctx, int pages, int instructions)
 
 static long predict(const struct deed *deed, struct oracle *ctx, union deed_argument *arg)
 {
+	const __u64 waiting_signals = ctx->waiting_signals;
+
+	ctx->waiting_signals = 0;
 	if (deed->flaw)
 		return predict_flawed(deed, ctx);
 	if (deed->kind == DEED_WRITE_EVENTS)
@@ -331,6 +334,7 @@ static long predict(const struct deed *deed, struct oracle *ctx, union deed_argu
 		break;
 	case DEED_SIGNALS_OFF:
 		ctx->status.flags &= ~PFM_STATUS_SIGNALS_ON;
+		ctx->signals -= waiting_signals;
 		break;
 	case DEED_EXIT:
 		oracle_target_exits(ctx);

@@ -595,7 +595,10 @@ int oracle_run(struct oracle *ctx, __u64 instructions)
 	int restarts = 0;
 
 	while (instructions && is_counting(ctx)) {
+		const __u64 sent = ctx->signals;
+
 		instructions -= count(ctx, instructions);
+		ctx->waiting_signals = instructions ? 0 : ctx->signals - sent;
 		restarts += release_target(ctx);
 	}
 	return restarts;

@@ -48,6 +48,7 @@ struct oracle {
 	/* The fields that the model predicts; all others stay 0. */
 	struct pfm_status status;
 	__u64 signals;
+	__u64 waiting_signals; /* of those, from a call's own instruction, and sent at its return */
 	__u64 faults; /* that it has counted */
 	__u64 draws, lengthened; /* random periods that it has learnt, and those not 0 */
 	__u64 stored; /* samples in the buffer, samples ever put in a ring, messages in the view */
