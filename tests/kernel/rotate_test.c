@@ -131,6 +131,8 @@ TEST_F(rotate, sets_that_do_not_fit_share_every_event)
 	const __u64 branches = run_through(fd, 3, monitor_worker(fd));
 	__u64 counting = 0;
 
+	/* The sets stop one by one, and a worker reports its own stop before it leaves its CPU. */
+	await_quiet();
 	ASSERT_EQ(0, pfm_stop(fd));
 	for (int reg = 0; reg < width; reg++)
 		EXPECT_COUNT(branches, sum_of_sets(fd, 3, reg));
@@ -208,6 +210,7 @@ TEST(living_and_ended_descendants_add_up)
 	branches += JOB_BRANCHES(worker_halt(workers[0]));
 	kill(workers[0]->pid, SIGKILL);
 	wait_for(workers[0]->pid);
+	await_quiet();
 	EXPECT_COUNT(branches, sum_of_sets(fd, 2, 0));
 	EXPECT_EQ(set_info(fd, 0).set_act_duration + set_info(fd, 1).set_act_duration,
 		  set_info(fd, 0).set_enabled_duration);
