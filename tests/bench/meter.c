@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <x86intrin.h>
@@ -118,6 +119,24 @@ static void meter_in_new_thread(struct repetition *repetition)
 		err(1, "running a thread");
 }
 
+static void meter_shared(const void *repetition)
+{
+	meter((void *)repetition);
+}
+
+static void meter_in_new_process(struct repetition *repetition)
+{
+	struct repetition *const shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+					       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (shared == MAP_FAILED)
+		err(1, "mmap");
+	*shared = *repetition;
+	isolate("a repetition", meter_shared, shared);
+	*repetition = *shared;
+	munmap(shared, sizeof(*shared));
+}
+
 static struct cost repeat(const struct job *job, bool is_baseline)
 {
 	static int64_t costs[REPETITIONS], reads[REPETITIONS], writes[REPETITIONS];
@@ -135,6 +154,8 @@ static struct cost repeat(const struct job *job, bool is_baseline)
 
 		if (job->new_thread)
 			meter_in_new_thread(&repetition);
+		else if (job->new_process)
+			meter_in_new_process(&repetition);
 		else
 			meter(&repetition);
 		costs[kept] = repetition.cost.median;

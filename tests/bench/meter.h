@@ -39,6 +39,7 @@ struct job {
 	uint64_t (*samples)(void); /* if set, a repetition counts only if it adds one to this */
 	unsigned int repetitions; /* REPETITIONS if 0, and never more */
 	bool new_thread; /* for each repetition */
+	bool new_process; /* likewise */
 };
 
 /* Pins the caller, and so its descendants, to the CPU that it is on. */

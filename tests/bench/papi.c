@@ -151,12 +151,18 @@ static void first_set(void)
 	set = create_set(NR_EVENTS);
 }
 
-static struct cost run_init(const struct row *row)
+static void check_first_set(void)
 {
-	const struct cost cost = measure_once(first_set);
+	check_stopped(set, NR_EVENTS);
+}
 
-	check_stopped(set, row->nr_events);
-	return cost;
+/* One start alone varies by 1%, with the number of timer ticks that fall into it. */
+static struct cost run_init(const struct row *row __attribute__((unused)))
+{
+	return measure(&(struct job){ .operation = first_set,
+				      .after = check_first_set,
+				      .repetitions = 21,
+				      .new_process = true });
 }
 
 static void start_stop_both(void)
