@@ -52,6 +52,25 @@ objcopy --update-section .debug_line_str="$work/strings" "$work/damaged"
 profile --by=line "$work/damaged" callers 20
 tap_like "or with strings that do not end" "$stdout" "^# $work/damaged has no source lines"
 
+# overwrite OFFSET: in libalpha.so, with standard input.
+overwrite()
+{
+	dd of="$work/libalpha.so" bs=1 seek="$1" conv=notrunc status=none
+}
+
+# Without e_shoff and e_shnum, the names come from the dynamic segment.  The function's is the last.
+cp "$programs"/lib{alpha,gamma}.so "$work"
+head -c 8 /dev/zero | overwrite 40
+head -c 4 /dev/zero | overwrite 60
+profile --smpl-per-function "$programs/workload" shares 0 "$work"
+between "a library without sections" "$(samples_in alpha "$stdout")" 99 101
+read -r dynamic entry size < <(readelf -d "$work/libalpha.so" |
+	awk '/^Dynamic/ { at = $5 } /STRSZ/ { print at, entries, $3 } /^ 0x/ { entries++ }')
+printf %b "$(printf '\\x%x' $((size - 1)))" | overwrite $((dynamic + 16 * entry + 8))
+profile --smpl-per-function "$programs/workload" shares 0 "$work"
+tap_like "if that name does not end, the samples stay" "$stdout" '^ +(99|100|101) .*libalpha.so'
+tap_is "and go without it" "$(grep -c ' alpha' <<<"$stdout")" 0
+
 profile --format=folded "$app" generated 20 'Lapp/Main;::run hot'
 tap_like "generated code, and its callers" "$stdout" ';main;generated;.*Lapp/Main:::run hot (19|20|21)$'
 tap_like "which are a guess" "$stderr" '\[anonymous\] has code without unwind tables'

@@ -25,6 +25,11 @@ struct symbols {
 	uint64_t longest; /* of generated functions, which may overlap; otherwise 0 */
 };
 
+struct name_table {
+	const char *start;
+	size_t size;
+};
+
 static bool marks_a_section(const struct symbol *symbol)
 {
 	return !symbol->sized &&
@@ -83,10 +88,58 @@ static bool code_section(Elf *elf, size_t index, GElf_Shdr *header)
 	       gelf_getshdr(elf_getscn(elf, index), header) && header->sh_flags & SHF_EXECINSTR;
 }
 
+/* The least that any entry claims, since libdwfl does not say which it has believed. */
+static size_t size_of_dynamic_names(Elf *elf)
+{
+	size_t size = SIZE_MAX;
+	GElf_Phdr segment;
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		Elf_Data *data;
+
+		if (segment.p_type != PT_DYNAMIC)
+			continue;
+		data = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz,
+					    ELF_T_DYN);
+		for (int j = 0; gelf_getdyn(data, j, &entry) && entry.d_tag != DT_NULL; j++)
+			if (entry.d_tag == DT_STRSZ && entry.d_un.d_val < size)
+				size = entry.d_un.d_val;
+	}
+	return size == SIZE_MAX ? 0 : size;
+}
+
+/* Where no section has the names, libdwfl has found them through the dynamic segment. */
+static size_t size_of_names(Elf *elf, const char *names)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(elf, section))) {
+		const Elf_Data *data;
+
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_STRTAB)
+			continue;
+		data = elf_getdata(section, NULL);
+		if (data && data->d_buf == names)
+			return data->d_size;
+	}
+	return size_of_dynamic_names(elf);
+}
+
+/* libdwfl checks only that a name begins within its table.  @table remembers the last one. */
+static bool name_ends(struct name_table *table, Elf *elf, const char *name, size_t offset)
+{
+	if (table->start != name - offset)
+		*table = (struct name_table){ name - offset, size_of_names(elf, name - offset) };
+	return offset < table->size && memchr(name, '\0', table->size - offset);
+}
+
 static void add_table(struct symbols *symbols, const struct image *image)
 {
 	const int count = dwfl_module_getsymtab(image->module);
 	const bool stripped = !image_has_section(image, ".symtab");
+	struct name_table names = {};
 
 	for (int i = 1; i < count; i++) {
 		GElf_Shdr section = {};
@@ -99,7 +152,7 @@ static void add_table(struct symbols *symbols, const struct image *image)
 		const int type = name && *name ? GELF_ST_TYPE(entry.st_info) : STT_FILE;
 
 		if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-		    index == SHN_UNDEF)
+		    index == SHN_UNDEF || !name_ends(&names, elf, name, entry.st_name))
 			continue;
 		/* Without a size, an exported name would cover the stripped functions after it. */
 		if (!entry.st_size &&
