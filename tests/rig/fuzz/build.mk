@@ -17,8 +17,8 @@ $(FUZZERS:%=$(B)/%): $(B)/fuzz-%: $(FUZZ_SOURCE)/%.c $(FUZZ_SOURCE)/fuzz.h $(GLU
 	@$(CC) -D_GNU_SOURCE -I$(B)/include $(FUZZ_INCLUDES) $(CFLAGS) -fsanitize=fuzzer -o $@ \
 		$(filter %.c %.o,$^) $(GLUE_A) -lpfm $(FUZZ_LIBS) $(FUZZ_WRAPPED:%=-Wl,--wrap=%)
 
-PFMON_FUZZERS := $(addprefix $(B)/fuzz-,demangling groups ledger lines numbers options procfs results \
-	rings symbols unwinding)
+PFMON_FUZZERS := $(addprefix $(B)/fuzz-,demangling environment groups ledger lines numbers options \
+	procfs results rings symbols unwinding)
 $(PFMON_FUZZERS): FUZZ_INCLUDES := -Itools/pfmon $(GLUE_PRIVATE_FLAGS)
 $(PFMON_FUZZERS): FUZZ_LIBS = $(PFMON_LIBS)
 $(PFMON_FUZZERS): $(filter-out %/main.o,$(PFMON_OBJECTS))

@@ -155,10 +155,17 @@ seeds_procfs()
 
 seeds_sysfs()
 {
+	local kernel=$'\f2.9\fovfl_vector\nstatus\ninherit\nuser_read\nrearm\ntotals\ncloexec\nioctl\n'
 	local rest=$'\f14\f0,28-29\f0-13\f1\fvendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 17'
 
-	seed_each $'imc/event=4,umask=3/:socket=1\fconfig:0-7,32-35\fconfig1:8-15'"$rest" \
-		$'uncore_imc_*/read/:cpu=0\f\fevent=0x04,edge\fconfig:0-7\fconfig:18\fMiB\f6.1e-5'"$rest"
+	kernel+=$'pause\nrotate\nstart_on_exec\nstrict\nevents\nseveral\nfollow'
+	seed_each imc/event=4,umask=3/:socket=1"$kernel"$'\fconfig:0-7,32-35\fconfig1:8-15'"$rest" \
+		'uncore_imc_*/read/:cpu=0'$'\f\f\fevent=0x04,edge\fconfig:0-7\fconfig:18\fMiB\f6.1e-5'"$rest"
+}
+
+seeds_environment()
+{
+	seed_each 12:/proc/7/fd/3 $'\f3\f8\f1\f16(x2),8'
 }
 
 seeds_presets()

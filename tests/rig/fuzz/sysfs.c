@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * What the library reads of the CPU and of the sockets' PMUs.  The input is an event's name, as
- * PAPI takes it, and then the text of each file that is opened.
+ * What the library reads of the CPU, the sockets' PMUs and the kernel's features.  The input is an
+ * event's name, as PAPI takes it, and then the text of each file that is opened.
  */
-#include <stdio.h>
+#include "libpfm-glue/pmu.c"
 
 #include "fuzz.h"
 #include "libpfm-glue/cpu.h"
@@ -41,9 +41,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *const name = strsep(&unread, NEXT_TEXT);
 	struct socket_native native;
 	struct cpu_mask cpus;
+	struct pfg_pmu pmu;
 	uint32_t type;
 	int socket;
 
+	assert(read_interface(&pmu, NULL) || pmu.features == NEEDED_FEATURES);
 	if (!place_parse(name, &native, NULL))
 		assert(native.event.scale > 0 && pfg_is_socket_pmu(native.event.pmu));
 	pfg_box_type(BOX, &type);
