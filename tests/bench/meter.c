@@ -141,6 +141,8 @@ static struct cost repeat(const struct job *job, bool is_baseline)
 {
 	static int64_t costs[REPETITIONS], reads[REPETITIONS], writes[REPETITIONS];
 	const unsigned int wanted = job->repetitions ?: REPETITIONS;
+	/* A profile logs each instruction, and a new process has very many. */
+	const unsigned int first_logged = job->new_process ? WARM_UP : WARM_UP / 2;
 	unsigned int kept = 0;
 
 	for (unsigned int round = 0; kept < wanted; round++) {
@@ -149,7 +151,7 @@ static struct cost repeat(const struct job *job, bool is_baseline)
 
 		if (round > 2 * wanted + WARM_UP)
 			errx(1, "only %u of %u repetitions took exactly one sample", kept, round);
-		if (!is_baseline && (round == WARM_UP / 2 || round == WARM_UP + 1))
+		if (!is_baseline && (round == first_logged || round == WARM_UP + 1))
 			profile_breakpoint();
 
 		if (job->new_thread)
