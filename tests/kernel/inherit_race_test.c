@@ -11,7 +11,7 @@
 
 #define CHILD_ROUNDS 20000
 #define MOST_CHILDREN 8
-#define LAST_SET 20
+#define LAST_SET 200
 #define HEIR_ROUNDS 5000
 #define LIFE_SPIN 2000
 
@@ -185,14 +185,17 @@ TEST_F_TIMEOUT(race, a_child_has_all_the_rotating_sets_or_none, RACE_TIMEOUT)
 	for (struct rounds rounds = plan_rounds(3); next_round(&rounds);) {
 		const int fd = counting_context(PFM_FL_INHERIT | PFM_FL_ROTATE);
 		struct family *family;
+		int before;
 
-		/* The empty sets between the two make the load long. */
+		/* With the empty sets between the two, the load takes as long as several forks. */
 		for (int set = 1; set <= LAST_SET; set++)
 			MUST(create_set(fd, set, 0, 0));
 		count_on(fd, LAST_SET, 0, INSTRUCTIONS, USER);
 		family = found_family(-1);
-		rounds.met += is_forking(family);
+		before = family->children;
 		ASSERT_EQ(0, load_on(fd, family->parent));
+		/* Two more mean that a whole fork lay within the load. */
+		rounds.met += family->children >= before + 2;
 		ASSERT_EQ(0, pfm_start(fd, NULL));
 		end_family(family);
 		/* The sets start one after another, but long before the children's loops. */
