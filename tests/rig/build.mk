@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-PACKAGES += cpio
+PACKAGES += cpio mount
 
 .PHONY: rig
 rig: qemu $(B)/rig/initramfs ## Build what tests/rig/vm needs besides a kernel
