@@ -8,6 +8,8 @@ workload=$programs/workload exact=$programs/exact
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 status=0 stdout='' stderr=''
+# Tasks that preempt each other swap the rests of their periods.  Under this, none is preempted.
+unpreempted=(chrt --fifo 1)
 
 # count_of EVENT TEXT: the counts on the event's lines.
 count_of()

@@ -20,9 +20,9 @@ done
 profile 10k "$workload" swap 25
 tap_is "libraries that take turns at one address" \
 	"$status $(samples_in alpha "$stdout") $(samples_in gamma "$stdout")" "0 75 25"
-profile 100k "$workload" family
+profile 100k "${unpreempted[@]}" "$workload" family
 tap_is "after fork and exec" "$(samples_in thirty "$stdout") $(samples_in sixty "$stdout")" "20 41"
-profile 100k "$workload" thread-exec
+profile 100k "${unpreempted[@]}" "$workload" thread-exec
 tap_is "before and after a thread's exec" \
 	"$(samples_in thirty "$stdout") $(samples_in sixty "$stdout")" "10 20"
 profile 10k --first-thread "$workload" borrowed

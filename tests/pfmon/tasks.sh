@@ -44,8 +44,7 @@ attached gated --follow-pthread
 tap_is "attaching covers old and new threads" "$status $(sizes "$stdout")" "0 10 20 20 20"
 attached gated --first-thread
 tap_is "or only the first" "$status $(sizes "$stdout")" "0 10"
-# Threads that preempt each other would swap the rests of their periods.
-scheduler='taskset -c 1 chrt --fifo 1' attached gated --long-smpl-periods=100k --smpl-per-function
+scheduler="taskset -c 1 ${unpreempted[*]}" attached gated --long-smpl-periods=100k --smpl-per-function
 tap_is "a profile covers old and new mappings" "$(samples_in sixty "$stdout") $(samples_in alpha "$stdout")" "60 10"
 deleted=$work/libalpha.so attached gated --long-smpl-periods=10k --smpl-per-function
 tap_is "and a library that an upgrade has deleted" "$(samples_in alpha "$stdout")" 100
@@ -73,18 +72,23 @@ tap_is "intervals add up to the total" \
 	"1 $(awk '/^# total/ { print $4 }' "$work/log.cpu0")"
 tap_run pfmon --system-wide --aggr < <(echo)
 tap_like "Enter ends a session" "$status $stdout" '^0 [0-9]+ '
-tap_run pfmon --system-wide --aggr -e instructions --long-smpl-periods=100k --smpl-per-function \
-	taskset -c 0 "$workload" plain 5000000
-between "system-wide samples" "$(samples_in sixty "$stdout")" 49 51
+cpus_profile=(pfmon --system-wide --aggr -e instructions --long-smpl-periods=100k --smpl-per-function)
+# A CPU has one period for all its tasks: one that preempted the workload could take a period's end.
+undisturbed=(taskset -c 0 "${unpreempted[@]}" "$workload" plain 5000000)
+tap_run "${cpus_profile[@]}" "${undisturbed[@]}"
+tap_is "system-wide samples" "$(samples_in sixty "$stdout")" 50
+tap_run taskset -c 0 "${cpus_profile[@]}" --cpu-list=0 --format=json "$workload" plain 5000000
+tap_is "tasks that share a CPU have a sample for each of its periods" \
+	"$(jq -c '.summary.events[0] | [.samples >= 50, .samples - (.value / 1e5 | floor)]' <<<"$stdout")" \
+	'[true,0]'
 refused 'CPU 9 is not online' --system-wide --cpu-list=9 -t1
 
 sysfs=/sys/kernel/perfmon
 most_memory=$(<$sysfs/smpl_buffer_mem_max)
 echo 4000 >$sysfs/task_group
 refused 'not in the group .*/task_group' true
-tap_run pfmon --system-wide --aggr -e instructions --long-smpl-periods=100k --smpl-per-function \
-	taskset -c 0 "$workload" plain 5000000
-between "whole CPUs need no task_group" "$(samples_in sixty "$stdout")" 49 51
+tap_run "${cpus_profile[@]}" "${undisturbed[@]}"
+tap_is "whole CPUs need no task_group" "$(samples_in sixty "$stdout")" 50
 echo 4001 >$sysfs/sys_group
 refused 'task_group; for a whole CPU: .*/sys_group' --system-wide true
 echo -1 >$sysfs/sys_group

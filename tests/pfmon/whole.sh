@@ -4,6 +4,11 @@
 # shellcheck disable=SC2016
 . tests/pfmon/common.sh
 
+if ((UID == 0)); then
+	ulimit -r 1 # for $unpreempted
+	become_user "$@"
+fi
+
 tap_is "from the first instruction" \
 	"$(PATH=/nowhere:$programs:$PATH pfmon -e instructions exact)" "2000004 instructions"
 tap_run pfmon -e instructions "$workload" family
@@ -32,9 +37,8 @@ tap_is "as do more events than there are counters" \
 	"$(count_of branches "$stdout" | awk '$1 > 9e6 && $1 < 11e6' | wc -l) $(grep -c scaled <<<"$stdout")" \
 	"$((2 * each)) $((2 * each))"
 
-# One thread after another: those that preempt each other swap the rests of their periods.
-tap_run pfmon -e instructions --long-smpl-periods=100k --smpl-per-function --smpl-print-counts \
-	sh -c "$workload family; $workload parade 9; :"
+tap_run "${unpreempted[@]}" pfmon -e instructions --long-smpl-periods=100k --smpl-per-function \
+	--smpl-print-counts sh -c "$workload family; $workload parade 9; :"
 tap_is "one profile of a shell, its children and their threads" \
 	"$(grep -c '^# results' <<<"$stdout") $(samples_in sixty "$stdout") $(samples_in thirty "$stdout")" \
 	"1 50 20"
@@ -62,7 +66,7 @@ attached gated
 tap_is "attaching sums old and new threads" "$status $(sizes "$stdout") $(wc -l <<<"$stdout")" "0 70 1"
 attached gated-family
 tap_is "and children" "$status $(sizes "$stdout") $(wc -l <<<"$stdout")" "0 62 1"
-attached gated-family --long-smpl-periods=1M --smpl-per-function
+scheduler=${unpreempted[*]} attached gated-family --long-smpl-periods=1M --smpl-per-function
 tap_is "also in a profile" "$(samples_in thirty "$stdout") $(samples_in sixty "$stdout")" "2 4"
 
 "$workload" churn >"$work/churning" &
