@@ -263,6 +263,7 @@ static void a_second_copy_of_the_library_finds_its_own_signal(void)
 	OK(FROM_COPY(pfg_stop)(theirs.session, &error));
 	check_tally(&ours, 60000, 16 + 11);
 	CHECK_EQ(theirs.samples[0], 11);
+	FROM_COPY(pfg_close)(theirs.session);
 }
 
 int main(void)
