@@ -13,4 +13,9 @@ $(B)/rig/initramfs: $(B)/rig/init
 	@cd $(@D) && echo init | cpio --quiet --create --format=newc --owner=0:0 >$@.new
 	@mv $@.new $@
 
+TEST_TARGETS += $(B)/tests/keep_lock
+$(B)/tests/keep_lock: tests/rig/tests/keep_lock.c | packages
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(WARNINGS) -o $@ $<
+
 include tests/rig/tests/pmu.mk

@@ -84,11 +84,11 @@ test_directories()
 test_sanitizers()
 {
 	# An oops in EXEC_KMALLOC leaks its block, but the kernel keeps the first oops's registers.
-	# Lockdep reports once.  With rseq, a preempted shell would touch its memory under the lock.
-	tap_run "$vm" --debug -- env GLIBC_TUNABLES=glibc.pthread.rseq=0 sh -c "
+	# Lockdep reports once.  With rseq, a preempted task would touch its memory under the lock.
+	tap_run "$vm" --debug -- sh -c "
 		echo 0 >/proc/sys/kernel/panic_on_oops
-		for fault in SPINLOCKUP READ_AFTER_FREE ARRAY_BOUNDS EXEC_KMALLOC EXEC_KMALLOC \
-			EXEC_KMALLOC; do
+		GLIBC_TUNABLES=glibc.pthread.rseq=0 build/tests/keep_lock $provoke
+		for fault in READ_AFTER_FREE ARRAY_BOUNDS EXEC_KMALLOC EXEC_KMALLOC EXEC_KMALLOC; do
 			(echo \$fault >$provoke)
 		done"
 	tap_is "a sanitizer's report fails" "$status" 125
