@@ -33,6 +33,7 @@ static long first_call;
 static int fd;
 static pid_t examined;
 static bool keeps_working; /* while pfdbg looks */
+static bool never_rests;
 
 static long call(enum pfm_call number, const void *argument)
 {
@@ -185,6 +186,16 @@ static void none(void)
 	handle_with(consume_and_restart);
 	run_periods(3);
 	keeps_working = true;
+}
+
+/* It overflows between any two lines of its fdinfo. */
+static void hurried(void)
+{
+	create_armed(0, PERIOD / 50);
+	handle_with(consume_and_restart);
+	run_periods(1);
+	keeps_working = true;
+	never_rests = true;
 }
 
 static void no_context(void)
@@ -584,6 +595,7 @@ static const struct mistake {
 	void (*make)(void);
 } mistakes[] = {
 	MISTAKE(none),
+	MISTAKE(hurried),
 	MISTAKE(no_context),
 	MISTAKE(hostile_name),
 	MISTAKE(kernel_level),
@@ -639,7 +651,8 @@ static int ask_pfdbg(bool about_all)
 	}
 	while (waitpid(child, &status, keeps_working ? WNOHANG : 0) != child) {
 		work(PERIOD);
-		usleep(1000);
+		if (!never_rests)
+			usleep(1000);
 	}
 	return WIFEXITED(status) ? WEXITSTATUS(status) : SETUP_FAILED;
 }

@@ -34,6 +34,8 @@ mistake()
 
 answers 'an idle machine' '0 no cause found' 'no context is open' pfdbg --why
 answers 'a working sampler' '0 no cause found' 'with [1-9][0-9]* overflows' $provoke none
+tap_is 'one that overflows while pfdbg reads it' \
+	"$(for _ in $(seq 24); do $provoke hurried; done | grep -c 'armed and running')" 24
 answers 'no perfmon' '1 no perfmon in this kernel' CONFIG_PERFMON \
 	unshare --mount sh -c 'mount -t tmpfs none /sys/kernel && pfdbg --why'
 answers 'no sysfs' '1 no sysfs' 'mount sysfs' \
