@@ -311,6 +311,48 @@ TEST(fdinfo_lists_registers_with_their_positions)
 		     shown(fd, "set=5 reg=0 position=1 enabled=0 armed=0 notify=0 "));
 }
 
+static bool shown_armed(int fd)
+{
+	return strstr(shown(fd, "pfm-pmd:\tset=0 reg=0 "), " armed=1 ");
+}
+
+TEST(a_pmd_that_awaits_a_restart_is_armed_until_the_unload)
+{
+	const int fd = notifying_context(0, 1000);
+
+	MUST(load_self(fd));
+	MUST(run_counted(fd, loop_nops, 100, NULL));
+	EXPECT_EQ(PFM_STATE_MASKED, agreed(fd).state);
+	EXPECT_TRUE(shown_armed(fd));
+	MUST(pfm_unload_context(fd));
+	EXPECT_FALSE(shown_armed(fd));
+}
+
+TEST(a_pmd_that_awaits_its_turn_is_armed)
+{
+	const int fd = MUST(create_context(0));
+
+	add_overflow_set(fd, 0, 1000);
+	add_overflow_set(fd, 1, 1000000);
+	MUST(load_self(fd));
+	MUST(run_counted(fd, loop_nops, 100, NULL));
+	EXPECT_EQ(1, agreed(fd).active_set);
+	EXPECT_TRUE(shown_armed(fd));
+}
+
+TEST(a_pmd_that_awaits_a_reset_to_zero_is_not_armed)
+{
+	const int fd = counting_context(0);
+	const struct pfarg_pmd once = { .reg_flags = PFM_REGFL_OVFL_NOTIFY, .reg_value = -1000 };
+
+	MUST(pfm_write_pmds(fd, &once, 1));
+	MUST(load_self(fd));
+	EXPECT_TRUE(shown_armed(fd));
+	MUST(run_counted(fd, loop_nops, 100, NULL));
+	EXPECT_EQ(PFM_STATE_MASKED, agreed(fd).state);
+	EXPECT_FALSE(shown_armed(fd));
+}
+
 TEST(fdinfo_has_the_live_value)
 {
 	struct worker *worker = worker_create(ANY_CPU);

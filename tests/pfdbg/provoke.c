@@ -70,15 +70,20 @@ static long try_pmc(__u16 reg, __u64 value)
 	return call(PFM_CALL_WRITE_PMCS, &(struct pfarg_pmc){ .reg_num = reg, .reg_value = value });
 }
 
-static void write_pmd(__u16 reg, __u64 period, __u32 flags)
+static struct pfarg_pmd periodic_pmd(__u16 reg, __u64 period, __u32 flags)
 {
-	const struct pfarg_pmd pmd = {
+	return (struct pfarg_pmd){
 		.reg_num = reg,
 		.reg_flags = flags,
 		.reg_value = -period,
 		.reg_long_reset = -period,
 		.reg_short_reset = -period,
 	};
+}
+
+static void write_pmd(__u16 reg, __u64 period, __u32 flags)
+{
+	const struct pfarg_pmd pmd = periodic_pmd(reg, period, flags);
 
 	must(call(PFM_CALL_WRITE_PMDS, &pmd), "write PMD");
 }
@@ -198,6 +203,25 @@ static void hurried(void)
 	never_rests = true;
 }
 
+/* The only PMD that samples has ended its set's turn, and is reset at the next. */
+static void between_turns(void)
+{
+	const struct pfm_ring_arg ring = { .ring_size = 8192 };
+	const struct pfarg_setdesc sets[] = {
+		{ .set_id = 0, .set_flags = PFM_SETFL_OVFL_SWITCH },
+		{ .set_id = 1, .set_flags = PFM_SETFL_TIME_SWITCH, .set_timeout = FAR_AWAY },
+	};
+	struct pfarg_pmd pmd = periodic_pmd(0, PERIOD, 0);
+
+	create_with(0, PFM_RING_NAME, &ring, sizeof(ring));
+	must(call(PFM_CALL_CREATE_EVTSETS, &sets[0]), "create set 0");
+	must(call(PFM_CALL_CREATE_EVTSETS, &sets[1]), "create set 1");
+	must(try_pmc(0, USER_INSTRUCTIONS), "write PMC");
+	pmd.reg_ovfl_switch_cnt = 1;
+	must(call(PFM_CALL_WRITE_PMDS, &pmd), "write PMD");
+	run_periods(3);
+}
+
 static void no_context(void)
 {
 }
@@ -284,6 +308,15 @@ static void saturated(void)
 	create_armed(0, FAR_AWAY);
 	program(1, PERIOD, 0);
 	run_periods(3);
+}
+
+static void buffer_saturated(void)
+{
+	const struct pfm_dfl_smpl_arg buffer = { .buf_size = 4096 };
+
+	create_with(0, PFM_DFL_SMPL_NAME, &buffer, sizeof(buffer));
+	program(0, PERIOD / 10, 0);
+	run_periods(20);
 }
 
 static void no_owner(void)
@@ -596,6 +629,7 @@ static const struct mistake {
 } mistakes[] = {
 	MISTAKE(none),
 	MISTAKE(hurried),
+	MISTAKE(between_turns),
 	MISTAKE(no_context),
 	MISTAKE(hostile_name),
 	MISTAKE(kernel_level),
@@ -609,6 +643,7 @@ static const struct mistake {
 	MISTAKE(pmc_forgotten),
 	MISTAKE(never_restarted),
 	MISTAKE(saturated),
+	MISTAKE(buffer_saturated),
 	MISTAKE(no_owner),
 	MISTAKE(owner_closed),
 	MISTAKE(never_read),

@@ -35,7 +35,10 @@ mistake()
 answers 'an idle machine' '0 no cause found' 'no context is open' pfdbg --why
 answers 'a working sampler' '0 no cause found' 'with [1-9][0-9]* overflows' $provoke none
 tap_is 'one that overflows while pfdbg reads it' \
-	"$(for _ in $(seq 24); do $provoke hurried; done | grep -c 'armed and running')" 24
+	"$(for _ in $(seq 24); do $provoke hurried; done | cut -d: -f2 | uniq -c | xargs)" \
+	'24 no cause found'
+answers 'one whose set waits for its turn' '0 no cause found' 'running, with 1 overflows' \
+	$provoke between_turns
 answers 'no perfmon' '1 no perfmon in this kernel' CONFIG_PERFMON \
 	unshare --mount sh -c 'mount -t tmpfs none /sys/kernel && pfdbg --why'
 answers 'no sysfs' '1 no sysfs' 'mount sysfs' \
@@ -63,6 +66,7 @@ mistake nothing_armed 'nothing armed' PFM_REGFL_OVFL_NOTIFY
 mistake pmc_forgotten 'nothing armed on a counting register' 'PMD1 of set 0'
 mistake never_restarted 'masked and never restarted' 'call pfm_restart after each'
 mistake saturated 'masked and never restarted' 'does not notify'
+mistake buffer_saturated 'masked and never restarted' 'filled the buffer'
 mistake no_owner 'no signal owner,messages unread,masked and never restarted' F_SETOWN
 mistake owner_closed 'no signal owner' 'set O_ASYNC again'
 mistake never_read 'messages unread' '8 waiting, and 2 lost'

@@ -8,7 +8,6 @@
 #include "setting.h"
 
 #define CONTEXT_LINK "anon_inode:[pfmfd]"
-#define MAX_REREADS 100
 
 /* The 64-bit fields of the status. */
 static const struct {
@@ -51,7 +50,7 @@ static void add_pmd(struct pmd_group *group, const char *text)
 static void parse_pmd(struct context *context, const char *text)
 {
 	const bool enabled = field(text, "enabled="), notifies = field(text, "notify=");
-	/* Between its overflow and the restart, a PMD holds a small positive number. */
+	/* A program whose PMD has no reset value may arm it again after the restart. */
 	const bool armed = field(text, "armed=") ||
 			   (notifies && context->status.state == PFM_STATE_MASKED);
 
@@ -145,7 +144,7 @@ bool context_parse(struct context *context, FILE *fdinfo)
 	return is_context;
 }
 
-static bool read_once(struct context *context, pid_t holder, int fd)
+bool context_read(struct context *context, pid_t holder, int fd)
 {
 	char path[64], link[sizeof(CONTEXT_LINK) + 1] = "";
 	bool is_context;
@@ -163,25 +162,4 @@ static bool read_once(struct context *context, pid_t holder, int fd)
 	context->holder = holder;
 	context->fd = fd;
 	return is_context;
-}
-
-/*
- * The kernel shows the status first and the PMDs later.  A PMD that overflows in between looks
- * as if it had never been armed, so a reading without a sampler stands only if the next one has
- * no more overflows.
- */
-bool context_read(struct context *context, pid_t holder, int fd)
-{
-	struct context next;
-
-	if (!read_once(context, holder, fd))
-		return false;
-	for (int i = 0; i < MAX_REREADS && !context_samples(context); i++) {
-		if (!read_once(&next, holder, fd))
-			return false;
-		if (next.status.overflows == context->status.overflows)
-			break;
-		*context = next;
-	}
-	return true;
 }

@@ -123,6 +123,16 @@ struct pfm_pmd_snapshot {
 	bool armed;
 };
 
+/* A PMD that has overflowed is not armed again until a restart, or its set's next turn. */
+static bool awaits_arming(const struct pfm_context *ctx, struct pfm_set *set, unsigned int reg)
+{
+	const struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
+
+	/* The next load forgets the resets that are still due. */
+	return pfm_is_loaded(ctx) && (set->reset_list & BIT(reg)) &&
+	       (pfm_value_is_armed(pmd->long_reset) || pfm_value_is_armed(pmd->short_reset));
+}
+
 static int take_snapshot(struct pfm_context *ctx, void *data)
 {
 	struct pfm_pmd_snapshot *snapshot = data;
@@ -132,7 +142,8 @@ static int take_snapshot(struct pfm_context *ctx, void *data)
 	snapshot->pmd = *pmd;
 	snapshot->pmd.value = pfm_pmd_read(pmd);
 	snapshot->in_round = pfm_set_in_round(ctx, set) & BIT(snapshot->reg);
-	snapshot->armed = set->armed & BIT(snapshot->reg);
+	snapshot->armed = (set->armed & BIT(snapshot->reg)) ||
+			  awaits_arming(ctx, set, snapshot->reg);
 	return 0;
 }
 
