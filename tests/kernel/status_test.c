@@ -318,8 +318,12 @@ static bool shown_armed(int fd)
 
 TEST(a_pmd_that_awaits_a_restart_is_armed_until_the_unload)
 {
-	const int fd = notifying_context(0, 1000);
+	const int fd = counting_context(0);
+	struct pfarg_pmd pmd = periodic_pmd(0, 0, 1000);
 
+	pmd.reg_flags = PFM_REGFL_OVFL_NOTIFY;
+	pmd.reg_short_reset = 0;
+	MUST(pfm_write_pmds(fd, &pmd, 1));
 	MUST(load_self(fd));
 	MUST(run_counted(fd, loop_nops, 100, NULL));
 	EXPECT_EQ(PFM_STATE_MASKED, agreed(fd).state);
@@ -331,9 +335,13 @@ TEST(a_pmd_that_awaits_a_restart_is_armed_until_the_unload)
 TEST(a_pmd_that_awaits_its_turn_is_armed)
 {
 	const int fd = MUST(create_context(0));
+	struct pfarg_pmd pmd = periodic_pmd(0, 0, 1000);
 
 	add_overflow_set(fd, 0, 1000);
 	add_overflow_set(fd, 1, 1000000);
+	pmd.reg_ovfl_switch_cnt = 1;
+	pmd.reg_long_reset = 0;
+	MUST(pfm_write_pmds(fd, &pmd, 1));
 	MUST(load_self(fd));
 	MUST(run_counted(fd, loop_nops, 100, NULL));
 	EXPECT_EQ(1, agreed(fd).active_set);

@@ -203,6 +203,43 @@ static void hurried(void)
 	never_rests = true;
 }
 
+static void arm_once(void)
+{
+	const struct pfarg_pmd pmd = { .reg_flags = PFM_REGFL_OVFL_NOTIFY, .reg_value = -PERIOD };
+
+	must(call(PFM_CALL_WRITE_PMDS, &pmd), "write PMD");
+}
+
+static void create_one_shot(void (*handler)(int))
+{
+	create(0);
+	must(try_pmc(0, USER_INSTRUCTIONS), "write PMC");
+	arm_once();
+	handle_with(handler);
+}
+
+/* It sleeps where the PMD is not armed, so that pfdbg finds it there. */
+static void rearm_late(int signal)
+{
+	consume_and_restart(signal);
+	usleep(10000);
+	arm_once();
+}
+
+static void armed_by_hand(void)
+{
+	create_one_shot(rearm_late);
+	run_periods(1);
+	keeps_working = true;
+	never_rests = true;
+}
+
+static void never_armed_again(void)
+{
+	create_one_shot(consume_and_restart);
+	run_periods(3);
+}
+
 /* The only PMD that samples has ended its set's turn, and is reset at the next. */
 static void between_turns(void)
 {
@@ -518,6 +555,14 @@ static void counted_and_sampled(void)
 	none();
 }
 
+static void counted_and_armed_by_hand(void)
+{
+	create(0);
+	program(0, 0, 0);
+	start_on(getpid());
+	armed_by_hand();
+}
+
 static void stopped_and_sampled(void)
 {
 	create(0);
@@ -629,6 +674,8 @@ static const struct mistake {
 } mistakes[] = {
 	MISTAKE(none),
 	MISTAKE(hurried),
+	MISTAKE(armed_by_hand),
+	MISTAKE(never_armed_again),
 	MISTAKE(between_turns),
 	MISTAKE(no_context),
 	MISTAKE(hostile_name),
@@ -661,6 +708,7 @@ static const struct mistake {
 	MISTAKE(filtered_later),
 	MISTAKE(filtered_alone),
 	MISTAKE(counted_and_sampled),
+	MISTAKE(counted_and_armed_by_hand),
 	MISTAKE(stopped_and_sampled),
 	MISTAKE(software),
 	MISTAKE(core_event_refused),

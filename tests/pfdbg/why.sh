@@ -37,6 +37,7 @@ answers 'a working sampler' '0 no cause found' 'with [1-9][0-9]* overflows' $pro
 tap_is 'one that overflows while pfdbg reads it' \
 	"$(for _ in $(seq 24); do $provoke hurried; done | cut -d: -f2 | uniq -c | xargs)" \
 	'24 no cause found'
+answers 'one that its handler arms' '0 no cause found' 'armed and running' $provoke armed_by_hand
 answers 'one whose set waits for its turn' '0 no cause found' 'running, with 1 overflows' \
 	$provoke between_turns
 answers 'no perfmon' '1 no perfmon in this kernel' CONFIG_PERFMON \
@@ -63,6 +64,7 @@ mistake hostile_name 'never started' '^a\?b\?c\['
 mistake stopped stopped 'call pfm_start'
 mistake target_gone 'target gone' 'live target'
 mistake nothing_armed 'nothing armed' PFM_REGFL_OVFL_NOTIFY
+mistake never_armed_again 'nothing armed' 'write -PERIOD'
 mistake pmc_forgotten 'nothing armed on a counting register' 'PMD1 of set 0'
 mistake never_restarted 'masked and never restarted' 'call pfm_restart after each'
 mistake saturated 'masked and never restarted' 'does not notify'
@@ -83,6 +85,8 @@ mistake filtered_later 'seccomp filter' 'has taken on one that denies perf_event
 mistake filtered_alone 'no context' 'note: process [0-9]+ has a seccomp filter'
 answers 'a counter beside a sampler' '0 no cause found' 'note: it only counts' \
 	$provoke counted_and_sampled
+answers 'a counter beside one that its handler arms' '0 no cause found' 'note: it only counts' \
+	$provoke counted_and_armed_by_hand
 answers 'a stopped counter beside a sampler' '0 no cause found' 'note: it only counts' \
 	$provoke stopped_and_sampled
 answers 'a software event' '0 no cause found' 'note: it counts page-faults in software\.' \

@@ -163,3 +163,17 @@ bool context_read(struct context *context, pid_t holder, int fd)
 	context->fd = fd;
 	return is_context;
 }
+
+/*
+ * A PMD that its program arms by hand is unarmed for a moment after each overflow.  If both looks
+ * fall in such a moment, there have been overflows that no armed PMD accounts for.
+ */
+bool context_read_again(struct context *now, const struct context *earlier)
+{
+	if (!context_read(now, earlier->holder, earlier->fd))
+		return false;
+	now->sampled_meanwhile = context_samples(earlier) ||
+				 (!now->armed.count &&
+				  now->status.overflows != earlier->status.overflows);
+	return true;
+}

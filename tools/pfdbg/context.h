@@ -22,6 +22,7 @@ struct context {
 	int fd;
 	struct pfm_status status;
 	bool has_format;
+	bool sampled_meanwhile; /* since an earlier look, whatever its PMDs show now */
 	unsigned int nr_pmds;
 	uint32_t software_events; /* a bit for each PFM_SW_* code */
 	unsigned int nr_core_events; /* that were named without PMCs */
@@ -34,7 +35,8 @@ struct context {
 /* Whether an overflow would bring a sample or a message. */
 static inline bool context_samples(const struct context *context)
 {
-	return context->has_format ? context->armed.count : context->notifying.count;
+	return context->sampled_meanwhile ||
+	       (context->has_format ? context->armed.count : context->notifying.count);
 }
 
 /* Fill in all but holder and fd.  False if the text is not a context's. */
@@ -42,5 +44,6 @@ bool context_parse(struct context *context, FILE *fdinfo);
 
 /* False if the descriptor is not a context, or is gone. */
 bool context_read(struct context *context, pid_t holder, int fd);
+bool context_read_again(struct context *now, const struct context *earlier);
 
 #endif

@@ -13,9 +13,15 @@
 /* Between two looks at a context: far longer than any handler needs to restart it. */
 #define SECOND_LOOK_US 200000
 
+struct looks {
+	struct context earlier;
+	struct context now;
+	bool still_open;
+};
+
 struct survey {
 	pid_t pid; /* 0 for every process */
-	struct context *contexts;
+	struct looks *contexts;
 	size_t count;
 	unsigned int unreadable; /* processes */
 };
@@ -47,11 +53,11 @@ static bool monitors_process(const struct context *context, pid_t pid)
 
 static void keep(struct survey *survey, const struct context *context)
 {
-	struct context *grown = reallocarray(survey->contexts, survey->count + 1, sizeof(*grown));
+	struct looks *grown = reallocarray(survey->contexts, survey->count + 1, sizeof(*grown));
 
 	if (!grown)
 		err(CANNOT_TELL, "cannot list the contexts");
-	grown[survey->count++] = *context;
+	grown[survey->count++] = (struct looks){ .earlier = *context };
 	survey->contexts = grown;
 }
 
@@ -99,26 +105,39 @@ static void survey_other_processes(struct survey *survey)
 	closedir(processes);
 }
 
+static void look_again(struct survey *survey)
+{
+	usleep(SECOND_LOOK_US);
+	for (size_t i = 0; i < survey->count; i++) {
+		struct looks *looks = &survey->contexts[i];
+
+		looks->still_open = context_read_again(&looks->now, &looks->earlier);
+	}
+}
+
 static bool has_sampler(const struct survey *survey)
 {
-	for (size_t i = 0; i < survey->count; i++)
-		if (context_samples(&survey->contexts[i]))
+	for (size_t i = 0; i < survey->count; i++) {
+		const struct looks *looks = &survey->contexts[i];
+
+		if (context_samples(looks->still_open ? &looks->now : &looks->earlier))
 			return true;
+	}
 	return false;
 }
 
-static bool examine(const struct context *earlier, bool beside_sampler)
+static bool examine(const struct looks *looks, bool beside_sampler)
 {
+	const struct context *earlier = &looks->earlier;
 	char path[64], name[32] = "?", subject[96];
-	struct context now;
 
 	snprintf(path, sizeof(path), "/proc/%d/comm", earlier->holder);
 	pfg_read_text(path, name, sizeof(name));
 	make_printable(name);
 	snprintf(subject, sizeof(subject), "%s[%d] fd %d", name, earlier->holder, earlier->fd);
 
-	if (context_read(&now, earlier->holder, earlier->fd))
-		return why_context(earlier, &now, subject, beside_sampler);
+	if (looks->still_open)
+		return why_context(earlier, &looks->now, subject, beside_sampler);
 	printf("%s: note: it was closed while pfdbg looked.\n", subject);
 	return false;
 }
@@ -158,7 +177,7 @@ enum verdict why(pid_t pid)
 	if (!survey.count)
 		found |= why_no_device(pid ? pid : getpid()) || why_filtered(pid ? pid : getpid());
 	if (survey.count)
-		usleep(SECOND_LOOK_US);
+		look_again(&survey);
 	else if (!found)
 		found = report_no_context(pid);
 	beside_sampler = pid && has_sampler(&survey);

@@ -123,7 +123,7 @@ struct pfm_pmd_snapshot {
 	bool armed;
 };
 
-/* A PMD that has overflowed is not armed again until a restart, or its set's next turn. */
+/* After an overflow, a periodic PMD stays out of set->armed until its reset is applied. */
 static bool awaits_arming(const struct pfm_context *ctx, struct pfm_set *set, unsigned int reg)
 {
 	const struct pfm_pmd *pmd = pfm_set_pmd(set, reg);
