@@ -240,6 +240,27 @@ static void never_armed_again(void)
 	run_periods(3);
 }
 
+static void saturate_anew(int signal)
+{
+	const struct pfarg_pmd pmd = { .reg_value = -PERIOD };
+
+	(void)signal;
+	must(call(PFM_CALL_UNLOAD_CONTEXT, NULL), "unload");
+	must(call(PFM_CALL_WRITE_PMDS, &pmd), "write PMD");
+	run_periods(1);
+}
+
+/* It overflows between pfdbg's looks, but tells nobody. */
+static void notify_forgotten(void)
+{
+	create(0);
+	must(try_pmc(0, USER_INSTRUCTIONS), "write PMC");
+	run_periods(1);
+	saturate_anew(0);
+	signal(SIGALRM, saturate_anew);
+	ualarm(50000, 50000);
+}
+
 /* The only PMD that samples has ended its set's turn, and is reset at the next. */
 static void between_turns(void)
 {
@@ -676,6 +697,7 @@ static const struct mistake {
 	MISTAKE(hurried),
 	MISTAKE(armed_by_hand),
 	MISTAKE(never_armed_again),
+	MISTAKE(notify_forgotten),
 	MISTAKE(between_turns),
 	MISTAKE(no_context),
 	MISTAKE(hostile_name),

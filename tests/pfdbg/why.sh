@@ -65,6 +65,8 @@ mistake stopped stopped 'call pfm_start'
 mistake target_gone 'target gone' 'live target'
 mistake nothing_armed 'nothing armed' PFM_REGFL_OVFL_NOTIFY
 mistake never_armed_again 'nothing armed' 'write -PERIOD'
+tap_run $provoke notify_forgotten
+tap_like notify_forgotten "$status $stdout" '^1 .*nothing armed: .*PFM_REGFL_OVFL_NOTIFY'
 mistake pmc_forgotten 'nothing armed on a counting register' 'PMD1 of set 0'
 mistake never_restarted 'masked and never restarted' 'call pfm_restart after each'
 mistake saturated 'masked and never restarted' 'does not notify'

@@ -55,6 +55,7 @@ static void parse_pmd(struct context *context, const char *text)
 			   (notifies && context->status.state == PFM_STATE_MASKED);
 
 	context->nr_pmds++;
+	context->has_notifier |= enabled && notifies;
 	if (strstr(text, "position=none")) {
 		if (enabled && (notifies || armed))
 			add_pmd(&context->left_out, text);
@@ -173,7 +174,7 @@ bool context_read_again(struct context *now, const struct context *earlier)
 	if (!context_read(now, earlier->holder, earlier->fd))
 		return false;
 	now->sampled_meanwhile = context_samples(earlier) ||
-				 (!now->armed.count &&
+				 ((now->has_format || now->has_notifier) && !now->armed.count &&
 				  now->status.overflows != earlier->status.overflows);
 	return true;
 }

@@ -22,6 +22,7 @@ struct context {
 	int fd;
 	struct pfm_status status;
 	bool has_format;
+	bool has_notifier; /* a PMD that counts and would notify, armed or not */
 	bool sampled_meanwhile; /* since an earlier look, whatever its PMDs show now */
 	unsigned int nr_pmds;
 	uint32_t software_events; /* a bit for each PFM_SW_* code */
