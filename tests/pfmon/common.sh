@@ -30,11 +30,12 @@ samples_in()
 		END { print n + 0 }' <<<"$2"
 }
 
-# between NAME VALUE LEAST MOST
+# between NAME VALUE LEAST MOST: the log keeps the value, to show how near a pass came to failing.
 between()
 {
 	if awk -v x="$2" -v a="$3" -v b="$4" 'BEGIN { exit !(x ~ /^[0-9.]+$/ && x >= a && x <= b) }'; then
 		tap_pass "$1"
+		tap_note "$2 is between $3 and $4"
 	else
 		tap_fail "$1" "'$2' is not between $3 and $4" "$stdout" "$stderr"
 	fi

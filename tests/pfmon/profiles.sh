@@ -10,12 +10,12 @@ profile()
 	tap_run pfmon -e instructions --smpl-per-function --long-smpl-periods="$1" "${@:2}"
 }
 
-profile 1e5 --format=json --outfile="$work/saved" "$workload" shares
+profile 1e5 --format=json --outfile="$work/saved" "${unpreempted[@]}" "$workload" shares
 tap_run pfmon --smpl-per-function --report "$work/saved"
-for share in sixty:60 thirty:30 alpha:10; do
+# One more, if a period ends in the few instructions around a function's loop.
+for share in sixty:600 thirty:300 alpha:100; do
 	between "${share%:*} has its share, across threads and a reloaded library" \
-		"$(awk -v name="${share%:*}<" 'index($5, name) == 1 { print $2 + 0 }' <<<"$stdout")" \
-		"$((${share#*:} - 1)).5" "${share#*:}.5"
+		"$(samples_in "${share%:*}" "$stdout")" "${share#*:}" $((${share#*:} + 1))
 done
 profile 10k "$workload" swap 25
 tap_is "libraries that take turns at one address" \
