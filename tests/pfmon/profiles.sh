@@ -10,7 +10,8 @@ profile()
 	tap_run pfmon -e instructions --smpl-per-function --long-smpl-periods="$1" "${@:2}"
 }
 
-profile 1e5 --format=json --outfile="$work/saved" "${unpreempted[@]}" "$workload" shares
+# On one CPU, a thread that something else has interrupted goes on before any of the others.
+profile 1e5 --format=json --outfile="$work/saved" taskset -c 1 "${unpreempted[@]}" "$workload" shares
 tap_run pfmon --smpl-per-function --report "$work/saved"
 # One more, if a period ends in the few instructions around a function's loop.
 for share in sixty:600 thirty:300 alpha:100; do
