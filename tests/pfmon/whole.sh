@@ -37,18 +37,21 @@ tap_is "as do more events than there are counters" \
 	"$(count_of branches "$stdout" | awk '$1 > 9e6 && $1 < 11e6' | wc -l) $(grep -c scaled <<<"$stdout")" \
 	"$((2 * each)) $((2 * each))"
 
+# What it takes to start the programs depends on the environment.
+tap_run pfmon -e instructions sh -c "$workload plain 2; $workload plain 2; $workload plain 2; :"
+least=$((7000000 + $(count_of instructions "$stdout")))
 tap_run "${unpreempted[@]}" pfmon -e instructions --long-smpl-periods=100k --smpl-per-function \
 	--smpl-print-counts sh -c "$workload family; $workload parade 9; :"
 tap_is "one profile of a shell, its children and their threads" \
 	"$(grep -c '^# results' <<<"$stdout") $(samples_in sixty "$stdout") $(samples_in thirty "$stdout")" \
 	"1 50 20"
-between "with the count of them all" "$(count_of instructions "$stdout")" 7000000 7700000
+between "with the count of them all" "$(count_of instructions "$stdout")" "$least" $((least + 60000))
 
 # Each has a sample with a chance of 89%: 44.5 in all, give or take 2.2.
 for run in 1 '50 --follow-all' '1 --follow-exec=workload'; do
 	read -r at_once how <<<"$run"
-	tap_run pfmon -e instructions --long-smpl-periods=100k --smpl-per-function ${how:+"$how"} \
-		"$workload" briefs "$at_once"
+	tap_run "${unpreempted[@]}" pfmon -e instructions --long-smpl-periods=100k \
+		--smpl-per-function ${how:+"$how"} "$workload" briefs "$at_once"
 	between "50 threads shorter than a period get their share ($at_once at once${how:+, $how})" \
 		"$(samples_in sixty "$stdout")" 37 52
 	between "and the first thread its own" "$(samples_in thirty "$stdout")" 5 6
@@ -66,8 +69,8 @@ attached gated
 tap_is "attaching sums old and new threads" "$status $(sizes "$stdout") $(wc -l <<<"$stdout")" "0 70 1"
 attached gated-family
 tap_is "and children" "$status $(sizes "$stdout") $(wc -l <<<"$stdout")" "0 62 1"
-scheduler=${unpreempted[*]} attached gated-family --long-smpl-periods=1M --smpl-per-function
-tap_is "also in a profile" "$(samples_in thirty "$stdout") $(samples_in sixty "$stdout")" "2 4"
+scheduler=${unpreempted[*]} attached gated-family --long-smpl-periods=100k --smpl-per-function
+tap_is "also in a profile" "$(samples_in thirty "$stdout") $(samples_in sixty "$stdout")" "20 41"
 
 "$workload" churn >"$work/churning" &
 target=$!
