@@ -71,22 +71,19 @@ tap_ok "CSV rows come while it runs" kill $!
 wait
 
 # robbed OPTION...: sets $stdout.  A CPU's pinned events outrank a thread's, and these take both
-# general counters for a time.  It begins once the program is in its loop: while that waits for its
-# files, an interval can truly have no branches.
+# general counters for a time.
 robbed()
 {
-	local looping='^[1-9][0-9]{5,} branches$|,[1-9][0-9]{5,},100.00,exact,'
-
 	rm -f "$work/out"
 	pfmon -e branches --print-interval=20ms "$@" "$workload" forever >"$work/out" 2>&1 &
-	await grep -qE "$looping" "$work/out"
+	await grep -qE '^[1-9][0-9]* branches$|,[1-9][0-9]*,100.00,exact,' "$work/out"
 	perf stat -a -e branches:D,branches:D -o /dev/null sleep 0.1
-	stdout=$(sed -En "/$looping/,\$p" "$work/out")
+	stdout=$(<"$work/out")
 }
 
 robbed
 tap_like "taken counters are told of at once" "$stdout" '^# branches never ran: .*another user'
-tap_is "with no bare zeros" "$(grep -C2 '^0 ' <<<"$stdout")" ""
+tap_is "with no bare zeros" "$(grep -n -C2 '^0 ' <<<"$stdout")" ""
 await sh -c "tail -n 2 $work/out | grep -c '^[1-9][0-9]* branches$' | grep -q 2"
 kill $!
 wait $! 2>/dev/null
