@@ -71,11 +71,13 @@ tap_ok "CSV rows come while it runs" kill $!
 wait
 
 # robbed OPTION...: sets $stdout.  A CPU's pinned events outrank a thread's, and these take both
-# general counters for a time.
+# general counters for a time.  The program must run in every interval, or a zero would be true:
+# its exec alone takes about one, and the interval after a late one is short.
 robbed()
 {
 	rm -f "$work/out"
-	pfmon -e branches --print-interval=20ms "$@" "$workload" forever >"$work/out" 2>&1 &
+	chrt --reset-on-fork --fifo 1 pfmon -e branches --print-interval=20ms \
+		--trigger-start-delay=500ms "$@" "$workload" forever >"$work/out" 2>&1 &
 	await grep -qE '^[1-9][0-9]* branches$|,[1-9][0-9]*,100.00,exact,' "$work/out"
 	perf stat -a -e branches:D,branches:D -o /dev/null sleep 0.1
 	stdout=$(<"$work/out")
