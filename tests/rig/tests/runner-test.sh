@@ -88,6 +88,11 @@ tap_is "a tier picks entries" "$stdout" s/c
 run --list --tier debug 'zen$'
 tap_is "a pattern picks entries" "$stdout" s/a/zen
 
+echo "check env vm env" >"$work/s.suite"
+STRAY=1 PERFMON_SEED='7 8' run
+tap_is "a guest gets only the variables that tests use" \
+	"$(grep -E '^(STRAY|PERFMON_SEED)=' "$work/logs/s.env.log")" "PERFMON_SEED=7 8"
+
 refuses "nothing to run" "debug a host true" "no entry of the check tier"
 refuses "a misspelt tier" "chek a host true" "s.suite:1: bad tiers"
 refuses "a misspelt place" "check a guest true" "s.suite:1: bad place"
