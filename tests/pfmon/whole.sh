@@ -25,16 +25,17 @@ tap_is "so pfmon itself may be" "$stdout" "2000004 instructions"
 tap_run pfmon -e instructions --outfile="$work/outer" pfmon -e instructions --first-thread "$exact"
 tap_is "and the command may count for itself" "$status $stdout" "0 2000004 instructions"
 
-child=(sh -c "$workload plain 20000000; :")
+# Long beside the start of the programs, which slows whichever set has its turn then.
+child=(sh -c "$workload plain 60000000; :")
 # A list that fits the counters once, and not twice.
 each=$(pfmon -I | awk '/^General counters/ { print ($NF > 6 ? 5 : 3) }')
 list=$(yes branches | head -n "$each" | paste -sd,)
 tap_run pfmon -e "instructions,$list" -e "$list" "${child[@]}"
-between "sets take turns in a child" "$(count_of instructions "$stdout")" 18500000 21500000
+between "sets take turns in a child" "$(count_of instructions "$stdout")" 55500000 64500000
 tap_like "and say so" "$stdout" '^# instructions is scaled from .* ran [45][0-9]\.'
 tap_run pfmon -e "$list,$list" "${child[@]}"
 tap_is "as do more events than there are counters" \
-	"$(count_of branches "$stdout" | awk '$1 > 9e6 && $1 < 11e6' | wc -l) $(grep -c scaled <<<"$stdout")" \
+	"$(count_of branches "$stdout" | awk '$1 > 27e6 && $1 < 33e6' | wc -l) $(grep -c scaled <<<"$stdout")" \
 	"$((2 * each)) $((2 * each))"
 
 # What it takes to start the programs depends on the environment.
